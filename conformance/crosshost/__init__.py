@@ -1,0 +1,1 @@
+"""Show that a Python reference and its TypeScript port agree, step by step."""
