@@ -1,0 +1,1 @@
+"""Finding Node, Bun, esbuild and browsers, and bundling ports for them."""
