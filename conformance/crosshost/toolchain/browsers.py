@@ -101,7 +101,8 @@ def _already_here(family: _Family) -> tuple[Path | None, Path | None]:
         for folder in APPLICATION_FOLDERS
         for application in family.applications
     ]
-    binaries = list(filter(None, map(executable, [*family.commands, *applications])))
+    places: list[str | Path] = [*family.commands, *applications]
+    binaries = [binary for place in places if (binary := executable(place))]
     if driver and family.debian_driver and len({binary.resolve() for binary in binaries}) > 1:
         return _served_by(driver, binaries), driver
     return next(iter(binaries), None), driver

@@ -35,7 +35,7 @@ def nearest_package(name: str, start: Path) -> Path | None:
 
 
 def cached_tool(name: str, locate: Callable[[Path], Tool | None], get_node: Callable[[], Tool]) -> Tool:
-    """Install a pinned package unless it is cached. `locate` finds the program, given the package's folder."""
+    """Install a pinned package unless it is cached. `locate` finds the program from the package."""
     version = json.loads((LOCKS / name / "package.json").read_bytes())["dependencies"][name]
     hint = f"Check that npm can reach its registry, or run `npm install --save-dev {name}` in your project."
 
