@@ -1,0 +1,3 @@
+from crosshost.cli import main
+
+main()

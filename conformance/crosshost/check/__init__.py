@@ -1,0 +1,1 @@
+"""Streaming cases to hosts, comparing their traces, and gathering the failures."""

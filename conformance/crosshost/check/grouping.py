@@ -1,0 +1,64 @@
+"""A thousand cases that fail alike are one group with a count."""
+
+import re
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from crosshost.check.failure import Failure
+from crosshost.findings import Cause
+from crosshost.values.paths import generalize
+
+# A group keeps its failures, for later stages to tell apart, until their frames add up to this.
+_KEPT_BYTES = 16 * 2**20
+_BYTES_FOR_A_FAILURE = 1000
+_PARTICULARS = re.compile(r"""\d+|'[^']*'|"[^"]*\"""")
+
+
+@dataclass
+class Group:
+    """`failures` may be fewer than `count`, the number of cases. The first is the one that is shown."""
+
+    failures: list[Failure] = field(default_factory=list)
+    count: int = 0
+    cause: Cause | None = None
+
+    @property
+    def first(self) -> Failure:
+        return self.failures[0]
+
+
+def signature(failure: Failure) -> Hashable:
+    """Failures are alike if these are equal."""
+    if failure.kind == "flaky":
+        return failure.kind, failure.hosts
+    if failure.kind == "stale":
+        return failure.kind, failure.message
+    # A result mostly follows from the state, so it tells failures apart only where the states agree.
+    in_state = [path for path in failure.paths if path.startswith("state")]
+    errors = tuple(error and error.classes[0] for error in (failure.expected_error, failure.actual_error))
+    paths = frozenset(map(generalize, in_state or failure.paths))
+    return failure.kind, failure.hosts, paths, errors, _PARTICULARS.sub("", failure.message), failure.known
+
+
+class Groups:
+    def __init__(self) -> None:
+        self._groups: dict[Hashable, Group] = {}
+        self._sizes: dict[Hashable, int] = {}
+        self._last_case: dict[Hashable, object] = {}
+
+    def add(self, failures: Iterable[Failure]) -> None:
+        for failure in failures:
+            key = signature(failure)
+            if self._last_case.get(key) is failure.case:
+                continue
+            self._last_case[key] = failure.case
+            group = self._groups.setdefault(key, Group())
+            group.count += 1
+            if (size := self._sizes.get(key, 0)) < _KEPT_BYTES:
+                group.failures.append(replace(failure, neighbours=()) if size else failure)
+                self._sizes[key] = (
+                    size + _BYTES_FOR_A_FAILURE + len(failure.expected or "") + len(failure.actual or "")
+                )
+
+    def __iter__(self) -> Iterator[Group]:
+        return iter(self._groups.values())

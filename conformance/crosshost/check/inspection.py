@@ -1,0 +1,21 @@
+"""All that a command has learnt about one suite, ready to be concluded into a report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from crosshost.check.grouping import Group
+from crosshost.check.judge import Judge
+from crosshost.findings import Explored, Finding, Gap
+
+
+@dataclass
+class Inspection:
+    judge: Judge
+    groups: Sequence[Group] = ()
+    # Findings that belong to no run of a case, such as a case that was never recorded.
+    findings: list[Finding] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    explored: Explored | None = None
+    # Whether `crosshost trace` can find the cases by name. If not, they are spelt out.
+    named_cases: bool = True

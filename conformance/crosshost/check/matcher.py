@@ -1,0 +1,86 @@
+"""Where one trace departs from another."""
+
+from dataclasses import replace
+
+from crosshost.check.failure import Failure, errors_agree
+from crosshost.compare import Comparer, Difference
+from crosshost.suite.case import Case
+from crosshost.suite.model import Suite
+from crosshost.values.stored import dump
+from crosshost.values.trace import Raised, Trace
+
+
+class Matcher:
+    """`strict` is for two runs of one host, or the golden file against the reference: error classes must be equal."""
+
+    def __init__(self, suite: Suite):
+        self._errors = suite.errors
+        self._has_rules = bool(suite.rules)
+        self.comparer = Comparer(suite.rules)
+
+    def first_difference(
+        self, expected: Trace, actual: Trace, *, strict: bool = False, start: int = 0
+    ) -> int | None:
+        """The first differing step, of those that both traces have. A fault is for the caller to see."""
+        if expected.digests == actual.digests:
+            if not expected.raised:
+                return None
+            clashes = (step for step in expected.raised if self._errors_clash(expected, actual, step, strict))
+            return min((step for step in clashes if step >= start), default=None)
+        for step in range(start, min(expected.length, actual.length)):
+            if expected.digest(step) != actual.digest(step) and not self._rules_excuse(
+                expected, actual, step
+            ):
+                return step
+            if self._errors_clash(expected, actual, step, strict):
+                return step
+        return None
+
+    def same(self, first: Trace, second: Trace) -> bool:
+        """Whether two runs of one host went alike."""
+        return (
+            first.length == second.length
+            and (first.fault is None) == (second.fault is None)
+            and self.first_difference(first, second, strict=True) is None
+        )
+
+    def _rules_excuse(self, expected: Trace, actual: Trace, step: int) -> bool:
+        left, right = expected.frame(step), actual.frame(step)
+        return self._has_rules and left is not None and right is not None and self.comparer.agree(left, right)
+
+    def _errors_clash(self, expected: Trace, actual: Trace, step: int, strict: bool) -> bool:
+        left, right = expected.raised.get(step), actual.raised.get(step)
+        if left is None or right is None:
+            return left is not right
+        return left.classes[0] != right.classes[0] if strict else not errors_agree(left, right, self._errors)
+
+    def failure(
+        self, case: Case, host: str, step: int, expected: Trace, actual: Trace, *, strict: bool = False
+    ) -> Failure:
+        """The divergence at this step, with its paths if both traces hold the frame."""
+        left, right = expected.frame(step), actual.frame(step)
+        failure = Failure(
+            case,
+            (host,),
+            "divergence",
+            step,
+            differences=tuple(self.comparer.differences(left, right)) if left and right else (),
+            expected=left,
+            actual=right,
+            expected_error=expected.raised.get(step),
+            actual_error=actual.raised.get(step),
+        )
+        if (
+            failure.expected_error
+            and failure.actual_error
+            and self._errors_clash(expected, actual, step, strict)
+        ):
+            clash = Difference(
+                ("error",), _class_text(failure.expected_error), _class_text(failure.actual_error)
+            )
+            return replace(failure, differences=(clash, *failure.differences))
+        return failure
+
+
+def _class_text(error: Raised) -> str:
+    return dump(error.classes[0]).decode()

@@ -1,0 +1,74 @@
+"""The command line: a thin front. Each command is a module with a function of the same name."""
+
+import io
+import os
+import signal
+import sys
+import traceback
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated, NoReturn
+
+import typer
+
+from crosshost.errors import CrosshostError, Exit
+from crosshost.words import visible
+
+COMMANDS = ("init", "setup", "record", "verify", "trace", "fuzz", "explore", "mutate", "pack", "merge")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"crosshost {version('crosshost')}")
+        raise typer.Exit
+
+
+def _crosshost(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Show that a Python reference and its TypeScript port agree, step by step.
+
+    Exit status: 0 all agree, 1 a finding, 2 wrong usage or input, 3 an incomplete run.
+    """
+
+
+def _app(arguments: list[str]) -> typer.Typer:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(_crosshost)
+    # Only the command that runs is imported.
+    for name in [name for name in COMMANDS if [name] == arguments[:1]] or COMMANDS:
+        if find_spec(f"crosshost.cli.{name}"):
+            app.command()(getattr(import_module(f"crosshost.cli.{name}"), name))
+    return app
+
+
+def _stop(number: int, frame: object) -> NoReturn:
+    # An exception, so that hosts and drafts are cleaned up on the way out.
+    raise SystemExit(128 + number)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _stop)
+    try:
+        _app(sys.argv[1:])(prog_name="crosshost")
+    except CrosshostError as error:
+        print("error: " + visible(str(error)).replace("\n", "\n  "), file=sys.stderr)
+        sys.exit(error.exit)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    except Exception as error:
+        # Python's own status, 1, would read as a finding.
+        if os.environ.get("CROSSHOST_DEBUG"):
+            traceback.print_exc()
+        print(visible(f"error: crosshost itself failed: {error!r}"), file=sys.stderr)
+        print("  Nothing was proved. Set CROSSHOST_DEBUG=1 for the details to report.", file=sys.stderr)
+        sys.exit(Exit.INCOMPLETE)

@@ -1,0 +1,137 @@
+"""What several commands share: options, the session with its progress display, and the reports."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+
+from crosshost.files import write_file
+from crosshost.findings import Report
+from crosshost.hosts.session import Session
+from crosshost.suite.model import Project
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+    from rich.progress import Progress
+
+Suites = Annotated[list[str] | None, typer.Argument(metavar="[SUITE]...", help="By default, every suite.")]
+Hosts = Annotated[
+    list[str] | None,
+    typer.Option("--host", metavar="NAME", help="Use this host, not the config's. Repeatable."),
+]
+Jobs = Annotated[
+    int,
+    typer.Option(
+        "--jobs", "-j", min=0, metavar="N", help="Run each host N times over; 0 is one for each core."
+    ),
+]
+JsonFile = Annotated[Path | None, typer.Option("--json", metavar="FILE", help="Write the report as JSON.")]
+JunitFile = Annotated[
+    Path | None, typer.Option("--junit", metavar="FILE", help="Write the report as JUnit XML.")
+]
+HtmlFile = Annotated[
+    Path | None, typer.Option("--html", metavar="FILE", help="Write the report as one HTML page.")
+]
+
+_QUIET_SECONDS = 0.7
+
+
+def show(text: "RenderableType", *, wrap: bool = False) -> None:
+    from rich.console import Console
+
+    # A log has no width, and rich would assume 80 columns.
+    width = None if sys.stdout.isatty() or "COLUMNS" in os.environ else 160
+    Console(soft_wrap=not wrap, width=width).print(text)
+
+
+class _ProgressBar:
+    """Appears only on a terminal, and only once a run has proved to be long."""
+
+    def __init__(self) -> None:
+        self._due = time.monotonic() + _QUIET_SECONDS
+        self._bar: Progress | None = None
+
+    def update(self, label: str, done: int, total: int | None) -> None:
+        if self._bar is None:
+            if time.monotonic() < self._due or not sys.stderr.isatty():
+                return
+            self._bar = _start_bar()
+        (task,) = self._bar.tasks
+        task.total = total
+        self._bar.update(task.id, description=label, completed=done)
+
+    def close(self) -> None:
+        if self._bar:
+            self._bar.stop()
+
+
+def _start_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+    )
+    bar = Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    )
+    bar.add_task("")
+    bar.start()
+    return bar
+
+
+@contextmanager
+def open_session(project: Project, jobs: int = 1) -> Iterator[Session]:
+    bar = _ProgressBar()
+    try:
+        with Session(project, jobs=jobs or os.cpu_count() or 1) as session:
+            session.progress = bar.update
+            yield session
+    finally:
+        bar.close()
+
+
+@dataclass(frozen=True)
+class Outputs:
+    json: Path | None = None
+    junit: Path | None = None
+    html: Path | None = None
+
+    def clear(self) -> None:
+        """Removes the reports of an earlier run, lest one be taken for this run's if it fails."""
+        for file in (self.json, self.junit, self.html):
+            with suppress(OSError):
+                if file and file.is_file() and not file.is_symlink():
+                    file.unlink()
+
+    def write(self, report: Report) -> None:
+        if self.json:
+            from crosshost.report.json_report import render_json
+
+            write_file(self.json, render_json(report))
+        if self.junit:
+            from crosshost.report.junit import render_junit
+
+            write_file(self.junit, render_junit(report))
+        if self.html:
+            from crosshost.report.html_report import render_html
+
+            write_file(self.html, render_html(report))
+
+    def finish(self, report: Report) -> NoReturn:
+        from crosshost.report.terminal import report_text
+
+        try:
+            self.write(report)
+        finally:
+            show(report_text(report))
+        raise typer.Exit(report.exit)

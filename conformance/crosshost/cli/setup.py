@@ -1,0 +1,67 @@
+import platform
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import typer
+
+from crosshost.cli.common import Hosts, show
+from crosshost.errors import Exit, InputError, UnavailableError
+from crosshost.files import read_text
+from crosshost.hosts.javascript import find_runtime
+from crosshost.report.finding import safe
+from crosshost.suite.config import DEFAULTS, find_config, load_project
+from crosshost.suite.model import BROWSERS, REFERENCE, ConfigFile, Project
+from crosshost.toolchain.browsers import browser_version, find_browser
+from crosshost.toolchain.esbuild import find_esbuild
+from crosshost.toolchain.tool import Tool
+
+
+def setup(host: Hosts = None) -> None:
+    """Find or install what the hosts need, and print each with its version."""
+    project = _project()
+    for name in host or ():
+        if hint := project.unknown_host(name):
+            raise InputError(f'there is no host "{name}"', hint=hint)
+    wanted: Sequence[str] = host or [name for suite in project.suites.values() for name in suite.hosts]
+    finders: dict[str, Callable[[], Tool]] = {
+        REFERENCE: lambda: Tool(Path(sys.executable), platform.python_version())
+    }
+    finders |= {
+        name: partial(_find, project, name) for name in wanted or DEFAULTS["hosts"] if name != REFERENCE
+    }
+    if finders.keys() - {REFERENCE, *project.programs}:
+        finders["esbuild"] = lambda: find_esbuild(project.root, mirror=project.node_mirror)
+    status, width = Exit.AGREE, max(map(len, finders))
+    for name, find in finders.items():
+        try:
+            tool = find()
+            show(safe(f"{name:{width}}  {tool.version:14}  {tool.path}"))
+        except UnavailableError as error:
+            show(safe(f"{name:{width}}  missing: {error}".replace("\n", "\n" + " " * (width + 2)), "red"))
+            status = Exit.INCOMPLETE
+    raise typer.Exit(status)
+
+
+def _project() -> Project:
+    """Before `init` there is no config, and the default hosts are set up."""
+    file = find_config(Path.cwd())
+    if file and "tool.crosshost" in read_text(file):
+        return load_project(file)
+    return Project(ConfigFile(Path.cwd() / "pyproject.toml", ""), (), {}, None, {})
+
+
+def _find(project: Project, name: str) -> Tool:
+    if name in BROWSERS:
+        browser = find_browser(name, install=True)
+        return Tool(browser.binary or browser.driver, browser_version(browser))
+    if name not in project.programs:
+        return find_runtime(project, name)
+    program = project.programs[name][0]
+    if found := shutil.which(project.root / program if "/" in program else program):
+        return Tool(Path(found), "(a program)")
+    raise UnavailableError(
+        f"{program} is not on PATH", hint="Install it, or correct [tool.crosshost.programs]."
+    )

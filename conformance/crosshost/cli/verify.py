@@ -1,0 +1,38 @@
+import re
+from typing import Annotated
+
+import typer
+
+from crosshost.cli.common import Hosts, HtmlFile, Jobs, JsonFile, JunitFile, Outputs, Suites, open_session
+from crosshost.errors import InputError
+from crosshost.findings import Shard
+from crosshost.runs import verify_suites
+from crosshost.suite.config import find_project
+
+
+def verify(
+    suites: Suites = None,
+    host: Hosts = None,
+    jobs: Jobs = 1,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Check the I-th of N shares of the cases; see merge.")
+    ] = None,
+    json: JsonFile = None,
+    junit: JunitFile = None,
+    html: HtmlFile = None,
+) -> None:
+    """Check the reference and every host against the golden files."""
+    outputs = Outputs(json, junit, html)
+    outputs.clear()
+    share = None if shard is None else _parse_shard(shard)
+    project = find_project()
+    with open_session(project, jobs) as session:
+        report = verify_suites(session, project.select(suites), host, share)
+    outputs.finish(report)
+
+
+def _parse_shard(text: str) -> Shard:
+    found = re.fullmatch("([0-9]{1,5})/([0-9]{1,5})", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise InputError(f"--shard {text} is not a shard", hint="Write I/N, with I from 1 to N, as in 2/4.")
+    return Shard(int(found[1]), int(found[2]))

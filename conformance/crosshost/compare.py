@@ -1,0 +1,216 @@
+"""Where two frames differ, once a suite's compare rules have had their say."""
+
+import struct
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from crosshost.limits import MAX_DEPTH
+from crosshost.suite.model import Rule
+from crosshost.values.canonical import parse, write
+from crosshost.values.paths import Steps, format_path
+from crosshost.values.stored import Json, dump, is_tag
+
+# A list or object with more differences than this is reported whole, as one.
+MAX_DIFFERENCES = 100
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The values are canonical texts; None stands for one that is missing."""
+
+    steps: Steps
+    expected: str | None
+    actual: str | None
+
+    @property
+    def path(self) -> str:
+        return format_path(self.steps)
+
+
+@dataclass
+class RuleUse:
+    """What a rule has met so far."""
+
+    matched: bool = False
+    # The largest error that it accepted, by unit.
+    largest: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Rest:
+    """What is left of two values when all that agrees is taken out. Lists are keyed by index."""
+
+    expected: Any
+    actual: Any
+    count: int
+
+
+class Comparer:
+    def __init__(self, rules: Sequence[Rule] = ()):
+        # Of two rules for one value the deeper counts, and then the one with fewer wildcards.
+        self._rules = sorted(
+            rules, key=lambda rule: (-len(rule.pattern.parts), rule.pattern.parts.count(None))
+        )
+        self.uses = {rule.pattern.text: RuleUse() for rule in rules}
+        self._trying = False
+
+    def agree(self, expected: str, actual: str) -> bool:
+        return expected == actual or self._rest(expected, actual) is None
+
+    def differences(self, expected: str, actual: str) -> list[Difference]:
+        if expected == actual or (rest := self._rest(expected, actual)) is None:
+            return []
+        from deepdiff import DeepDiff
+
+        # DeepDiff sees only the rest: it would take minutes to walk megabytes that agree.
+        changes = DeepDiff(
+            rest.expected,
+            rest.actual,
+            view="tree",
+            threshold_to_diff_deeper=0,
+            ignore_private_variables=False,
+        )
+        found = [
+            Difference(tuple(change.path(output_format="list")), _leaf(change.t1), _leaf(change.t2))
+            for kind in changes.values()
+            for change in kind
+        ]
+        return sorted(found, key=lambda it: [(isinstance(step, str), step) for step in it.steps])
+
+    def notice(self, frames: Sequence[str]) -> None:
+        """Marks the rules whose paths occur in these frames."""
+        for text in frames:
+            waiting = [rule for rule in self._rules if not self.uses[rule.pattern.text].matched]
+            if not waiting:
+                return
+            frame = parse(text)
+            for rule in waiting:
+                self.uses[rule.pattern.text].matched = _occurs(rule.pattern.parts, frame)
+
+    def _rest(self, expected: str, actual: str) -> _Rest | None:
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), 12 * MAX_DEPTH))
+        return self._narrow((), parse(expected), parse(actual))
+
+    def _rule(self, steps: Steps, *kinds: str) -> Rule | None:
+        """The rule of one of these kinds that applies here, unless a deeper "exact" lifts it."""
+        for rule in self._rules:
+            if (rule.kind in kinds or rule.kind == "exact") and rule.pattern.covers(steps):
+                return None if rule.kind == "exact" else rule
+        return None
+
+    def _ignored(self, steps: Steps) -> bool:
+        return bool(self._rules) and any(
+            it.kind == "ignore" and it.pattern.covers(steps) for it in self._rules
+        )
+
+    def _narrow(self, steps: Steps, expected: Json, actual: Json) -> _Rest | None:
+        kind = type(expected)
+        if kind is type(actual) and expected == actual and dump(expected) == dump(actual):  # as True == 1
+            return None
+        if self._ignored(steps):
+            return None
+        if kind in (int, float) and type(actual) in (int, float):
+            agreed = self._tolerated(steps, expected, actual)
+        elif kind is not type(actual) or kind not in (list, dict):
+            agreed = False
+        elif is_tag(expected) or is_tag(actual):
+            both_sets = type(expected.get("#set")) is list and type(actual.get("#set")) is list
+            agreed = both_sets and self._same_items(steps, expected["#set"], actual["#set"])
+        elif kind is list and self._rule(steps, "unordered"):
+            agreed = self._same_items(steps, expected, actual)
+        else:
+            return self._narrow_members(steps, expected, actual)
+        return None if agreed else _whole(expected, actual)
+
+    def _narrow_members(self, steps: Steps, expected: Json, actual: Json) -> _Rest | None:
+        left, right = dict(_members(expected)), dict(_members(actual))
+        rest_left, rest_right, count = {}, {}, 0
+        for key in left | right:
+            if key in left and key in right:
+                if rest := self._narrow((*steps, key), left[key], right[key]):
+                    rest_left[key], rest_right[key] = rest.expected, rest.actual
+                    count += rest.count
+            elif not self._ignored((*steps, key)):
+                side, value = (rest_left, left[key]) if key in left else (rest_right, right[key])
+                side[key] = write(value).decode()
+                count += 1
+            if count > MAX_DIFFERENCES and steps:
+                return _whole(expected, actual)
+        return _Rest(rest_left, rest_right, count) if count else None
+
+    def _tolerated(self, steps: Steps, expected: float, actual: float) -> bool:
+        if expected == actual:
+            return True
+        if (rule := self._rule(steps, "tolerance")) is None:
+            return False
+        errors = {unit: error_in(unit, expected, actual) for unit in rule.bounds}
+        met = {unit: error for unit, error in errors.items() if error <= rule.bounds[unit]}
+        if not self._trying:
+            largest = self.uses[rule.pattern.text].largest
+            largest.update({unit: max(error, largest.get(unit, 0)) for unit, error in met.items()})
+        return bool(met)
+
+    def _same_items(self, steps: Steps, expected: list[Json], actual: list[Json]) -> bool:
+        """Whether the items pair up. Sorting brings partners together, so the first try is mostly right."""
+        if len(expected) != len(actual):
+            return False
+        free = sorted(actual, key=_sort_key, reverse=True)
+        for index, item in sorted(enumerate(expected), key=lambda pair: _sort_key(pair[1])):
+            at = (*steps, index)
+            was_trying, self._trying = self._trying, True
+            partner = next(
+                (n for n in reversed(range(len(free))) if not self._narrow(at, item, free[n])), None
+            )
+            self._trying = was_trying
+            if partner is None:
+                return False
+            chosen = free.pop(partner)
+            if not was_trying:
+                self._narrow(at, item, chosen)  # only the pairing that stands counts toward the largest error
+        return True
+
+
+def _whole(expected: Json, actual: Json) -> _Rest:
+    return _Rest(write(expected).decode(), write(actual).decode(), 1)
+
+
+def _leaf(value: object) -> str | None:
+    return value if isinstance(value, str) else None
+
+
+def _members(value: Json) -> Iterator[tuple[Any, Json]]:
+    if type(value) is list:
+        return enumerate(value)
+    if type(value) is dict and type(value.get("#set")) is list:
+        return enumerate(value["#set"])
+    return iter(value.items() if type(value) is dict else ())
+
+
+def _occurs(parts: Sequence[str | None], value: Json) -> bool:
+    return not parts or any(
+        _occurs(parts[1:], member) for key, member in _members(value) if parts[0] in (None, str(key))
+    )
+
+
+def _sort_key(value: Json) -> tuple[Any, ...]:
+    if type(value) is list:
+        return ("list", sorted(map(_sort_key, value)))
+    if type(value) is dict:
+        return ("dict", [(key, _sort_key(member)) for key, member in value.items()])
+    return ("number", value) if type(value) in (int, float) else ("other", repr(value))
+
+
+def error_in(unit: str, expected: float, actual: float) -> float:
+    """How far apart two different finite numbers are, in "abs", "rel" or "ulps"."""
+    if unit == "ulps":
+        return abs(_rank(expected) - _rank(actual))
+    distance = abs(expected - actual)
+    return distance if unit == "abs" else distance / max(abs(expected), abs(actual))
+
+
+def _rank(number: float) -> int:
+    """The number's place among all doubles."""
+    bits: int = struct.unpack("<q", struct.pack("<d", abs(number)))[0]
+    return -bits if number < 0 else bits

@@ -1,0 +1,198 @@
+"""The Report: what a run checked and found. Every output draws this one value.
+
+The JSON report has these fields under camelCase names, so they are public and stay for good.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from crosshost.errors import Exit
+from crosshost.values.stored import Json
+
+Kind = Literal["divergence", "stale", "crash", "timeout", "flaky", "page", "unused-known"]
+Status = Literal["agree", "differ", "incomplete"]
+
+
+@dataclass(frozen=True)
+class Cause:
+    id: str
+    confirmed: bool
+    at: tuple[str, ...] = ()
+    why: str = ""
+    fix: str = ""
+
+
+@dataclass(frozen=True)
+class PathValues:
+    """Both values at a differing path, as canonical text cut to a readable length. None means missing."""
+
+    path: str
+    expected: str | None
+    actual: str | None
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Each host's frames, from step `start` up to the finding's step."""
+
+    start: int
+    frames: Mapping[str, tuple[Json, ...]]
+
+
+@dataclass(frozen=True)
+class Finding:
+    suite: str
+    case: str | None
+    hosts: tuple[str, ...]
+    kind: Kind
+    message: str
+    step: int | None = None
+    paths: tuple[str, ...] = ()
+    expected: Json = None
+    actual: Json = None
+    spec: Json = field(default_factory=dict)
+    commands: tuple[Json, ...] = ()
+    count: int = 1
+    cause: Cause | None = None
+    differences: tuple[PathValues, ...] = ()
+    # An exception's class and message, and then its places, a line each.
+    expected_error: str | None = None
+    actual_error: str | None = None
+    stack: str = ""
+    output: str = ""
+    earlier_case: str | None = None
+    next_step: str = ""
+    reproduce: str = ""
+    timeline: Timeline | None = None
+    screenshot: str | None = None
+    # The reason, on a finding that a known difference excuses.
+    known: str | None = None
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Something that was asked for and not checked. Any gap makes a run incomplete."""
+
+    suite: str | None
+    host: str | None
+    message: str
+
+
+@dataclass(frozen=True)
+class HostSummary:
+    name: str
+    version: str
+    steps: int
+    # Steps that were also played through the page's controls.
+    clicked: int = 0
+
+
+@dataclass(frozen=True)
+class RuleSummary:
+    path: str
+    matched: bool
+    largest: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class KnownSummary:
+    reason: str
+    count: int
+    # Whether all its hosts ran, so that a count of 0 over all cases means that it is gone.
+    watched: bool
+
+
+@dataclass(frozen=True)
+class Explored:
+    states: int
+    transitions: int
+    complete: bool
+
+
+@dataclass(frozen=True)
+class Mutant:
+    cause: str
+    at: str
+    change: str = ""
+    # For a missed one, a case that would catch it.
+    spec: Json = None
+    commands: tuple[Json, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Mutants:
+    caught: int
+    missed: tuple[Mutant, ...] = ()
+    no_difference: tuple[Mutant, ...] = ()
+    unreached: tuple[Mutant, ...] = ()
+
+
+@dataclass(frozen=True)
+class SuiteSummary:
+    name: str
+    cases: int
+    steps: int
+    both_raised: int
+    hosts: tuple[HostSummary, ...]
+    # Whether the reference got through at least one step without raising.
+    exercised: bool = True
+    rules: tuple[RuleSummary, ...] = ()
+    known: tuple[KnownSummary, ...] = ()
+    explored: Explored | None = None
+    mutants: Mutants | None = None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Shard:
+    index: int
+    count: int
+    # Of the golden files, so that shards of different fixtures are never merged.
+    fingerprint: str = ""
+
+    def has(self, ordinal: int) -> bool:
+        return ordinal % self.count == self.index - 1
+
+
+@dataclass(frozen=True)
+class Report:
+    suites: tuple[SuiteSummary, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    known: tuple[Finding, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+    shard: Shard | None = None
+    seed: int | None = None
+
+    @classmethod
+    def join(cls, parts: Iterable["Report"]) -> "Report":
+        parts = list(parts)
+        return cls(
+            suites=tuple(suite for part in parts for suite in part.suites),
+            findings=tuple(finding for part in parts for finding in part.findings),
+            known=tuple(finding for part in parts for finding in part.known),
+            gaps=tuple(gap for part in parts for gap in part.gaps),
+            seed=next((part.seed for part in parts if part.seed is not None), None),
+        )
+
+    @property
+    def status(self) -> Status:
+        """The one place that gives a verdict."""
+        if self.findings or any(suite.mutants and suite.mutants.missed for suite in self.suites):
+            return "differ"
+        return "incomplete" if self.gaps or not any(suite.cases for suite in self.suites) else "agree"
+
+    @property
+    def exit(self) -> Exit:
+        return {"agree": Exit.AGREE, "differ": Exit.FINDING, "incomplete": Exit.INCOMPLETE}[self.status]
+
+    def verdict(self, suite: SuiteSummary, host: str) -> str:
+        """How one host fared on one suite: a kind of finding, "incomplete", "known" or "agree"."""
+        for finding in self.findings:
+            if finding.suite == suite.name and host in finding.hosts:
+                return finding.kind
+        if host not in (it.name for it in suite.hosts):
+            return ""
+        if any(gap.suite in (suite.name, None) and gap.host in (host, None) for gap in self.gaps):
+            return "incomplete"
+        return "known" if any(it.suite == suite.name and host in it.hosts for it in self.known) else "agree"

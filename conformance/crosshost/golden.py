@@ -1,0 +1,225 @@
+"""The golden file, read and written as a stream. schemas/golden.schema.json describes its lines."""
+
+import codecs
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from types import TracebackType
+from typing import Any, NamedTuple
+
+from crosshost.errors import InputError
+from crosshost.files import MERGE_MARKER, unreadable
+from crosshost.limits import MAX_COMMANDS
+from crosshost.suite.case import Case, generated_name
+from crosshost.suite.inputs import normalized
+from crosshost.suite.model import Generate
+from crosshost.suite.schema import own_schema
+from crosshost.values.canonical import DIGEST_ALGORITHM, digest, parse, write
+from crosshost.values.stored import ValueProblem, dump_stable, load
+from crosshost.values.trace import DIGEST_WIDTH, Raised, Trace
+
+FORMAT = 1
+_REPAIR = "Restore it from version control, or record it anew: crosshost record --regenerate"
+
+
+class DamagedError(InputError):
+    """A golden file that `record --regenerate` may replace. One of a newer format is not."""
+
+
+@dataclass(frozen=True)
+class Header:
+    cases: int
+    generate: Generate | None
+
+    @property
+    def generated(self) -> int:
+        return self.generate.cases if self.generate else 0
+
+    @property
+    def written(self) -> int:
+        return self.cases - self.generated
+
+    def encode(self) -> bytes:
+        fields: dict[str, Any] = {"format": FORMAT, "digest": DIGEST_ALGORITHM, "cases": self.cases}
+        return dump_stable(fields | ({"generate": asdict(self.generate)} if self.generate else {})) + b"\n"
+
+
+class Position(NamedTuple):
+    """Where a case starts, to come back to it."""
+
+    offset: int
+    line: int
+    ordinal: int
+
+
+@dataclass(slots=True)
+class Entry:
+    case: Case
+    trace: Trace
+
+    def edited_step(self) -> int | None:
+        """The first step whose stored frame doesn't give its stored digest."""
+        for step, frame in enumerate(self.trace.frames):
+            if digest(frame.encode()) != self.trace.digest(step):
+                return step
+        return None
+
+    def encode(self) -> bytes:
+        case, trace = self.case, self.trace
+        fields = {"case": case.name, "spec": case.spec, "commands": case.commands, "digests": trace.digests}
+        if trace.raised:
+            fields["raised"] = {str(step): error.classes[0] for step, error in trace.raised.items()}
+        if trace.frames:
+            fields["frames"] = True
+        steps = (_step_opening(case, step) + frame.encode() + b"}" for step, frame in enumerate(trace.frames))
+        return b"\n".join([dump_stable(fields), *steps, b""])
+
+
+def _step_opening(case: Case, step: int) -> bytes:
+    command = b'"command":%s,' % dump_stable(case.commands[step - 1]) if step else b""
+    return b'{"step":%d,%s"frame":' % (step, command)
+
+
+class Reader:
+    """Yields the entries. A file with fewer or more cases than its header says is an error at the end."""
+
+    def __init__(self, file: Path):
+        self.file = file
+        self._line = 0
+        self._ordinal = 0
+        try:
+            self._stream = file.open("rb")
+        except FileNotFoundError:
+            raise InputError("there is no golden file yet", file=file, hint="Run: crosshost record") from None
+        except OSError as error:
+            raise unreadable(file, error) from None
+        try:
+            self.header = self._read_header()
+        except InputError:
+            self._stream.close()
+            raise
+
+    def __enter__(self) -> "Reader":
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        self._stream.close()
+
+    @property
+    def position(self) -> Position:
+        return Position(self._stream.tell(), self._line, self._ordinal)
+
+    def seek(self, position: Position) -> None:
+        self._stream.seek(position.offset)
+        self._line, self._ordinal = position.line, position.ordinal
+
+    def __iter__(self) -> Iterator[Entry]:
+        written = self.header.written
+        while self._ordinal < self.header.cases:
+            entry = self._read_entry()
+            self._ordinal += 1
+            if self._ordinal > written and entry.case.name != generated_name(self._ordinal - written):
+                raise self._damaged(f"{generated_name(self._ordinal - written)} should be here")
+            yield entry
+        if line := self._next_line():
+            self._parse(line)
+            raise self._damaged(f"it goes on after the {self.header.cases} cases that its header counts")
+
+    def _damaged(self, problem: str) -> DamagedError:
+        return DamagedError(
+            f"the golden file is damaged: {problem}", file=self.file, line=self._line, hint=_REPAIR
+        )
+
+    def _truncated(self) -> DamagedError:
+        return self._damaged(f"it is truncated after {self._ordinal} whole cases")
+
+    def _next_line(self) -> bytes:
+        while line := self._stream.readline():
+            self._line += 1
+            if not line.isspace():
+                break
+        return line
+
+    def _parse(self, line: bytes) -> dict[str, Any]:
+        try:
+            fields = load(line)
+        except ValueError:
+            if MERGE_MARKER.match(line[:8].decode("latin-1")):
+                raise self._damaged("it holds merge conflict markers") from None
+            raise (
+                self._damaged("this line is not JSON") if line.endswith(b"\n") else self._truncated()
+            ) from None
+        if type(fields) is not dict:
+            raise self._damaged("this line is not a JSON object")
+        return fields
+
+    def _read_header(self) -> Header:
+        line = self._next_line()
+        if line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in line[:2]:
+            raise self._damaged("it was saved as UTF-16, and must be UTF-8")
+        fields = self._parse(line.removeprefix(codecs.BOM_UTF8))
+        if type(found := fields.get("format")) is int and found > FORMAT:
+            message = f"the golden file has the newer format {found}; this crosshost reads format {FORMAT}"
+            raise InputError(message, file=self.file, line=self._line, hint="Upgrade crosshost.")
+        if problem := own_schema("golden", "header").problem(fields):
+            raise self._damaged(f"its header is wrong: {problem.message}")
+        generate = {key: int(value) for key, value in fields.get("generate", {}).items()}
+        header = Header(int(fields["cases"]), Generate(**generate) if generate else None)
+        if header.written < 0:
+            raise self._damaged("its header counts fewer cases than were generated")
+        return header
+
+    def _read_entry(self) -> Entry:
+        # Checked by hand: jsonschema would take a second for each megabyte.
+        line = self._next_line()
+        fields = self._parse(line)
+        name, commands, digests = fields.get("case"), fields.get("commands"), fields.get("digests")
+        if (
+            type(name) is not str
+            or type(commands) is not list
+            or type(digests) is not str
+            or "spec" not in fields
+        ):
+            raise self._damaged("a case should be here, with its name, spec, commands and digests")
+        case, trace = Case(name, commands, fields["spec"]), Trace(digests)
+        if b"#" in line:
+            self._check_tags(case)
+        if "raised" in fields:
+            trace.raised = self._raised(fields["raised"], len(commands))
+        frames = 1 if 0 in trace.raised else len(commands) + 1
+        if len(digests) != frames * DIGEST_WIDTH - 1 or len(commands) > MAX_COMMANDS:
+            raise self._damaged(f'case "{name}" should have {frames} digests of eight hex digits')
+        if fields.get("frames"):
+            trace.frames = [self._read_frame(case, step) for step in range(frames)]
+        return Entry(case, trace)
+
+    def _check_tags(self, case: Case) -> None:
+        try:
+            case.spec, case.commands = normalized(case.spec), normalized(case.commands)
+        except ValueProblem as problem:
+            raise self._damaged(str(problem)) from None
+
+    def _raised(self, classes: Any, last_step: int) -> dict[int, Raised]:
+        try:
+            raised = {int(step): Raised((name,)) for step, name in classes.items() if type(name) is str}
+            if len(raised) == len(classes) and all(0 <= step <= last_step for step in raised):
+                return raised
+        except (AttributeError, ValueError):
+            pass
+        raise self._damaged('"raised" should give a class for some of the steps')
+
+    def _read_frame(self, case: Case, step: int) -> str:
+        line = self._next_line()
+        fields = self._parse(line)
+        if fields.get("step") != step or type(fields.get("frame")) is not dict:
+            raise self._damaged(f'step {step} of case "{case.name}" should be here')
+        opening = _step_opening(case, step)
+        try:
+            if line.startswith(opening) and len(fields) == 2 + bool(step):
+                return line.rstrip()[len(opening) : -1].decode()
+            # Someone reformatted the line, or edited the command.
+            return write(parse(line.decode())["frame"]).decode()
+        except (ValueError, ValueProblem, OverflowError, RecursionError):
+            raise self._damaged("this is not a frame") from None

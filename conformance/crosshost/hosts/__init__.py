@@ -1,0 +1,1 @@
+"""Hosts turn cases into traces, each in a process of its own."""

@@ -1,0 +1,143 @@
+"""Chromium and Firefox as hosts. They load the packed HTML file from disk."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote
+
+from crosshost.errors import UnavailableError
+from crosshost.hosts.answers import garbled, read_answer, read_reply
+from crosshost.hosts.driver import Driver
+from crosshost.hosts.host import START_SECONDS, Batch
+from crosshost.hosts.javascript import CLOCK_SHIFT_MILLISECONDS
+from crosshost.hosts.process import HostFault
+from crosshost.hosts.workspace import Workspace
+from crosshost.limits import MAX_OUTPUT_BYTES
+from crosshost.suite.model import Suite
+from crosshost.toolchain.bundle import Bundler
+from crosshost.toolchain.pack import runner_page
+from crosshost.values.stored import load
+from crosshost.values.trace import Trace
+
+# A call runs cases for a slice of time (runtime/page.ts), and then carries the answers back.
+_SECONDS_BEYOND_A_CASE = 0.5
+_CALL = (
+    "const [name, argument, done] = arguments; crosshost[name](argument).then(done, (e) => done(String(e)));"
+)
+_SIGNAL = re.compile(rb"crosshost-(step|print):([^;\s]*);")
+
+
+class _Log:
+    """What the page signalled through the browser's log, which still works when the page is stuck."""
+
+    def __init__(self) -> None:
+        self.step: int | None = None
+        self.prints: deque[str] = deque(maxlen=200)
+        self._partial = b""
+
+    def read(self, data: bytes) -> None:
+        whole, _, self._partial = (self._partial + data).rpartition(b"\n")
+        for kind, text in _SIGNAL.findall(whole):
+            if kind == b"print":
+                self.prints.append(unquote(text))
+            elif text.isdigit():
+                self.step = int(text[:9])
+                if self.step == 0:
+                    self.prints.clear()
+
+
+class BrowserHost:
+    version = ""
+
+    def __init__(self, name: str, workspace: Workspace, bundler: Bundler):
+        self._name = name
+        self._workspace = workspace
+        self._bundler = bundler
+        self._driver: Driver | None = None
+        self._showing: Suite | None = None
+
+    @property
+    def driver(self) -> Driver:
+        if self._driver is None:
+            self._driver = Driver(self._name, self._workspace)
+            self.version = self._driver.version
+        return self._driver
+
+    def start(self) -> None:
+        _ = self.driver
+
+    def prepare(self, suite: Suite) -> None:
+        if self._showing is suite:
+            return
+        self.start()
+        bundle = self._bundler.port(suite, "browser")
+        page = self._workspace.new_folder() / "runner.html"
+        page.write_text(runner_page(suite, self._bundler), encoding="utf-8")
+        self._showing, self.driver.process.memory = None, suite.memory
+        try:
+            self.driver.open(page)
+            reply = read_reply(self._call("load", None, max(START_SECONDS, suite.timeout)))
+        except HostFault as fault:
+            self.stop()
+            reply = {"error": fault.message}
+        if "error" in reply:
+            error = bundle.load_error(suite, str(reply["error"]), str(reply.get("stack", "")))
+            if reply.get("missingExport"):
+                raise error
+            # It may well load under Node, so the other hosts go on.
+            raise UnavailableError(error.message, file=error.file, line=error.line, hint=error.hint)
+        self._showing = suite
+
+    def _call(self, name: str, argument: Any, seconds: float) -> str:
+        reply = self.driver.call(lambda web: web.execute_async_script(_CALL, name, argument), seconds)
+        if not isinstance(reply, str):
+            raise garbled(repr(reply))
+        return reply
+
+    def run(self, batch: Batch, *, keep: int, careful: bool) -> Iterator[Trace]:
+        bundle, log = self._bundler.port(batch.suite, "browser"), _Log()
+        self.driver.process.take_output()
+        self.driver.process.on_output = log.read
+        name, argument, index = "run", batch.request(keep, careful).decode(), 0
+        while index < len(batch.cases):
+            try:
+                reply = self._call(name, argument, batch.seconds(index, careful) + _SECONDS_BEYOND_A_CASE)
+            except HostFault as error:
+                self.driver.process.take_output()
+                fault = batch.timed_out() if error.kind == "timeout" else error
+                if careful:
+                    fault.step, fault.output = log.step, "\n".join(log.prints)[-MAX_OUTPUT_BYTES:]
+                raise fault from None
+            prints, *answers = reply.split("\n")
+            if not 0 < len(answers) <= len(batch.cases) - index:
+                raise garbled(reply)
+            for line in answers:
+                trace = read_answer(line, batch.cases[index], keep)
+                trace.output = _printed(prints) if careful else ""
+                index += 1
+                yield bundle.with_sources(trace)
+            name, argument = "resume", ""
+
+    def shift_clock(self) -> None:
+        self._call("shiftClock", CLOCK_SHIFT_MILLISECONDS, START_SECONDS)
+
+    def forget(self) -> None:
+        if self._driver and self._showing:
+            try:
+                self._call("clearStorage", None, START_SECONDS)
+            except HostFault:
+                self.stop()
+        self._showing = None
+
+    def stop(self) -> None:
+        if self._driver:
+            self._driver.kill()
+        self._driver = self._showing = None
+
+
+def _printed(line: str) -> str:
+    try:
+        return str(load(line))[-MAX_OUTPUT_BYTES:]
+    except ValueError:
+        raise garbled(line) from None

@@ -1,0 +1,160 @@
+"""A real browser behind WebDriver, under the same deadline and memory cap as any other host."""
+
+import os
+import re
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from crosshost.errors import UnavailableError
+from crosshost.hosts.host import START_SECONDS
+from crosshost.hosts.process import HostFault, Process
+from crosshost.hosts.workspace import Workspace
+from crosshost.toolchain.browsers import find_browser
+
+if TYPE_CHECKING:
+    from selenium.webdriver.remote.webdriver import WebDriver
+
+T = TypeVar("T")
+
+# The harness keeps the deadlines, so WebDriver's own must never come first.
+_FOREVER_SECONDS = 10**6
+_LISTENING = re.compile(r"started successfully on port (\d+)\.|Listening on [\d.]+:(\d+)\s")
+_CHROMIUM_FLAGS = (
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-dev-shm-usage",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--enable-logging=stderr",
+    "--window-size=1100,800",
+)
+_FIREFOX_PREFERENCES: dict[str, Any] = {
+    "app.normandy.enabled": False,
+    "app.update.enabled": False,
+    "browser.region.network.url": "",
+    "browser.safebrowsing.provider.mozilla.updateURL": "",
+    "devtools.console.stdout.content": True,
+    "dom.max_script_run_time": 0,
+    "media.gmp-manager.updateEnabled": False,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "network.dns.disabled": True,
+    "services.settings.server": "data:,#remote-settings-dummy/v1",
+    "toolkit.telemetry.enabled": False,
+}
+
+
+class Driver:
+    def __init__(self, name: str, workspace: Workspace):
+        self._name = name
+        self._browser = find_browser(name)
+        self._home = workspace.new_folder()
+        if name == "firefox":
+            options = ["--port=0", "--websocket-port=0", f"--profile-root={self._home}"]
+        else:
+            options = ["--port=0", "--enable-chrome-logs"]
+        env = {
+            "XDG_CONFIG_HOME": str(self._home),
+            "XDG_CACHE_HOME": str(self._home),
+            "MOZ_CRASHREPORTER_DISABLE": "1",
+        }
+        self.process = Process(workspace, [self._browser.driver, *options], cwd=self._home, env=env)
+        self._caller = ThreadPoolExecutor(1, f"crosshost-{name}-driver")
+        self._finished, self._finish = os.pipe()
+        try:
+            port = self._port()
+            self._web = self._wait_for(lambda: self._connect(port), START_SECONDS)
+        except BaseException as error:
+            output = "".join(f"\n  {line}" for line in self.process.take_output().splitlines()[-3:])
+            self.kill()
+            if not isinstance(error, HostFault):
+                raise
+            hint = "Run crosshost setup, and check that the browser and its driver are of the same version."
+            raise UnavailableError(f"{name} did not start: {error.message}{output}", hint=hint) from None
+        self.version = str(self._web.capabilities.get("browserVersion", ""))
+
+    def _port(self) -> int:
+        said = bytearray()
+        self.process.on_output = said.extend
+        deadline = time.monotonic() + START_SECONDS
+        while not (found := _LISTENING.search(said.decode(errors="replace"))):
+            if not self.process.wait(None, deadline):
+                raise HostFault("timeout", "its driver did not begin to listen")
+        self.process.on_output = None
+        return int(found[1] or found[2])
+
+    def _connect(self, port: int) -> "WebDriver":
+        from selenium.webdriver.common.proxy import Proxy, ProxyType
+        from selenium.webdriver.remote.client_config import ClientConfig
+        from selenium.webdriver.remote.remote_connection import RemoteConnection
+        from selenium.webdriver.remote.webdriver import WebDriver
+
+        options = self._firefox_options() if self._name == "firefox" else self._chromium_options()
+        if self._browser.binary:
+            options.binary_location = str(self._browser.binary)
+        options.timeouts = {"script": 1000 * _FOREVER_SECONDS, "pageLoad": 1000 * _FOREVER_SECONDS}
+        config = ClientConfig(
+            f"http://127.0.0.1:{port}",
+            proxy=Proxy(raw={"proxyType": ProxyType.DIRECT}),
+            timeout=_FOREVER_SECONDS,
+            init_args_for_pool_manager={"init_args_for_pool_manager": {"retries": False}},
+        )
+        return WebDriver(RemoteConnection(client_config=config), options=options)
+
+    def _chromium_options(self) -> Any:
+        from selenium.webdriver.chrome.options import Options
+
+        options = Options()
+        as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
+        for flag in (*_CHROMIUM_FLAGS, f"--user-data-dir={self._home / 'profile'}", *as_root):
+            options.add_argument(flag)
+        return options
+
+    def _firefox_options(self) -> Any:
+        from selenium.webdriver.firefox.options import Options
+
+        options = Options()
+        options.add_argument("-headless")
+        for name, value in _FIREFOX_PREFERENCES.items():
+            options.set_preference(name, value)
+        return options
+
+    def call(self, action: "Callable[[WebDriver], T]", seconds: float) -> T:
+        """Does something with the browser. Raises HostFault if that fails or takes too long."""
+        return self._wait_for(lambda: action(self._web), seconds)
+
+    def open(self, page: Path, seconds: float = START_SECONDS) -> None:
+        self.call(lambda web: web.get(page.as_uri()), seconds)
+
+    def _wait_for(self, action: Callable[[], T], seconds: float) -> T:
+        # The call blocks another thread, so that this one can watch the clock, the memory and the log.
+        def act() -> T:
+            try:
+                return action()
+            finally:
+                os.write(self._finish, b".")
+
+        future = self._caller.submit(act)
+        if not self.process.wait(self._finished, time.monotonic() + seconds):
+            raise HostFault("timeout", f"it gave no answer within {seconds:g} s")
+        os.read(self._finished, 1)
+        try:
+            return future.result()
+        except Exception as error:
+            said = str(getattr(error, "msg", None) or error).split("; For documentation")[0].strip()
+            raise HostFault(
+                "crash", f"the browser failed: {said.splitlines()[0] if said else error!r}"
+            ) from None
+
+    def kill(self) -> None:
+        self.process.kill()
+        self._caller.shutdown()
+        os.close(self._finished)
+        os.close(self._finish)

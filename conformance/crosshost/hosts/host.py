@@ -1,0 +1,76 @@
+"""What every host can do, and the batch of cases that it is given."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Protocol
+
+from crosshost.hosts.process import HostFault
+from crosshost.suite.case import Case
+from crosshost.suite.model import Suite
+from crosshost.values.stored import dump
+from crosshost.values.trace import Trace
+
+# Starting a host or importing a module may take this long, or the suite's timeout if that is longer.
+START_SECONDS = 60
+# Announcing each step takes time that the machine is not to blame for.
+_SECONDS_TO_ANNOUNCE = 0.0003
+
+
+class Batch:
+    """Cases for one request. It holds no expected digest, and is encoded once for all hosts."""
+
+    def __init__(self, suite: Suite, cases: Sequence[Case]):
+        self.suite = suite
+        self.cases = cases
+
+    @cached_property
+    def _body(self) -> bytes:
+        indices: dict[bytes, int] = {}
+        specs: list[str] = []
+        cases = []
+        for case in self.cases:
+            index = indices.setdefault(dump(case.spec), len(specs))
+            if index == len(specs):
+                specs.append(self.suite.inputs.spec_text(case.spec))
+            cases.append((index, case.commands))
+        body = dump({"specs": specs, "cases": cases})
+        return body[:-1] + (b',"tagged":true}' if b'"#' in body else b',"tagged":false}')
+
+    def request(self, keep: int, careful: bool) -> bytes:
+        opening = dump({"op": "run", "suite": self.suite.name, "keep": keep, "careful": careful})
+        return opening[:-1] + b',"batch":' + self._body + b"}"
+
+    def seconds(self, index: int, careful: bool) -> float:
+        return self.suite.timeout + careful * _SECONDS_TO_ANNOUNCE * len(self.cases[index].commands)
+
+    def timed_out(self) -> HostFault:
+        return HostFault(
+            "timeout", f"the case took more than {self.suite.timeout:g} s, the suite's `timeout`"
+        )
+
+
+class Host(Protocol):
+    """Only one thread uses a host. After a HostFault it must be stopped; `prepare` then starts it again."""
+
+    version: str
+
+    def start(self) -> None:
+        """Starts the process, unless it runs. Raises UnavailableError."""
+
+    def prepare(self, suite: Suite) -> None:
+        """Starts, and loads the suite's code, unless that is done. Raises InputError or UnavailableError."""
+
+    def run(self, batch: Batch, *, keep: int, careful: bool) -> Iterator[Trace]:
+        """Yields a trace for each case, with its last `keep` frames, or raises HostFault.
+
+        A careful run is slower, but a fault then belongs to the first unanswered case and has its step,
+        and a case that runs alone has its prints.
+        """
+
+    def shift_clock(self) -> None:
+        """Moves the clock that the machine sees far ahead, until `forget`, if this host can."""
+
+    def forget(self) -> None:
+        """Drops all state that earlier cases may have left."""
+
+    def stop(self) -> None: ...

@@ -1,0 +1,57 @@
+"""Node and Bun as hosts."""
+
+from collections.abc import Iterator
+
+from crosshost.errors import InputError
+from crosshost.hosts.host import START_SECONDS, Batch
+from crosshost.hosts.piped import PipedHost
+from crosshost.hosts.process import Channel
+from crosshost.hosts.workspace import Workspace
+from crosshost.suite.model import Project, Suite
+from crosshost.toolchain.bundle import Bundler
+from crosshost.toolchain.node import find_bun, find_node
+from crosshost.toolchain.tool import Tool
+from crosshost.values.trace import Trace
+
+# An odd span, so that every field of a date changes.
+CLOCK_SHIFT_MILLISECONDS = ((((401 * 24) + 7) * 60 + 31) * 60 + 17) * 1000 + 389
+
+
+def find_runtime(project: Project, name: str) -> Tool:
+    if name == "bun":
+        return find_bun(project.root, mirror=project.node_mirror)
+    return find_node(name.partition("@")[2] or None, mirror=project.node_mirror)
+
+
+class JavaScriptHost(PipedHost):
+    def __init__(self, name: str, project: Project, workspace: Workspace, bundler: Bundler):
+        super().__init__(project, workspace)
+        self._name = name
+        self._bundler = bundler
+
+    def _open(self) -> Channel:
+        runtime = find_runtime(self.project, self._name)
+        self.version = runtime.version
+        # The cap on memory is the harness's to enforce, so V8's own limit must lie beyond it.
+        heap = 2 * max(suite.memory for suite in self.project.suites.values())
+        options = ["--no-install"] if self._name == "bun" else [f"--max-old-space-size={heap}"]
+        command = [str(runtime.path), *options, str(self._bundler.runtime("pipe").file)]
+        return Channel(self.workspace, command, cwd=self.project.root, env={})
+
+    def _load(self, suite: Suite) -> None:
+        assert suite.port
+        bundle = self._bundler.port(suite, "node")
+        request = {"op": "load", "suite": suite.name, "url": bundle.file.as_uri(), "name": suite.port.export}
+        reply = self.ask(request, max(START_SECONDS, suite.timeout))
+        if "error" in reply:
+            raise bundle.load_error(suite, str(reply["error"]), str(reply.get("stack", "")))
+
+    def _load_error(self, suite: Suite, problem: str) -> InputError:
+        return self._bundler.port(suite, "node").load_error(suite, problem)
+
+    def run(self, batch: Batch, *, keep: int, careful: bool) -> Iterator[Trace]:
+        bundle = self._bundler.port(batch.suite, "node")
+        return map(bundle.with_sources, super().run(batch, keep=keep, careful=careful))
+
+    def shift_clock(self) -> None:
+        self.ask({"op": "shift-clock", "milliseconds": CLOCK_SHIFT_MILLISECONDS})

@@ -1,0 +1,89 @@
+"""The hosts of one run. Each starts when it is first needed, and all stop when the run ends."""
+
+from collections.abc import Callable, Iterable
+from types import TracebackType
+
+from crosshost.hosts.browser import BrowserHost
+from crosshost.hosts.host import Host
+from crosshost.hosts.javascript import JavaScriptHost
+from crosshost.hosts.python import HASH_SEEDS, PythonHost
+from crosshost.hosts.supervisor import Supervisor
+from crosshost.hosts.workspace import Workspace
+from crosshost.suite.case import Case
+from crosshost.suite.model import BROWSERS, REFERENCE, Project, Suite
+from crosshost.toolchain.bundle import Bundler
+
+_REMEMBERED_CASES = 2000
+_REMEMBERED_STEPS = 200_000
+
+
+class History:
+    """The first cases of a suite that ran, to search for one that left state behind."""
+
+    def __init__(self) -> None:
+        self.cases: dict[str, Case] = {}
+        self._steps = 0
+
+    def add(self, cases: Iterable[Case]) -> None:
+        for case in cases:
+            if len(self.cases) >= _REMEMBERED_CASES or self._steps >= _REMEMBERED_STEPS:
+                return
+            if self.cases.setdefault(case.name, case) is case:
+                self._steps += len(case.commands)
+
+
+class Session:
+    def __init__(self, project: Project, *, jobs: int = 1):
+        """With several `jobs`, each host runs that many times over: once in each lane."""
+        self.project = project
+        self.jobs = jobs
+        # Told what is being done, how many cases are through, and of how many.
+        self.progress: Callable[[str, int, int | None], None] = lambda label, done, total: None
+        self.workspace = Workspace()
+        self.bundler = Bundler(project, self.workspace.folder)
+        self._supervisors: dict[tuple[object, ...], Supervisor] = {}
+        self._histories: dict[str, History] = {}
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        self.close()
+
+    def host(self, name: str, lane: int = 0) -> Supervisor:
+        if (name, lane) not in self._supervisors:
+            self._supervisors[name, lane] = Supervisor(name, self._new_host(name), self.workspace)
+        return self._supervisors[name, lane]
+
+    def spare_reference(
+        self, purpose: str, *, hash_seed: int = HASH_SEEDS[0], plugin: str | None = None
+    ) -> Supervisor:
+        """A further process of the reference, so that other work can go on beside the cases."""
+        key = (REFERENCE, purpose, hash_seed, plugin)
+        if key not in self._supervisors:
+            host = PythonHost(self.project, self.workspace, hash_seed=hash_seed, plugin=plugin)
+            self._supervisors[key] = Supervisor(REFERENCE, host, self.workspace)
+        return self._supervisors[key]
+
+    def warm_up(self, names: Iterable[str]) -> None:
+        """Starts the hosts side by side, the slowest first."""
+        for name in sorted({REFERENCE, *names}, key=lambda name: name not in BROWSERS):
+            self.host(name).warm_up()
+
+    def history(self, suite: Suite) -> History:
+        return self._histories.setdefault(suite.name, History())
+
+    def _new_host(self, name: str) -> Host:
+        if name == REFERENCE:
+            return PythonHost(self.project, self.workspace)
+        if name in BROWSERS:
+            return BrowserHost(name, self.workspace, self.bundler)
+        return JavaScriptHost(name, self.project, self.workspace, self.bundler)
+
+    def close(self) -> None:
+        self.workspace.kill_all()
+        for supervisor in self._supervisors.values():
+            supervisor.close()
+        self.workspace.close()

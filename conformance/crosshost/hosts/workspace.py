@@ -1,0 +1,93 @@
+"""One run's temporary folder and processes. None of them outlives it."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from crosshost.errors import UnavailableError
+from crosshost.hosts import janitor
+
+# Chromium puts a socket below TMPDIR, and a socket's path holds about 100 bytes.
+_LONGEST_TEMP_PATH = 35
+
+
+class Closed(Exception):
+    """The run is over, so a host's thread has nothing left to do."""
+
+
+class Workspace:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._groups: set[int] = set()
+        self.closed = False
+        try:
+            too_long = len(os.fsencode(tempfile.gettempdir())) > _LONGEST_TEMP_PATH
+            parent = "/tmp" if too_long and os.access("/tmp", os.W_OK) else None
+            self.folder = Path(tempfile.mkdtemp(prefix="crosshost-", dir=parent))
+        except OSError as error:
+            hint = "Free some space, or point TMPDIR at a folder that has some."
+            raise UnavailableError(f"a temporary folder can't be made: {error}", hint=hint) from None
+        self._janitor = subprocess.Popen(
+            [sys.executable, "-P", janitor.__file__, self.folder],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            start_new_session=True,
+        )
+
+    def new_folder(self) -> Path:
+        with self._lock:
+            if self.closed:
+                raise Closed
+            return Path(tempfile.mkdtemp(prefix="", dir=self.folder))
+
+    def spawn(
+        self, command: Sequence[str | Path], env: Mapping[str, str], **options: Any
+    ) -> "subprocess.Popen[bytes]":
+        """Starts a process in a group of its own, in UTC, with its temporary files in this workspace."""
+        shared = {"TZ": "UTC", "TMPDIR": str(self.folder), janitor.MARKER: str(self.folder)}
+        with self._lock:
+            if self.closed:
+                raise Closed
+            process = subprocess.Popen(
+                command, env={**os.environ, **shared, **env}, start_new_session=True, **options
+            )
+            self._groups.add(process.pid)
+            self._tell("started", process.pid)
+        return process
+
+    def kill(self, process: "subprocess.Popen[bytes]") -> None:
+        with self._lock:
+            if process.pid in self._groups:
+                janitor.kill_group(process.pid)
+                self._groups.remove(process.pid)
+                self._tell("stopped", process.pid)
+        process.wait()
+
+    def remove_on_death(self, file: Path) -> None:
+        self._tell("file", str(file))
+
+    def _tell(self, verb: str, subject: int | str) -> None:
+        assert self._janitor.stdin
+        with suppress(OSError):
+            self._janitor.stdin.write(json.dumps([verb, subject]).encode() + b"\n")
+
+    def kill_all(self) -> None:
+        with self._lock:
+            self.closed = True
+            for group in self._groups:
+                janitor.kill_group(group)
+
+    def close(self) -> None:
+        self.kill_all()
+        janitor.sweep(str(self.folder), (), ())
+        self._janitor.kill()
+        self._janitor.communicate()

@@ -1,0 +1,135 @@
+"""The items that pytest collects from a pyproject.toml."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from crosshost.check.coverage import ALL_RAISED, NO_CASE
+from crosshost.check.verify import Fixtures, Verification
+from crosshost.conclude import conclude
+from crosshost.errors import CrosshostError
+from crosshost.findings import Gap, Report
+from crosshost.golden import Entry, Position, Reader
+from crosshost.hosts.session import Session
+from crosshost.plugin.sessions import Sessions
+from crosshost.report.terminal import problem_blocks
+from crosshost.runs import verify_suites
+from crosshost.suite.case import Case
+from crosshost.suite.config import load_project
+from crosshost.suite.model import REFERENCE, Project, Suite
+from crosshost.words import visible
+
+# Generated cases are split into items of about this size, so that xdist can spread a large suite.
+STEPS_IN_AN_ITEM = 50_000
+
+Run = Callable[[Session], Report]
+
+
+class ProjectFile(pytest.File):
+    def __init__(self, *, sessions: Sessions, **arguments: Any):
+        super().__init__(**arguments)
+        self.sessions = sessions
+
+    def collect(self) -> Iterator[pytest.Collector]:
+        try:
+            project = load_project(self.path)
+            for suite in project.select(None):
+                hosts = project.hosts_for(suite, self.config.getoption("crosshost_host"))
+                yield SuiteCollector.from_parent(self, name=suite.name, project=project, hosts=hosts)
+        except CrosshostError as error:
+            raise self.CollectError(visible(str(error))) from None
+
+
+class SuiteCollector(pytest.Collector):
+    def __init__(self, *, project: Project, hosts: Sequence[str], **arguments: Any):
+        super().__init__(**arguments)
+        self.project = project
+        self._suite = project.suites[self.name]
+        self._hosts = hosts
+
+    def collect(self) -> list[pytest.Item]:
+        try:
+            with ExitStack() as files:
+                runs = list(self._runs(Fixtures(self._suite, files)))
+        except CrosshostError as error:
+            raise self.CollectError(visible(str(error))) from None
+        return [Check.from_parent(self, name=visible(name).replace("\n", " "), run=run) for name, run in runs]
+
+    def _runs(self, fixtures: Fixtures) -> Iterator[tuple[str, Run]]:
+        suite, hosts = self._suite, (REFERENCE, *self._hosts)
+        exercised = any(isinstance(item, Case) or item.trace.exercised for item in fixtures.written)
+        for item in fixtures.written:
+            name = item.name if isinstance(item, Case) else item.case.name
+            yield from ((f"{name}[{host}]", partial(_check, suite, host, [item])) for host in hosts)
+        parts, some_exercised = _split(fixtures)
+        for number, (start, cases) in enumerate(parts, 1):
+            name = "generated" if len(parts) == 1 else f"generated-part-{number}"
+            yield from (
+                (f"{name}[{host}]", partial(_check_part, suite, host, start, cases)) for host in hosts
+            )
+        # These items exist only where there is something to say about the suite as a whole.
+        if fixtures.stale:
+            yield f"golden-file[{REFERENCE}]", lambda _: Report(findings=tuple(fixtures.stale))
+        elif not exercised and not some_exercised:
+            gap = Gap(suite.name, None, ALL_RAISED if fixtures.header.cases else NO_CASE)
+            yield "has-cases", lambda _: Report(gaps=(gap,))
+        if suite.known:
+            yield "known-differences-occur", partial(_check_known, suite, self._hosts)
+
+
+def _split(fixtures: Fixtures) -> tuple[list[tuple[Position, int]], bool]:
+    """Where each part of the generated cases starts and how many it holds, and whether any step didn't raise."""
+    if fixtures.reader is None:
+        return [], False
+    parts: list[tuple[Position, int]] = []
+    start, cases, steps, exercised = fixtures.reader.position, 0, 0, False
+    for entry in fixtures.generated():
+        cases, steps, exercised = cases + 1, steps + entry.trace.length, exercised or entry.trace.exercised
+        if steps >= STEPS_IN_AN_ITEM:
+            parts.append((start, cases))
+            start, cases, steps = fixtures.reader.position, 0, 0
+    return parts + [(start, cases)] * (cases > 0), exercised
+
+
+def _check(suite: Suite, host: str, items: Iterator[Entry] | list[Case | Entry], session: Session) -> Report:
+    return conclude(Verification(session, suite, [] if host == REFERENCE else [host], items).finish())
+
+
+def _check_part(suite: Suite, host: str, start: Position, cases: int, session: Session) -> Report:
+    with Reader(suite.golden_file) as reader:
+        reader.seek(start)
+        return _check(suite, host, islice(reader, cases), session)
+
+
+def _check_known(suite: Suite, hosts: Sequence[str], session: Session) -> Report:
+    report = verify_suites(session, [suite], hosts)
+    unused = tuple(finding for finding in report.findings if finding.kind == "unused-known")
+    return Report(report.suites, unused, gaps=report.gaps)
+
+
+class Check(pytest.Item):
+    def __init__(self, *, run: Run, **arguments: Any):
+        super().__init__(**arguments)
+        self._run = run
+        self.add_marker("crosshost")
+
+    def runtest(self) -> None:
+        file, suite = self.getparent(ProjectFile), self.getparent(SuiteCollector)
+        assert file and suite
+        try:
+            report = self._run(file.sessions.of(suite.project))
+        except CrosshostError as error:
+            raise pytest.fail.Exception(visible(str(error)), pytrace=False) from None
+        if report.status != "agree":
+            pytest.fail("\n\n".join(block.plain for block in problem_blocks(report)), pytrace=False)
+        if report.known:
+            pytest.xfail(visible("; ".join(dict.fromkeys(finding.known or "" for finding in report.known))))
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        assert self.parent
+        return self.path, 0, f"{self.parent.name}::{self.name}"

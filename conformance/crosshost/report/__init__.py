@@ -1,0 +1,1 @@
+"""The terminal, JSON, JUnit and HTML: each draws the same Report."""

@@ -1,0 +1,51 @@
+"""The JUnit report: a test for each suite and host, failed once for each finding."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from crosshost.findings import Finding, Report
+from crosshost.report.finding import finding_text
+from crosshost.words import visible
+
+
+def render_junit(report: Report) -> str:
+    root = Element("testsuites", name="crosshost")
+    for summary in report.suites:
+        suite = SubElement(root, "testsuite", name=visible(summary.name))
+        for host in summary.hosts:
+            if report.verdict(summary, host.name) in ("agree", "known"):
+                _test(suite, summary.name, host.name)
+        for finding in (*report.findings, *report.known):
+            if finding.suite == summary.name:
+                _finding(suite, finding)
+        for gap in report.gaps:
+            if gap.suite in (summary.name, None):
+                test = _test(suite, summary.name, f"incomplete[{gap.host}]" if gap.host else "incomplete")
+                SubElement(test, "error", type="incomplete", message=visible(gap.message)).text = visible(
+                    gap.message
+                )
+    if report.status == "incomplete" and not report.gaps:
+        test = _test(SubElement(root, "testsuite", name="crosshost"), "run", "incomplete")
+        SubElement(test, "error", type="incomplete", message="there was no case")
+    for element in (root, *root):
+        for attribute, tag in (
+            ("tests", "testcase"),
+            ("failures", "failure"),
+            ("errors", "error"),
+            ("skipped", "skipped"),
+        ):
+            element.set(attribute, str(len(element.findall(f".//{tag}"))))
+    indent(root)
+    return '<?xml version="1.0" encoding="utf-8"?>\n' + tostring(root, encoding="unicode") + "\n"
+
+
+def _test(suite: Element, suite_name: str, name: str) -> Element:
+    return SubElement(suite, "testcase", classname=visible(f"crosshost.{suite_name}"), name=visible(name))
+
+
+def _finding(suite: Element, finding: Finding) -> None:
+    test = _test(suite, finding.suite, f"{finding.case or finding.kind}[{','.join(finding.hosts)}]")
+    if finding.known:
+        outcome = SubElement(test, "skipped", message=visible(f"known difference: {finding.known}"))
+    else:
+        outcome = SubElement(test, "failure", type=finding.kind, message=visible(finding.message))
+    outcome.text = finding_text(finding).plain

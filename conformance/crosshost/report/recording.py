@@ -1,0 +1,58 @@
+"""What `record` tells about one suite."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from crosshost.check.record import Change, Recording
+from crosshost.errors import short_path
+from crosshost.findings import Report
+from crosshost.report.finding import safe
+from crosshost.report.terminal import problem_blocks
+from crosshost.suite.case import GENERATED_NAME
+from crosshost.words import counted
+
+_SHOWN_WRITTEN = 100
+_SHOWN_GENERATED = 5
+_STYLES = {"added": "green", "removed": "red", "changed": "yellow"}
+
+
+def recording_text(recording: Recording, report: Report) -> Text:
+    lines = [safe(f"{recording.suite.name}: {_outcome(recording, report)}", "bold")]
+    if not recording.refused:
+        lines += _changes(recording.changes)
+    return Text("\n\n").join([Text("\n").join(lines), *problem_blocks(report)])
+
+
+def _outcome(recording: Recording, report: Report) -> str:
+    (summary,), file = report.suites, short_path(recording.suite.golden_file)
+    size = f"{counted(summary.cases, 'case')}, {counted(summary.steps, 'step')}"
+    if recording.refused:
+        return "not recorded"
+    if recording.written:
+        return f"wrote {file} ({size})"
+    return (
+        f"{file} is stale; crosshost record would rewrite it" if recording.outdated else f"unchanged ({size})"
+    )
+
+
+def _changes(changes: list[Change]) -> Iterator[Text]:
+    for kind, style in _STYLES.items():
+        for generated, limit in ((False, _SHOWN_WRITTEN), (True, _SHOWN_GENERATED)):
+            these = [
+                it
+                for it in changes
+                if it.kind == kind and bool(GENERATED_NAME.fullmatch(it.case)) == generated
+            ]
+            if generated and kind != "changed" and len(these) > 1:
+                lines = [f"{these[0].case} to {these[-1].case}"]
+            else:
+                lines = [_change(change) for change in these[:limit]]
+                lines += [f"and {len(these) - limit:,} more"] * (len(these) > limit)
+            yield from (Text.assemble("  ", (f"{kind:8}", style), " ", safe(line)) for line in lines)
+
+
+def _change(change: Change) -> str:
+    if change.kind != "changed":
+        return change.case
+    return f"{change.case}, from step {change.step}" + " (its spec or commands changed)" * change.inputs

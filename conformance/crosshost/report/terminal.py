@@ -1,0 +1,92 @@
+"""A report as a person reads it in a terminal or a log."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from crosshost.findings import Finding, Report, SuiteSummary
+from crosshost.report.finding import finding_text, safe
+from crosshost.words import counted, listed
+
+_SHOWN_FINDINGS = 25
+_STYLES = {"agree": "green", "known": "yellow", "incomplete": "yellow", "differ": "red"}
+
+
+def report_text(report: Report) -> Text:
+    blocks = [*problem_blocks(report), Text("\n").join(_matrix(report))]
+    if notes := [safe(f"{suite.name}: {note}") for suite in report.suites for note in _notes(suite)]:
+        blocks.append(Text("\n").join(notes))
+    blocks.append(safe(conclusion(report), f"bold {_STYLES[report.status]}"))
+    return Text("\n\n").join(blocks)
+
+
+def problem_blocks(report: Report) -> Iterator[Text]:
+    """The findings, and what went unchecked."""
+    yield from map(finding_text, report.findings[:_SHOWN_FINDINGS])
+    if len(report.findings) > _SHOWN_FINDINGS:
+        yield Text(
+            f"... and {counted(len(report.findings) - _SHOWN_FINDINGS, 'more finding')}; --json has them all."
+        )
+    for gap in report.gaps:
+        place = " on ".join(filter(None, (gap.suite, gap.host)))
+        message = f"{place}: {gap.message}" if place else gap.message
+        yield Text.assemble(("incomplete", "bold yellow"), ": ", safe(message.replace("\n", "\n  ")))
+
+
+def _matrix(report: Report) -> Iterator[Text]:
+    # Not a rich Table: that would cut names to fit the 80 columns that it assumes of a log.
+    hosts = list(dict.fromkeys(host.name for suite in report.suites for host in suite.hosts))
+    rows = [[safe(name, "dim") for name in ("suite", "cases", "steps", *hosts)]]
+    for suite in report.suites:
+        verdicts = (report.verdict(suite, host) for host in hosts)
+        counts = Text(f"{suite.cases:,}"), Text(f"{suite.steps:,}")
+        rows.append(
+            [
+                safe(suite.name),
+                *counts,
+                *(Text(it or "-", _STYLES.get(it, "red" if it else "dim")) for it in verdicts),
+            ]
+        )
+    widths = [max(cell_len(cell.plain) for cell in column) for column in zip(*rows, strict=True)]
+    for row in rows:
+        for number, (cell, width) in enumerate(zip(row, widths, strict=True)):
+            cell.align("right" if number in (1, 2) else "left", width)
+        line = Text("  ").join(row)
+        line.rstrip()
+        yield line
+
+
+def _notes(suite: SuiteSummary) -> Iterator[str]:
+    yield from suite.notes
+    if suite.both_raised:
+        yield f"{counted(suite.both_raised, 'step')} agreed only because both sides raised"
+    if clicked := [host for host in suite.hosts if host.clicked]:
+        yield f"{counted(clicked[0].clicked, 'step')} also played on the page, in {listed(it.name for it in clicked)}"
+    for rule in suite.rules:
+        if not rule.matched:
+            yield f'the compare rule "{rule.path}" matches no path; check its spelling'
+        elif rule.largest:
+            errors = ", ".join(f"{unit} {error:.3g}" for unit, error in rule.largest.items())
+            yield f'largest error accepted under "{rule.path}": {errors}'
+    for known in suite.known:
+        if known.count:
+            yield f"known difference in {counted(known.count, 'case')}: {known.reason}"
+
+
+def conclusion(report: Report) -> str:
+    """The verdict in one sentence."""
+    run = f" (shard {report.shard.index}/{report.shard.count})" if report.shard else ""
+    run += "" if report.seed is None else f" (seed {report.seed})"
+    if report.status == "differ":
+        unchecked = " Some of the run went unchecked." * bool(report.gaps)
+        return f"{counted(len(report.findings), 'finding')}{_in_suites(report.findings)}{run}.{unchecked}"
+    if report.status == "incomplete":
+        return f"Incomplete{run}: no difference was found, but not everything was checked."
+    steps, cases = sum(suite.steps for suite in report.suites), sum(suite.cases for suite in report.suites)
+    apart = ", apart from known differences" * bool(report.known)
+    return f"All hosts agree on {counted(steps, 'step')} in {counted(cases, 'case')}{apart}{run}."
+
+
+def _in_suites(findings: Sequence[Finding]) -> str:
+    return f" in {listed(dict.fromkeys(finding.suite for finding in findings))}" if findings else ""

@@ -1,0 +1,98 @@
+// Runs cases on a port and writes one answer for each: the twin of worker/runner.py.
+
+import { encodeFrame, lastText, ValueProblem } from "./canonical";
+import { type Build, classesOf, isExhaustion, type Machine, messageOf, stackOf } from "./machine";
+import { restore } from "./stored";
+
+export interface Batch {
+  /** JSON texts, parsed anew for each case so that none sees another's changes. */
+  specs: string[];
+  /** The index of the case's spec, and its commands. */
+  cases: [number, unknown[]][];
+  tagged: boolean;
+}
+
+export interface Options {
+  /** How many of each case's last frames to send whole. */
+  keep: number;
+  /** Called before each step, so that the harness knows where a host died. */
+  announce?: (step: number) => void;
+}
+
+export interface Answer {
+  digests: string;
+  raised?: [step: number, classes: string[], message: string, stack: string][];
+  frames?: string[];
+  crash?: { step: number; message: string; path?: (string | number)[]; stack?: string };
+}
+
+const HEX = Array.from({ length: 256 }, (_, code) => code.toString(16).padStart(2, "0"));
+
+function hex(hash: number): string {
+  return `${HEX[hash >>> 24]}${HEX[(hash >>> 16) & 255]}${HEX[(hash >>> 8) & 255]}${HEX[hash & 255]}`;
+}
+
+export function inputsOf(batch: Batch, index: number): [spec: unknown, commands: unknown[]] {
+  const [specIndex, commands] = batch.cases[index] as Batch["cases"][number];
+  const spec = JSON.parse(batch.specs[specIndex] as string);
+  return batch.tagged ? [restore(spec), commands.map(restore)] : [spec, commands];
+}
+
+export async function runCase(
+  build: Build,
+  spec: unknown,
+  commands: unknown[],
+  options: Options,
+): Promise<Answer> {
+  const { keep, announce } = options;
+  const answer: Answer = { digests: "" };
+  const firstKept = commands.length + 1 - keep;
+  let machine: Machine | undefined;
+  let step = 0;
+  let doing = "the constructor";
+  try {
+    for (; step <= commands.length; step++) {
+      announce?.(step);
+      let result: unknown = null;
+      let raised = false;
+      try {
+        if (machine === undefined) machine = build(spec);
+        else {
+          doing = "step()";
+          result = machine.step(commands[step - 1]);
+          if (typeof (result as PromiseLike<unknown>)?.then === "function") result = await result;
+        }
+      } catch (error) {
+        if (isExhaustion(error) || (machine && typeof machine.step !== "function")) throw error;
+        raised = true;
+        const kept = keep > 0 && (step >= firstKept || !machine);
+        answer.raised ??= [];
+        answer.raised.push([
+          step,
+          classesOf(error),
+          kept ? messageOf(error) : "",
+          kept ? stackOf(error) : "",
+        ]);
+      }
+      doing = "snapshot()";
+      const hash = encodeFrame(raised, result ?? null, machine ? machine.snapshot() : null);
+      answer.digests += step ? ` ${hex(hash)}` : hex(hash);
+      if (keep > 0 && (step >= firstKept || !machine)) {
+        answer.frames ??= [];
+        answer.frames.push(lastText());
+      }
+      if (!machine) break;
+    }
+  } catch (error) {
+    answer.raised = answer.raised?.filter(([at]) => at < step);
+    answer.crash =
+      error instanceof ValueProblem
+        ? { step, message: error.message, path: error.steps }
+        : {
+            step,
+            message: `${doing} threw ${classesOf(error)[0]}: ${messageOf(error)}`,
+            stack: stackOf(error),
+          };
+  }
+  return answer;
+}

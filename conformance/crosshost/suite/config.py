@@ -1,0 +1,175 @@
+"""Reading [tool.crosshost] from the nearest pyproject.toml."""
+
+import math
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from crosshost.errors import InputError, did_you_mean
+from crosshost.files import read_text
+from crosshost.suite.model import (
+    BUILT_IN_HOSTS,
+    REFERENCE,
+    ConfigFile,
+    Generate,
+    Known,
+    Port,
+    Project,
+    Rule,
+    Suite,
+)
+from crosshost.suite.schema import own_schema
+from crosshost.values.paths import Pattern, Steps
+
+DEFAULTS: dict[str, Any] = {
+    "hosts": ["node", "chromium"],
+    "pythonpath": ["."],
+    "fixtures": "fixtures",
+    "timeout": 10,
+    "memory": 2048,
+}
+SUITE_NAME = re.compile(r"\w([\w .-]*\w)?")
+_PYTHON_NAME = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
+_START = "Run crosshost init to add a suite."
+
+
+def find_config(start: Path) -> Path | None:
+    return next((file for at in (start, *start.parents) if (file := at / "pyproject.toml").is_file()), None)
+
+
+def find_project(start: Path | None = None) -> Project:
+    file = find_config((start or Path.cwd()).absolute())
+    if file is None:
+        raise InputError("there is no pyproject.toml in this folder or above it", hint=_START)
+    return load_project(file)
+
+
+def load_project(file: Path) -> Project:
+    config = ConfigFile(file, read_text(file))
+    table = DEFAULTS | _checked_table(config)
+    suites = {name: _suite(config, name, table) for name in table.get("suites", {})}
+    pythonpath = tuple(file.parent / entry for entry in table["pythonpath"])
+    project = Project(config, pythonpath, table.get("programs", {}), table.get("node-mirror"), suites)
+    for name in project.programs:
+        if name in (REFERENCE, *BUILT_IN_HOSTS) or name.startswith("node@"):
+            raise config.error(["programs", name], f'"{name}" is a built-in host', "Rename the program.")
+    for steps, names in _host_lists(table):
+        for name in names:
+            if hint := project.unknown_host(name):
+                raise config.error(steps, f'there is no host "{name}"', hint)
+    return project
+
+
+def _checked_table(config: ConfigFile) -> dict[str, Any]:
+    try:
+        tools = tomllib.loads(config.text).get("tool", {})
+    except tomllib.TOMLDecodeError as error:
+        found = re.search(r"at line (\d+)", str(error))
+        line = int(found[1]) if found else config.text.rstrip().count("\n") + 1
+        hint = "Correct the TOML there."
+        if re.match("Cannot (overwrite|declare)|Duplicate", str(error)):
+            hint = "A key or table is a duplicate: keep one."
+        elif re.search(r",\s*}", config.text.split("\n")[line - 1]):
+            hint = "Remove the trailing comma: TOML allows none before }."
+        raise InputError(f"not valid TOML: {error}", file=config.path, line=line, hint=hint) from None
+    if not isinstance(tools, dict) or "crosshost" not in tools:
+        raise InputError("it has no [tool.crosshost] table", file=config.path, hint=_START)
+    table: dict[str, Any] = tools["crosshost"]
+    if problem := own_schema("config").problem(table):
+        hint = problem.hint
+        if "compare" in problem.steps[2:3] and problem.steps[3:4] in (("state",), ("result",)):
+            hint += ' A path with dots needs quotes, as in "state.moves" = "unordered".'
+        raise config.error(problem.steps, problem.message, hint)
+    _refuse_unusable(config, (), table)
+    return table
+
+
+def _refuse_unusable(config: ConfigFile, steps: Steps, value: Any) -> None:
+    """TOML can spell nan, inf and NUL, and a JSON Schema lets them through."""
+    if isinstance(value, dict | list):
+        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
+            _refuse_unusable(config, (*steps, key), member)
+    elif (isinstance(value, float) and not math.isfinite(value)) or (
+        isinstance(value, str) and "\0" in value
+    ):
+        raise config.error(steps, f"{value!r} can't be used here", "Correct it there.")
+
+
+def _host_lists(table: dict[str, Any]) -> Iterator[tuple[Steps, list[str]]]:
+    yield ("hosts",), table["hosts"]
+    for name, suite in table.get("suites", {}).items():
+        yield ("suites", name, "hosts"), suite.get("hosts", [])
+        for index, known in enumerate(suite.get("known", [])):
+            yield ("suites", name, "known", index, "hosts"), known.get("hosts", [])
+
+
+def _suite(config: ConfigFile, name: str, shared: dict[str, Any]) -> Suite:
+    root, at = config.path.parent, ("suites", name)
+    table = shared | shared["suites"][name]
+    if not SUITE_NAME.fullmatch(name):
+        hint = "It names a folder, so use letters, digits, hyphens and underscores."
+        raise config.error(at, f'"{name}" can\'t be the name of a suite', hint)
+    for key in ("reference", "args"):
+        if key in table and not _PYTHON_NAME.fullmatch(table[key]):
+            hint = 'Write the module as Python imports it, and a name in it: "package.module:Name".'
+            raise config.error([*at, key], f'{key} = "{table[key]}" is not of the form "module:Name"', hint)
+    generate = table.get("generate")
+    return Suite(
+        name=name,
+        config=config,
+        folder=root / table["fixtures"] / name,
+        reference=table["reference"],
+        args=table.get("args"),
+        port=parse_port(root, table["port"]) if "port" in table else None,
+        page=root / table["page"] if "page" in table else None,
+        hosts=tuple(table["hosts"]),
+        timeout=table["timeout"],
+        memory=table["memory"],
+        generate=None if generate is None else Generate(**{key: int(it) for key, it in generate.items()}),
+        errors=table.get("errors", {}),
+        rules=tuple(
+            _rule(config, (*at, "compare", path), rule) for path, rule in table.get("compare", {}).items()
+        ),
+        known=tuple(
+            _known(config, (*at, "known", n), known) for n, known in enumerate(table.get("known", []))
+        ),
+    )
+
+
+def parse_port(root: Path, text: str) -> Port:
+    named = re.fullmatch(r"(.+):([\w$]+)", text)
+    return Port(root / named[1], named[2]) if named else Port(root / text, "default")
+
+
+def _pattern(config: ConfigFile, at: Steps, text: str, roots: Sequence[str]) -> Pattern:
+    try:
+        pattern = Pattern.parse(text)
+    except ValueError as error:
+        raise config.error(
+            at, f'"{text}" is not a path: {error}', "Write it like state.players[*].mu"
+        ) from None
+    if pattern.parts[0] not in roots:
+        message = f'the path "{text}" matches no path: it must start with {" or ".join(roots)}'
+        raise config.error(at, message, did_you_mean(text, [f"{root}.{text}" for root in roots[:2]]))
+    return pattern
+
+
+def _rule(config: ConfigFile, at: Steps, rule: str | dict[str, float]) -> Rule:
+    pattern = _pattern(config, at, str(at[-1]), ("state", "result"))
+    return Rule(pattern, rule) if isinstance(rule, str) else Rule(pattern, "tolerance", rule)
+
+
+def _known(config: ConfigFile, at: Steps, table: dict[str, Any]) -> Known:
+    if table.keys() == {"reason"}:
+        hint = "Say what it matches, with hosts, cases, paths or cause."
+        raise config.error(at, "this known difference would excuse every difference", hint)
+    roots = ("state", "result", "error")
+    return Known(
+        reason=table["reason"],
+        hosts=tuple(table.get("hosts", ())),
+        cases=tuple(table.get("cases", ())),
+        paths=tuple(_pattern(config, (*at, "paths"), path, roots) for path in table.get("paths", ())),
+        cause=table.get("cause"),
+    )

@@ -1,0 +1,112 @@
+"""A suite's spec.json, spec.schema.json and cases.json."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from crosshost.errors import InputError, short_path
+from crosshost.files import JsonFile
+from crosshost.limits import MAX_COMMANDS, MAX_DEPTH
+from crosshost.suite.case import GENERATED_NAME, Case, patched
+from crosshost.suite.schema import Problem, Schema, own_schema
+from crosshost.values.stored import Json, ValueProblem, dump, load, restore, store
+
+_REMEMBERED_PATCHES = 256
+
+
+def normalized(typed: Json) -> Json:
+    """JSON as a user typed it, in stored form: large integers gain their tag, and tags are checked."""
+    try:
+        return store(restore(typed))
+    except RecursionError:
+        raise ValueProblem(f"is nested more than {MAX_DEPTH} levels deep, the limit") from None
+
+
+def _stored(document: JsonFile, steps: Sequence[str | int], typed: Json) -> Json:
+    try:
+        return normalized(typed)
+    except ValueProblem as problem:
+        hint = "The reference page on values lists the tags and the limits."
+        raise document.error([*steps, *problem.steps], str(problem), hint) from None
+
+
+class Inputs:
+    def __init__(self, folder: Path):
+        self.spec_file = folder / "spec.json"
+        self.schema_file = folder / "spec.schema.json"
+        self.cases_file = folder / "cases.json"
+        self._text = lru_cache(_REMEMBERED_PATCHES)(self._patched_text)
+        self._problem = lru_cache(_REMEMBERED_PATCHES)(self._patched_problem)
+
+    @cached_property
+    def _schema(self) -> Schema | None:
+        return Schema.from_user(self.schema_file) if self.schema_file.exists() else None
+
+    @cached_property
+    def spec(self) -> Json:
+        """The spec in stored form."""
+        if not self.spec_file.exists():
+            return {}
+        document = JsonFile(self.spec_file)
+        spec = _stored(document, (), document.value)
+        if self._schema and (problem := self._schema.problem(restore(spec))):
+            message = f"it doesn't fit {self.schema_file.name}: {problem.message}"
+            raise document.error(problem.steps, message, problem.hint)
+        return spec
+
+    def spec_text(self, patch: Json) -> str:
+        """The patched spec as JSON text."""
+        return self._text(dump(patch))
+
+    def spec_problem(self, patch: Json) -> Problem | None:
+        """Why the patched spec doesn't fit the schema, if it doesn't."""
+        return self._problem(dump(patch)) if self._schema else None
+
+    def _patched_text(self, patch: bytes) -> str:
+        return dump(patched(self.spec, load(patch))).decode()
+
+    def _patched_problem(self, patch: bytes) -> Problem | None:
+        spec = patched(self.spec, load(patch))
+        if self._schema is None or (spec is self.spec and self.spec_file.exists()):
+            return None
+        return self._schema.problem(restore(spec))
+
+    def check_patch(self, case: Case, hint: str) -> None:
+        """For cases that come from somewhere other than cases.json."""
+        if problem := self.spec_problem(case.spec):
+            message = f'the spec of case "{case.name}" doesn\'t fit this schema: {problem.message}'
+            raise InputError(message, file=self.schema_file, hint=hint)
+
+    @cached_property
+    def written(self) -> list[Case]:
+        if not self.cases_file.exists():
+            return []
+        document = JsonFile(self.cases_file)
+        if problem := own_schema("cases").problem(document.value):
+            shape = 'The file is a list of {"name": ..., "spec": <optional>, "commands": [...]}.'
+            raise document.error(problem.steps, problem.message, f"{problem.hint} {shape}")
+        cases: dict[str, Case] = {}
+        for index, typed in enumerate(document.value):
+            name = typed["name"]
+            if name in cases:
+                message = f'the case name "{name}" is a duplicate'
+                raise document.error([index, "name"], message, "Give each case a name of its own.")
+            cases[name] = self._written_case(document, index)
+        return list(cases.values())
+
+    def _written_case(self, document: JsonFile, index: int) -> Case:
+        typed = document.value[index]
+        name = typed["name"]
+        if GENERATED_NAME.fullmatch(name):
+            raise document.error([index, "name"], f'"{name}" is kept for generated cases', "Rename the case.")
+        if len(typed["commands"]) > MAX_COMMANDS:
+            message = f'case "{name}" has {len(typed["commands"]):,} commands; the limit is {MAX_COMMANDS:,}'
+            raise document.error([index], message, "Split it into several cases.")
+        commands = _stored(document, [index, "commands"], typed["commands"])
+        case = Case(name, commands, _stored(document, [index, "spec"], typed.get("spec", {})))
+        if problem := self.spec_problem(case.spec):
+            message = (
+                f'the spec of case "{name}" doesn\'t fit {short_path(self.schema_file)}: {problem.message}'
+            )
+            raise document.error([index, "spec", *problem.steps], message, problem.hint)
+        return case

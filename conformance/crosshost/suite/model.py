@@ -1,0 +1,148 @@
+"""The config as values."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from crosshost.errors import InputError, did_you_mean
+from crosshost.suite.inputs import Inputs
+from crosshost.values.paths import Pattern
+
+REFERENCE = "python"
+BROWSERS = ("chromium", "firefox")
+BUILT_IN_HOSTS = ("node", "chromium", "firefox", "bun")
+_NODE_VERSION = re.compile(r"node@[0-9]+\.[0-9]+\.[0-9]+")
+
+
+@dataclass(frozen=True)
+class Generate:
+    cases: int = 200
+    steps: int = 40
+    seed: int = 1
+
+
+@dataclass(frozen=True)
+class Port:
+    file: Path
+    export: str
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A compare rule. A tolerance has `bounds`, by unit (rel, abs, ulps); meeting any one of them is enough."""
+
+    pattern: Pattern
+    kind: str
+    bounds: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Known:
+    """A known difference. An empty filter matches everything."""
+
+    reason: str
+    hosts: tuple[str, ...] = ()
+    cases: tuple[str, ...] = ()
+    paths: tuple[Pattern, ...] = ()
+    cause: str | None = None
+
+
+@dataclass(frozen=True)
+class ConfigFile:
+    path: Path
+    text: str
+
+    def error(self, steps: Sequence[str | int], message: str, hint: str) -> InputError:
+        """An error at this key below [tool.crosshost]. tomllib keeps no positions, so the line is searched for."""
+        text = re.sub(r"(?m)^\s*?#.*$", lambda comment: re.sub(".", " ", comment[0]), self.text)
+        position, key = max(text.find("tool.crosshost"), 0), ""
+        for step in steps:
+            repeats, key = (step, key) if isinstance(step, int) else (1, step)
+            mention = re.compile(rf"""(?<![\w-]){re.escape(key)}["']?\s*[.=\]]""")
+            for _ in range(repeats):
+                if found := mention.search(text, position + 1):
+                    position = found.start()
+        return InputError(message, file=self.path, line=text.count("\n", 0, position) + 1, hint=hint)
+
+
+@dataclass(frozen=True, eq=False)
+class Suite:
+    name: str
+    config: ConfigFile
+    folder: Path
+    reference: str
+    args: str | None
+    port: Port | None
+    page: Path | None
+    hosts: tuple[str, ...]
+    timeout: float
+    memory: int
+    generate: Generate | None
+    errors: Mapping[str, str]
+    rules: tuple[Rule, ...]
+    known: tuple[Known, ...]
+
+    @property
+    def root(self) -> Path:
+        return self.config.path.parent
+
+    @property
+    def golden_file(self) -> Path:
+        return self.folder / "golden.jsonl"
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return Inputs(self.folder)
+
+    def error(self, key: str, message: str, hint: str) -> InputError:
+        return self.config.error(["suites", self.name, key], message, hint)
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    config: ConfigFile
+    pythonpath: tuple[Path, ...]
+    programs: Mapping[str, Sequence[str]]
+    node_mirror: str | None
+    suites: Mapping[str, Suite]
+
+    @property
+    def root(self) -> Path:
+        return self.config.path.parent
+
+    def select(self, names: Sequence[str] | None) -> list[Suite]:
+        """The named suites, or all of them."""
+        if not self.suites:
+            hint = "Add a [tool.crosshost.suites.NAME] table, or run: crosshost init"
+            raise self.config.error([], "there is no suite", hint)
+        for name in names or ():
+            if name not in self.suites:
+                hint = did_you_mean(name, list(self.suites))
+                raise InputError(f'there is no suite "{name}"', file=self.config.path, hint=hint)
+        return [self.suites[name] for name in dict.fromkeys(names or self.suites)]
+
+    def unknown_host(self, name: str) -> str | None:
+        """A hint, if there is no such host."""
+        if name in (REFERENCE, *BUILT_IN_HOSTS, *self.programs) or _NODE_VERSION.fullmatch(name):
+            return None
+        if name.startswith("node@"):
+            return "Give an exact version, as in node@22.18.0."
+        return did_you_mean(name, [*BUILT_IN_HOSTS, *self.programs])
+
+    def hosts_for(self, suite: Suite, chosen: Sequence[str] | None = None) -> tuple[str, ...]:
+        """The hosts to hold against the reference: the chosen ones, or else the suite's."""
+        for name in chosen or ():
+            if hint := self.unknown_host(name):
+                raise InputError(f'there is no host "{name}"', hint=hint)
+        hosts = tuple(name for name in dict.fromkeys(chosen or suite.hosts) if name != REFERENCE)
+        if not hosts:
+            hint = "Name another host. To check the reference alone, run: crosshost record --check"
+            message = f"suite {suite.name} has no host but the reference, so there is nothing to compare"
+            raise InputError(message, hint=hint) if chosen else suite.error("hosts", message, hint)
+        for name in hosts:
+            if suite.port is None and name not in self.programs:
+                hint = 'Add port = "path/to/file.ts:Name", or list only programs in the suite\'s hosts.'
+                raise suite.error("reference", f"suite {suite.name} has no port for {name} to run", hint)
+        return hosts

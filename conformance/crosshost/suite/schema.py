@@ -1,0 +1,98 @@
+"""Checking a value against a JSON Schema, and saying what is wrong in a user's words."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from crosshost.errors import InputError, did_you_mean
+from crosshost.files import JsonFile
+from crosshost.values.paths import Steps, format_path
+
+_SCHEMAS = Path(__file__).parent.parent / "schemas"
+
+
+@dataclass(frozen=True)
+class Problem:
+    steps: Steps
+    message: str
+    hint: str
+
+
+class Schema:
+    def __init__(self, contents: Any, file: Path):
+        from jsonschema import Draft202012Validator, validators
+        from referencing import Registry
+
+        self._file = file
+        self._contents = contents
+        self._kind = validators.validator_for(contents, default=Draft202012Validator)
+        # Without a registry of its own, jsonschema would fetch a remote $ref.
+        self._validator = self._kind(contents, registry=Registry(retrieve=self._neighbour))  # type: ignore[call-arg]
+
+    @classmethod
+    def from_user(cls, file: Path) -> "Schema":
+        from jsonschema import SchemaError
+
+        document = JsonFile(file)
+        hint = "Correct the schema."
+        if not isinstance(document.value, dict | bool):
+            raise document.error((), "a JSON Schema must be an object", hint)
+        if isinstance(document.value, dict) and not isinstance(document.value.get("$schema", ""), str):
+            raise document.error(["$schema"], "$schema must be a string", hint)
+        schema = cls(document.value, file)
+        try:
+            schema._kind.check_schema(schema._contents)
+        except SchemaError as error:
+            message = f"not a valid JSON Schema: {_short(error.message)}"
+            raise document.error(list(error.absolute_path), message, hint) from None
+        return schema
+
+    def _neighbour(self, name: str) -> Any:
+        from referencing import Resource
+        from referencing.jsonschema import DRAFT202012
+
+        return Resource.from_contents(JsonFile(self._file.parent / name).value, DRAFT202012)
+
+    def problem(self, value: Any) -> Problem | None:
+        from jsonschema.exceptions import best_match
+        from referencing.exceptions import Unresolvable
+
+        try:
+            errors = list(self._validator.iter_errors(value))
+        except (Unresolvable, RecursionError) as error:
+            message = f"a $ref leads nowhere: {_short(str(error))}"
+            hint = "Refer to a part of this schema, or to a file beside it."
+            raise InputError(message, file=self._file, hint=hint) from None
+        if not errors:
+            return None
+        # A misspelt key also makes a required one missing, and the misspelling is the news.
+        misspelt = [error for error in errors if error.validator == "additionalProperties"]
+        return _describe(misspelt[0] if misspelt else best_match(errors))
+
+
+def _describe(error: Any) -> Problem:
+    steps = tuple(error.absolute_path)
+    place = format_path(steps)
+    if error.validator == "additionalProperties" and "patternProperties" not in error.schema:
+        known = list(error.schema.get("properties", {}))
+        key = next(key for key in error.instance if key not in known)
+        message = f'unknown key "{key}"' + (f" in {place}" if place else "")
+        return Problem((*steps, key), message, did_you_mean(key, known))
+    hint = "Correct it there."
+    if error.validator == "enum" and isinstance(error.instance, str):
+        hint = did_you_mean(error.instance, [str(option) for option in error.validator_value])
+    return Problem(steps, (f"{place}: " if place else "") + _short(error.message), hint)
+
+
+def _short(message: str) -> str:
+    return message if len(message) <= 200 else f"{message[:100]} ... {message[-90:]}"
+
+
+@cache
+def own_schema(name: str, part: str = "") -> Schema:
+    """One of the package's schemas, or one of its $defs."""
+    file = _SCHEMAS / f"{name}.schema.json"
+    contents = json.loads(file.read_bytes())
+    return Schema({"$defs": contents["$defs"], "$ref": f"#/$defs/{part}"} if part else contents, file)

@@ -1,0 +1,1 @@
+"""Values as every host sees them: the stored form, the canonical text, digests and paths."""

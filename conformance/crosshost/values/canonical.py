@@ -1,0 +1,146 @@
+"""Canonical text (RFC 8785, plus tags) and its digest. runtime/canonical.ts gives the same bytes."""
+
+import json
+import marshal
+import re
+import sys
+from array import array
+from collections.abc import Iterable
+from typing import Any
+
+import orjson
+from fnv_hash_fast import fnv1a_32
+
+from crosshost.values.stored import MAX_SAFE_INTEGER, TAG_LIKE, Json, fields_of, load, restore, store
+
+DIGEST_ALGORITHM = "fnv1a32"
+
+_OPTIONS = (
+    orjson.OPT_SORT_KEYS
+    | orjson.OPT_STRICT_INTEGER
+    | orjson.OPT_PASSTHROUGH_DATACLASS
+    | orjson.OPT_PASSTHROUGH_DATETIME
+)
+_DOT, _PLUS, _MINUS, _HASH, _BACKSLASH = b".+-#\\"
+_has_whole_float = re.compile(rb"\.0\b").search
+_has_millionths = re.compile(rb"-(?<=e-)6").search
+_has_tag_like = re.compile(TAG_LIKE.pattern.encode()).search
+_has_astral = re.compile(rb"[\xf0-\xf4]").search
+_has_non_finite = re.compile(rb"f(?:\x03nan|\x03inf|\x04-inf)").search
+_RESPELLED = re.compile(rb"-?\d+(?:\.0\b|(?:\.\d+)?e[-+]\d+)")
+_LONG_INTEGER = re.compile(r"\d{16}")
+
+
+def encode_exact(value: object) -> bytes:
+    return write(store(value))
+
+
+def encode(value: object, harmless_nulls: int = 0) -> bytes:
+    """The bytes of `encode_exact`, through orjson wherever its output shows that it is right.
+
+    The caller may vouch that the first `harmless_nulls` bytes hold no NaN.
+    Single bytes are tested first, as that is ten times quicker than searching for a pair.
+    """
+    try:
+        text = orjson.dumps(value, _dataclass_fields, _OPTIONS)
+        # orjson writes NaN and the infinities as null. Marshal's oldest format spells them out.
+        if text.find(b"null", harmless_nulls) >= 0 and _has_non_finite(marshal.dumps(value, 0)):  # type: ignore[arg-type]
+            return encode_exact(value)
+    except (TypeError, ValueError):
+        return encode_exact(value)
+    # Keys beyond the BMP sort differently in UTF-16.
+    if (_HASH in text and _has_tag_like(text)) or (not text.isascii() and _has_astral(text)):
+        return encode_exact(value)
+    if (
+        (_DOT in text and _has_whole_float(text))
+        or _PLUS in text
+        or (_MINUS in text and _has_millionths(text))
+    ):
+        return encode_exact(value) if _BACKSLASH in text else _respell_floats(text)
+    return text
+
+
+def _dataclass_fields(value: Any) -> Any:
+    if hasattr(type(value), "__dataclass_fields__") and type(value).__mro__[1:] == (object,):
+        return fields_of(value)
+    raise TypeError
+
+
+def _respell_floats(text: bytes) -> bytes:
+    # With no backslash in the text, every second piece between quotes lies outside the strings.
+    pieces = text.split(b'"')
+    outside = _RESPELLED.sub(lambda found: number_text(float(found[0])).encode(), b'"'.join(pieces[::2]))
+    pieces[::2] = outside.split(b'"')
+    return b'"'.join(pieces)
+
+
+def write(stored: Json) -> bytes:
+    """The canonical text of a value in stored form."""
+    # The round trip through UTF-16 joins surrogate halves that JavaScript would read as one character.
+    text = _utf16(_text(stored)).decode("utf-16-be", "surrogatepass")
+    return text.encode("utf-8", "backslashreplace")
+
+
+def _utf16(text: str) -> bytes:
+    return text.encode("utf-16-be", "surrogatepass")
+
+
+_quote = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def _text(stored: Json) -> str:
+    kind = type(stored)
+    if kind is str:
+        return _quote(stored)
+    if kind is int:
+        return str(stored) if abs(stored) <= MAX_SAFE_INTEGER else number_text(float(stored))
+    if kind is float:
+        return number_text(stored)
+    if kind is list:
+        return "[" + ",".join([_text(item) for item in stored]) + "]"
+    if kind is not dict:
+        return "null" if stored is None else "true" if stored else "false"
+    if "#bigint" in stored:
+        # Numbers compare by value, so an integer that a double holds exactly is written as that double.
+        integer = restore(stored)
+        if abs(integer) <= sys.float_info.max and float(integer) == integer:
+            return number_text(float(integer))
+    return "{" + ",".join([f"{_quote(key)}:{_text(stored[key])}" for key in sorted(stored, key=_utf16)]) + "}"
+
+
+def number_text(number: float) -> str:
+    """A finite double as JavaScript's String() writes it."""
+    if number == 0:
+        return "0"
+    text = repr(number)
+    mantissa, _, power = text.partition("e")
+    if not power:
+        return text.removesuffix(".0")
+    exponent = int(power)
+    if not -7 < exponent < 21:
+        return f"{mantissa}e{exponent:+}"
+    sign, digits = "-" * (number < 0), mantissa.lstrip("-").replace(".", "")
+    return sign + (digits.ljust(exponent + 1, "0") if exponent > 0 else "0." + "0" * (-exponent - 1) + digits)
+
+
+def parse(text: str) -> Json:
+    """Canonical text as plain JSON, tags and all. A long run of digits there is a double, not an integer."""
+    if _LONG_INTEGER.search(text):
+        return json.loads(text, parse_int=_safe_integer_or_double)
+    return load(text)
+
+
+def _safe_integer_or_double(digits: str) -> int | float:
+    return int(digits) if abs(float(digits)) <= MAX_SAFE_INTEGER else float(digits)
+
+
+def join_digests(hashes: Iterable[int]) -> str:
+    """Digests travel and rest as one string, eight hex digits each with spaces between: one `==` compares a case."""
+    words = array("I", hashes)
+    if sys.byteorder == "little":
+        words.byteswap()
+    return words.tobytes().hex(" ", 4)
+
+
+def digest(text: bytes) -> str:
+    return f"{fnv1a_32(text):08x}"

@@ -1,0 +1,260 @@
+"""The stored form: any supported value as plain JSON, with tags for what JSON lacks.
+
+It loses nothing that a replay could notice: `4.0` stays a float, and keys keep their order.
+"""
+
+import dataclasses
+import json
+import math
+import re
+from array import array
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping, Set
+from datetime import UTC, datetime
+from enum import Enum
+from types import SimpleNamespace
+from typing import Any
+
+import orjson
+
+from crosshost.limits import MAX_DEPTH
+from crosshost.values.paths import format_path
+
+Json = Any
+MAX_SAFE_INTEGER = 2**53 - 1
+
+TAGS = ("#bigint", "#bytes", "#instant", "#number", "#set", "#undefined")
+# A user's key that looks like a tag gains a "#", and so does one that looks like such an escape.
+TAG_LIKE = re.compile("#+(?:" + "|".join(tag[1:] for tag in TAGS) + ")")
+_NON_FINITE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
+_HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
+
+
+class _Undefined:
+    """What JavaScript's `undefined` becomes in Python: falsy, and `undefined` again when it is returned."""
+
+    def __bool__(self) -> bool:
+        return False
+
+    def __repr__(self) -> str:
+        return "undefined"
+
+    def __reduce__(self) -> str:
+        return "UNDEFINED"
+
+
+UNDEFINED = _Undefined()
+
+
+class ValueProblem(Exception):
+    """A value that has no stored form. Each container that it passes through adds to the path."""
+
+    def __init__(self, problem: str):
+        self.problem = problem
+        self.steps: list[str | int] = []
+
+    @property
+    def path(self) -> str:
+        return format_path(self.steps[:12])
+
+    def __str__(self) -> str:
+        return f"{self.path or 'the value'} {self.problem}"
+
+
+def is_tag(value: Json) -> bool:
+    return type(value) is dict and len(value) == 1 and next(iter(value)) in TAGS
+
+
+def store(value: object) -> Json:
+    return _store(value, [])
+
+
+def _store(value: Any, parents: list[int]) -> Json:
+    if value is None or value is True or value is False or type(value) is str:
+        return value
+    if isinstance(value, Enum):
+        return _store(value.value, parents)
+    if isinstance(value, int):
+        return int(value) if abs(value) <= MAX_SAFE_INTEGER else {"#bigint": _decimal(value)}
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else {"#number": json.dumps(float(value))}
+    if id(value) in parents:
+        raise ValueProblem("contains itself (a cycle)")
+    if len(parents) >= MAX_DEPTH:
+        raise ValueProblem(f"is nested more than {MAX_DEPTH} levels deep, the limit")
+    parents.append(id(value))
+    stored: Json
+    if isinstance(value, Mapping):
+        stored = _store_members(value.items(), parents)
+    elif isinstance(value, list | tuple | deque | range | array):
+        stored = list(_store_members(enumerate(value), parents, int).values())
+    else:
+        stored = _store_other(value, parents)
+    parents.pop()
+    return stored
+
+
+def _store_other(value: Any, parents: list[int]) -> Json:
+    kind = type(value)
+    if isinstance(value, str):
+        return str.__str__(value)
+    if value is UNDEFINED:
+        return {"#undefined": True}
+    if isinstance(value, bytes | bytearray | memoryview):
+        return {"#bytes": value.hex()}
+    if isinstance(value, Set):
+        from crosshost.values.canonical import write
+
+        return {"#set": sorted((_store(member, parents) for member in value), key=write)}
+    if isinstance(value, datetime):
+        utc = value.astimezone(UTC) if value.utcoffset() is not None else value
+        precision = "microseconds" if utc.microsecond % 1000 else "milliseconds"
+        return {"#instant": utc.replace(tzinfo=None).isoformat(timespec=precision) + "Z"}
+    if (kind.__module__, kind.__name__) == ("uuid", "UUID"):
+        return str(value)
+    if kind.__module__ == "numpy" and hasattr(value, "tolist"):
+        return _store(value.tolist(), parents)
+    if (fields := fields_of(value)) is not None:
+        return _store_members(fields.items(), parents)
+    raise ValueProblem(f"is a {'function' if callable(value) else kind.__name__}, which hosts can't compare")
+
+
+def _decimal(number: int) -> str:
+    # str() refuses integers of more than 4,300 digits.
+    from decimal import Decimal
+
+    return format(Decimal(number), "f")
+
+
+def _key_text(key: object) -> str:
+    if isinstance(key, Enum):
+        key = key.value
+    if isinstance(key, str):
+        return "#" + key if TAG_LIKE.fullmatch(key) else str.__str__(key)
+    if isinstance(key, int) and not isinstance(key, bool):
+        return str(int(key))
+    raise ValueProblem(f"has the key {key!r:.40}, but keys must be strings or integers")
+
+
+def _store_members(
+    members: Iterable[tuple[Any, Any]], parents: list[int], name_of: Callable[[Any], Any] = _key_text
+) -> dict[Any, Json]:
+    stored: dict[Any, Json] = {}
+    for key, member in members:
+        name = name_of(key)
+        if name in stored:
+            raise ValueProblem(f"has the key {name!r} twice, as a string and as an integer")
+        try:
+            stored[name] = _store(member, parents)
+        except ValueProblem as problem:
+            problem.steps.insert(0, name)
+            raise
+    return stored
+
+
+def fields_of(value: Any) -> dict[str, Any] | None:
+    """The fields of a dataclass or plain instance. None for types written in C, whose state is out of sight."""
+    kind = type(value)
+    if dataclasses.is_dataclass(kind):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(kind)}
+    if kind is SimpleNamespace:
+        return dict(vars(value))
+    bases = [base for base in kind.__mro__[:-1] if base.__module__ != "typing"]
+    if not bases or any(base.__flags__ & (_HEAP_TYPE | _IMMUTABLE_TYPE) != _HEAP_TYPE for base in bases):
+        return None
+    if not hasattr(value, "__dict__") and not hasattr(kind, "__slots__"):
+        return None
+    slots = [
+        name
+        for base in bases
+        for name, member in vars(base).items()
+        if type(member).__name__ == "member_descriptor" and not name.startswith("__")
+    ]
+    return {name: getattr(value, name) for name in slots if hasattr(value, name)} | getattr(
+        value, "__dict__", {}
+    )
+
+
+def restore(stored: Json) -> Any:
+    """A new Python value from its stored form. Raises ValueProblem on a malformed tag."""
+    kind = type(stored)
+    if kind is not dict and kind is not list:
+        return stored
+    if is_tag(stored):
+        ((tag, content),) = stored.items()
+        try:
+            return _restore_tag(tag, content)
+        except (ValueError, TypeError, KeyError):
+            raise ValueProblem(f'is not a well-formed "{tag}" tag') from None
+    restored = {}
+    members: Iterable[tuple[Any, Json]] = stored.items() if kind is dict else enumerate(stored)
+    for key, member in members:
+        escaped = kind is dict and key.startswith("##") and TAG_LIKE.fullmatch(key)
+        try:
+            restored[key[1:] if escaped else key] = restore(member)
+        except ValueProblem as problem:
+            problem.steps.insert(0, key)
+            raise
+    return restored if kind is dict else list(restored.values())
+
+
+def _restore_tag(tag: str, content: Json) -> Any:
+    match tag, content:
+        case "#bigint", str() if re.fullmatch("-?[0-9]+", content):
+            from decimal import Decimal
+
+            return int(Decimal(content))
+        case "#number", str():
+            return _NON_FINITE[content]
+        case "#bytes", str():
+            return bytes.fromhex(content)
+        case "#instant", str():
+            instant = datetime.fromisoformat(content)
+            return instant.astimezone(UTC) if instant.tzinfo else instant.replace(tzinfo=UTC)
+        case "#set", list():
+            return {_hashable(restore(member)) for member in content}
+        case "#undefined", True:
+            return UNDEFINED
+    raise ValueError(tag)
+
+
+def _hashable(value: Any) -> Any:
+    if isinstance(value, list):
+        return tuple(map(_hashable, value))
+    return frozenset(value) if isinstance(value, set) else value
+
+
+def dump(stored: Json) -> bytes:
+    """JSON text in UTF-8, quickly. The standard library takes over for lone surrogates and deep nesting."""
+    try:
+        return orjson.dumps(stored)
+    except orjson.JSONEncodeError:
+        return dump_stable(stored)
+
+
+def dump_stable(stored: Json) -> bytes:
+    """JSON text for files: its spelling of floats doesn't depend on a package's version."""
+    text = json.dumps(stored, ensure_ascii=False, separators=(",", ":"))
+    return text.encode("utf-8", "backslashreplace")
+
+
+def load(text: bytes | str) -> Json:
+    """The inverse of `dump`. Raises ValueError."""
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        try:
+            return json.loads(text, parse_constant=_refuse_constant, parse_float=_finite)
+        except RecursionError:
+            raise ValueError("it is nested too deeply") from None
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is not JSON")
+
+
+def _finite(text: str) -> float:
+    number = float(text)
+    if not math.isfinite(number):
+        raise ValueError(f"{text} is too large a number")
+    return number

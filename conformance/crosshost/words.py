@@ -1,0 +1,27 @@
+"""Small pieces of English, and making users' text safe to show."""
+
+import re
+from collections.abc import Iterable
+
+# Controls that a terminal obeys, characters that XML forbids, and marks that reorder or hide text.
+_UNSAFE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
+)
+
+
+def visible(text: str) -> str:
+    """The text with every unsafe character written as its JSON escape."""
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Iterable[str]) -> str:
+    *others, last = list(names) or ["nothing"]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 3] + "..."

@@ -1,0 +1,1 @@
+"""The program that the `python` host runs. Users' Python code runs here, never in the harness's own process."""

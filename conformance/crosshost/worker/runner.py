@@ -1,0 +1,81 @@
+"""Runs one case on the reference and writes its answer: the twin of runtime/runner.ts."""
+
+from collections.abc import Callable
+from itertools import chain
+from typing import Any
+
+from fnv_hash_fast import fnv1a_32
+
+from crosshost.limits import MAX_FRAME_BYTES
+from crosshost.values.canonical import encode, join_digests
+from crosshost.values.stored import ValueProblem
+from crosshost.worker.sources import message_of, stack_of
+from crosshost.worker.subject import Subject
+
+# Running out of stack or memory is no outcome of the logic, so it must never agree with a rejection.
+EXHAUSTION = (RecursionError, MemoryError)
+_NULL_RESULT = len('{"result":null')
+
+
+def run_case(
+    subject: Subject,
+    spec: Any,
+    commands: list[Any],
+    keep: int = 0,
+    announce: Callable[[int], None] | None = None,
+) -> dict[str, Any]:
+    """`keep` is how many of the last frames to send whole. `announce` is called before each step."""
+    hashes: list[int] = []
+    frames: list[str] = []
+    raised: list[Any] = []
+    answer: dict[str, Any] = {}
+    first_kept = len(commands) + 1 - keep
+    machine: Any = None
+    step, doing = 0, "the constructor"
+    try:
+        for step, command in enumerate(chain((None,), commands)):
+            if announce:
+                announce(step)
+            try:
+                if step:
+                    doing = "step()"
+                    result = machine.step(command)
+                else:
+                    machine, result = subject.build(spec), None
+            except EXHAUSTION:
+                raise
+            except Exception as error:
+                if keep and not step:
+                    first_kept = 0
+                outcome = _describe(step, error, whole=step >= first_kept)
+                doing = "snapshot()"
+                text = encode({"error": True, "state": machine.snapshot() if step else None})
+                raised.append(outcome)
+            else:
+                doing = "snapshot()"
+                text = encode(
+                    {"result": result, "state": machine.snapshot()}, _NULL_RESULT if result is None else 0
+                )
+            if len(text) > MAX_FRAME_BYTES:
+                raise ValueProblem(f"makes the frame larger than {MAX_FRAME_BYTES >> 20} MB, the limit")
+            hashes.append(fnv1a_32(text))
+            if step >= first_kept:
+                frames.append(text.decode())
+            if machine is None:
+                break
+    except ValueProblem as problem:
+        answer["crash"] = {"step": step, "message": problem.problem, "path": problem.steps}
+    except BaseException as error:
+        message = f"{doing} raised {type(error).__name__}: {message_of(error)}"
+        answer["crash"] = {"step": step, "message": message, "stack": stack_of(error)}
+    answer["digests"] = join_digests(hashes)
+    if raised:
+        answer["raised"] = [outcome for outcome in raised if outcome[0] < len(hashes)]
+    if frames:
+        answer["frames"] = frames
+    return answer
+
+
+def _describe(step: int, error: Exception, *, whole: bool) -> list[Any]:
+    classes = [kind.__name__ for kind in type(error).__mro__[:-2]]
+    return [step, classes, message_of(error), stack_of(error)] if whole else [step, classes, "", ""]

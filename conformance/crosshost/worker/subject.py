@@ -1,0 +1,68 @@
+"""A reference as the runner sees it: a way to build machines, whether it is a class or a function."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from crosshost.errors import InputError, did_you_mean
+from crosshost.worker.sources import ProjectImporter
+
+
+class FunctionMachine:
+    """A function in a machine's place: each command is its list of arguments, and the state is null."""
+
+    def __init__(self, function: Callable[..., Any]):
+        self._function = function
+
+    def step(self, command: Any) -> Any:
+        return self._function(*command)
+
+    def snapshot(self) -> None:
+        return None
+
+
+@dataclass(frozen=True)
+class Subject:
+    target: Any
+    # What the suite's `args` names, if it has that key.
+    args: Any
+    importer: ProjectImporter
+
+    @classmethod
+    def load(cls, reference: str, args: str | None, importer: ProjectImporter) -> "Subject":
+        target = _find(reference, importer)
+        if not callable(target):
+            raise InputError(
+                f"{reference} is neither a class nor a function", hint="Name the machine's class."
+            )
+        for method in ("step", "snapshot") if isinstance(target, type) else ():
+            if not hasattr(target, method):
+                hint = "A machine has step(command) and snapshot()."
+                raise InputError(f"{reference} has no method {method}", hint=hint)
+        return cls(target, _find(args, importer) if args else None, importer)
+
+    @property
+    def is_function(self) -> bool:
+        return not isinstance(self.target, type)
+
+    def build(self, spec: Any) -> Any:
+        return FunctionMachine(self.target) if self.is_function else self.target(spec)
+
+
+def _find(name: str, importer: ProjectImporter) -> Any:
+    module_name, _, attributes = name.partition(":")
+    try:
+        found: Any = import_module(module_name)
+    except BaseException as error:
+        hint = "Correct it, and try again."
+        if isinstance(error, ModuleNotFoundError):
+            hint = "Check the name and `pythonpath`, and that the package is installed beside crosshost."
+        raise importer.blame(error, f"{module_name} can't be imported", hint) from None
+    origin = getattr(found, "__file__", None) or module_name
+    for attribute in attributes.split("."):
+        if not hasattr(found, attribute):
+            names = [it for it in dir(found) if not it.startswith("_")]
+            raise InputError(f'{origin} has no "{attribute}"', hint=did_you_mean(attribute, names))
+        found = getattr(found, attribute)
+    return found
