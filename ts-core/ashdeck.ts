@@ -26,8 +26,7 @@ export interface AshdeckSpec {
   readonly strategy: readonly string[];
 }
 
-export type AshdeckRejection =
-  "fight-over" | "turn-limit" | "no-such-card" | "not-enough-energy" | "unknown-command";
+export type AshdeckRejection = "fight-over" | "turn-limit" | "no-such-card" | "not-enough-energy" | "unknown-command";
 
 export type AshdeckResult = { ok: true; reason: null } | { ok: false; reason: AshdeckRejection };
 

@@ -56,8 +56,7 @@ test("rejects a closed choice, and changes nothing", () => {
 
 test("bounds on affinities and quantities are inclusive", () => {
   const atLeast65 = (hui: number) => isOpen(storyAt("d_tavern_3", { aff: { hui } }), "c_tavern_3b");
-  const atMost50 = (mu: number) =>
-    isOpen(storyAt("d_dq_1", { aff: { mu }, items: { ledger: 1 } }), "c_dq_1a");
+  const atMost50 = (mu: number) => isOpen(storyAt("d_dq_1", { aff: { mu }, items: { ledger: 1 } }), "c_dq_1a");
   const costs2 = (shilling: number) => isOpen(storyAt("d_mk_2", { items: { shilling } }), "c_mk_2a");
   assert.deepEqual([64, 65, 66].map(atLeast65), [false, true, true]);
   assert.deepEqual([49, 50, 51].map(atMost50), [true, true, false]);

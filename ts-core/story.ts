@@ -60,8 +60,7 @@ export interface StorySnapshot extends Situation {
   digest: number;
 }
 
-export type StoryResult =
-  { ok: true; reason: "chosen" } | { ok: false; reason: "unknown-choice" | "condition-failed" };
+export type StoryResult = { ok: true; reason: "chosen" } | { ok: false; reason: "unknown-choice" | "condition-failed" };
 
 /** The current moment as a page shows it, with display names in place of ids. */
 export interface StoryView {

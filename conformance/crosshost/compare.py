@@ -50,9 +50,7 @@ class _Rest:
 class Comparer:
     def __init__(self, rules: Sequence[Rule] = ()):
         # Of two rules for one value the deeper counts, and then the one with fewer wildcards.
-        self._rules = sorted(
-            rules, key=lambda rule: (-len(rule.pattern.parts), rule.pattern.parts.count(None))
-        )
+        self._rules = sorted(rules, key=lambda rule: (-len(rule.pattern.parts), rule.pattern.parts.count(None)))
         self.uses = {rule.pattern.text: RuleUse() for rule in rules}
         self._trying = False
 
@@ -101,9 +99,7 @@ class Comparer:
         return None
 
     def _ignored(self, steps: Steps) -> bool:
-        return bool(self._rules) and any(
-            it.kind == "ignore" and it.pattern.covers(steps) for it in self._rules
-        )
+        return bool(self._rules) and any(it.kind == "ignore" and it.pattern.covers(steps) for it in self._rules)
 
     def _narrow(self, steps: Steps, expected: Json, actual: Json) -> _Rest | None:
         kind = type(expected)
@@ -160,9 +156,7 @@ class Comparer:
         for index, item in sorted(enumerate(expected), key=lambda pair: _sort_key(pair[1])):
             at = (*steps, index)
             was_trying, self._trying = self._trying, True
-            partner = next(
-                (n for n in reversed(range(len(free))) if not self._narrow(at, item, free[n])), None
-            )
+            partner = next((n for n in reversed(range(len(free))) if not self._narrow(at, item, free[n])), None)
             self._trying = was_trying
             if partner is None:
                 return False

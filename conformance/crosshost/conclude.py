@@ -23,17 +23,13 @@ def conclude(inspection: Inspection) -> Report:
     judge, suite = inspection.judge, inspection.judge.suite
     # Those that may be known come last, so that they never crowd a new one out.
     groups = sorted(inspection.groups, key=lambda group: bool(group.first.known))
-    groups = _without_flaky_twins(
-        [_examined(judge, group, number) for number, group in enumerate(groups)], judge
-    )
+    groups = _without_flaky_twins([_examined(judge, group, number) for number, group in enumerate(groups)], judge)
     findings, known = list(inspection.findings), list[Finding]()
     occurrences: Counter[int] = Counter()
     for group in groups:
         excuses = excusing(suite, group.first, group.cause.id if group.cause else None)
         shown = known if excuses else findings
-        finding = describe(
-            judge, group, named=inspection.named_cases, replay=len(shown) < MAX_EXAMINED_GROUPS
-        )
+        finding = describe(judge, group, named=inspection.named_cases, replay=len(shown) < MAX_EXAMINED_GROUPS)
         shown.append(replace(finding, known="; ".join(suite.known[n].reason for n in excuses) or None))
         occurrences.update(dict.fromkeys(excuses, group.count))
     gaps = (*_unchecked(judge), *inspection.gaps)
@@ -58,9 +54,7 @@ def _without_flaky_twins(groups: Sequence[Group], judge: Judge) -> list[Group]:
             merged.append(group)
     for twins in flaky_ones.values():
         best = max(twins, key=lambda it: (it.first.earlier_case is not None, bool(it.first.differences)))
-        hosts = tuple(
-            name for name in (REFERENCE, *judge.hosts) if any(name in it.first.hosts for it in twins)
-        )
+        hosts = tuple(name for name in (REFERENCE, *judge.hosts) if any(name in it.first.hosts for it in twins))
         cases = {failure.case.name for group in twins for failure in group.failures}
         count = max(len(cases), *(group.count for group in twins))
         merged.append(Group([replace(best.first, hosts=hosts, agreeing=())], count))
@@ -89,13 +83,9 @@ def _summary(inspection: Inspection, occurrences: Counter[int]) -> SuiteSummary:
         both_raised=tally.both_raised,
         hosts=hosts,
         exercised=tally.exercised,
-        rules=tuple(
-            RuleSummary(path, use.matched, use.largest) for path, use in judge.matcher.comparer.uses.items()
-        ),
+        rules=tuple(RuleSummary(path, use.matched, use.largest) for path, use in judge.matcher.comparer.uses.items()),
         known=tuple(
-            KnownSummary(
-                known.reason, occurrences[n], watched=ran >= {REFERENCE, *(known.hosts or suite.hosts)}
-            )
+            KnownSummary(known.reason, occurrences[n], watched=ran >= {REFERENCE, *(known.hosts or suite.hosts)})
             for n, known in enumerate(suite.known)
         ),
         explored=inspection.explored,

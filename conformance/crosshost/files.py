@@ -37,9 +37,7 @@ def read_text(file: Path) -> str:
 
 
 def unreadable(file: Path, error: OSError) -> InputError:
-    return InputError(
-        f"can't be read: {error.strerror}", file=file, hint="Check the path and its permissions."
-    )
+    return InputError(f"can't be read: {error.strerror}", file=file, hint="Check the path and its permissions.")
 
 
 class JsonFile:

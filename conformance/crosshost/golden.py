@@ -102,9 +102,7 @@ class Reader:
     def __enter__(self) -> "Reader":
         return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
         self._stream.close()
 
     @property
@@ -128,9 +126,7 @@ class Reader:
             raise self._damaged(f"it goes on after the {self.header.cases} cases that its header counts")
 
     def _damaged(self, problem: str) -> DamagedError:
-        return DamagedError(
-            f"the golden file is damaged: {problem}", file=self.file, line=self._line, hint=_REPAIR
-        )
+        return DamagedError(f"the golden file is damaged: {problem}", file=self.file, line=self._line, hint=_REPAIR)
 
     def _truncated(self) -> DamagedError:
         return self._damaged(f"it is truncated after {self._ordinal} whole cases")
@@ -148,9 +144,7 @@ class Reader:
         except ValueError:
             if MERGE_MARKER.match(line[:8].decode("latin-1")):
                 raise self._damaged("it holds merge conflict markers") from None
-            raise (
-                self._damaged("this line is not JSON") if line.endswith(b"\n") else self._truncated()
-            ) from None
+            raise (self._damaged("this line is not JSON") if line.endswith(b"\n") else self._truncated()) from None
         if type(fields) is not dict:
             raise self._damaged("this line is not a JSON object")
         return fields
@@ -176,12 +170,7 @@ class Reader:
         line = self._next_line()
         fields = self._parse(line)
         name, commands, digests = fields.get("case"), fields.get("commands"), fields.get("digests")
-        if (
-            type(name) is not str
-            or type(commands) is not list
-            or type(digests) is not str
-            or "spec" not in fields
-        ):
+        if type(name) is not str or type(commands) is not list or type(digests) is not str or "spec" not in fields:
             raise self._damaged("a case should be here, with its name, spec, commands and digests")
         case, trace = Case(name, commands, fields["spec"]), Trace(digests)
         if b"#" in line:

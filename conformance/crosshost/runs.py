@@ -23,9 +23,7 @@ def verify_suites(
     hosts = {suite: session.project.hosts_for(suite, chosen_hosts) for suite in suites}
     session.warm_up(name for names in hosts.values() for name in names)
     with ExitStack() as files:
-        under_way = [
-            Verification.of(session, Fixtures(suite, files), hosts[suite], shard) for suite in suites
-        ]
+        under_way = [Verification.of(session, Fixtures(suite, files), hosts[suite], shard) for suite in suites]
         inspections = [verification.finish() for verification in under_way]
     report = Report.join(map(conclude, inspections))
     if shard and shard.count > 1:

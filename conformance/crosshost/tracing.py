@@ -61,7 +61,5 @@ def _frames(session: Session, suite: Suite, host: str, cases: list[Case]) -> Ite
         if trace is None:
             raise CrosshostError(f"{host} was given up on after {session.host(host).given_up(suite)}")
         if trace.fault:
-            raise CrosshostError(
-                f"{host} failed in {case.name}, at step {trace.fault.step}: {trace.fault.message}"
-            )
+            raise CrosshostError(f"{host} failed in {case.name}, at step {trace.fault.step}: {trace.fault.message}")
         yield [restore(parse(frame)) if "#" in frame else parse(frame) for frame in trace.frames]

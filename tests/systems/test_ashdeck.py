@@ -93,9 +93,7 @@ def test_a_card_must_be_in_the_hand_and_affordable():
     assert_rejected(fight_after([], energyMax=1), "p1", "not-enough-energy")
 
 
-@pytest.mark.parametrize(
-    "command", ["x", "p", "p-1", "p01", "p+1", "p1\n", "p\u0661", "p100", 0, None, ["e"]]
-)
+@pytest.mark.parametrize("command", ["x", "p", "p-1", "p01", "p+1", "p1\n", "p\u0661", "p100", 0, None, ["e"]])
 def test_anything_but_a_plainly_written_command_is_unknown(command):
     assert_rejected(fight_after([]), command, "unknown-command")
 

@@ -139,9 +139,7 @@ def test_every_name_is_both_defined_and_used() -> None:
 
     assert named("when", "atLeast", "atMost") == named("effects", "add") == set(SPEC["characters"])
     assert named("when", "flags") <= named("effects", "set") == set(SPEC["flags"])
-    assert (
-        named("effects", "take") <= named("when", "items") == named("effects", "give") == set(SPEC["items"])
-    )
+    assert named("effects", "take") <= named("when", "items") == named("effects", "give") == set(SPEC["items"])
     assert set(SPEC["initial"]["aff"]) == set(SPEC["characters"])
     assert set(SPEC["initial"]["items"]) == set(SPEC["items"])
     assert {node["scene"] for node in NODES.values()} == set(SPEC["scenes"])

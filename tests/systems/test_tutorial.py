@@ -22,8 +22,7 @@ def tutorial_after(commands):
 
 def test_the_dump_lists_every_steps_status():
     assert tutorial_after(AT_SECOND_STEP).snapshot()["dump"] == (
-        "started=true cursor=1 | "
-        "tap_board=done,merge_two=active,open_shop=pending,buy_item=pending,place_item=pending"
+        "started=true cursor=1 | tap_board=done,merge_two=active,open_shop=pending,buy_item=pending,place_item=pending"
     )
 
 

@@ -80,18 +80,14 @@ def test_settings_win_and_have_no_fallback(
             find_browser(name)
 
 
-def test_setup_installs_debians_chromium(
-    path: Path, apt_log: Path, capsys: pytest.CaptureFixture[str]
-) -> None:
+def test_setup_installs_debians_chromium(path: Path, apt_log: Path, capsys: pytest.CaptureFixture[str]) -> None:
     assert find_browser("chromium", install=True) == Browser(path / "chromium", path / "chromedriver")
     assert apt_log.read_text() == "update\ninstall --yes --no-install-recommends chromium chromium-driver\n"
     assert capsys.readouterr().err == "crosshost: installing chromium and chromium-driver with apt-get\n"
 
 
 @pytest.mark.usefixtures("apt_log")
-def test_debians_firefox_gets_its_driver_from_selenium_manager(
-    path: Path, tmp_path: Path, managed: Browser
-) -> None:
+def test_debians_firefox_gets_its_driver_from_selenium_manager(path: Path, tmp_path: Path, managed: Browser) -> None:
     assert find_browser("firefox", install=True) == Browser(path / "firefox-esr", managed.driver)
     assert (tmp_path / "selenium-manager.log").read_text() == (
         f"SE_AVOID_STATS=true --browser firefox --output json --browser-path {path / 'firefox-esr'}\n"

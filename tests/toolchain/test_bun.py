@@ -41,8 +41,7 @@ def test_bun_is_installed_into_the_cache_as_a_last_resort(path: Path, cache: Pat
     build = printing(tmp_path / "build", "1.2.0")
     script(
         path / "npm",
-        "mkdir -p node_modules/bun node_modules/@oven/bun-any/bin\n"
-        f"cp '{build}' node_modules/@oven/bun-any/bin/bun",
+        f"mkdir -p node_modules/bun node_modules/@oven/bun-any/bin\ncp '{build}' node_modules/@oven/bun-any/bin/bun",
     )
     bun = find_bun(tmp_path)
     assert bun.version == "1.2.0"

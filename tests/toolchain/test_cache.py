@@ -41,9 +41,7 @@ def test_cache_folder_follows_the_settings_in_order(
 
 def test_processes_that_install_at_once_share_one_whole_install() -> None:
     command = [sys.executable, "-c", SLOW_INSTALL]
-    processes = [
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) for _ in range(3)
-    ]
+    processes = [subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) for _ in range(3)]
     outputs = [process.communicate(timeout=60) for process in processes]
     assert [out for out, _ in outputs] == ["whole\n"] * 3
     assert sum("installing the tool" in err for _, err in outputs) == 1

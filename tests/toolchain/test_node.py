@@ -26,9 +26,7 @@ def test_node_on_path_is_asked_once_by_many_threads(path: Path, cache: Path) -> 
     assert not cache.exists()
 
 
-def test_the_setting_wins_and_can_be_put_on_path(
-    path: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
-) -> None:
+def test_the_setting_wins_and_can_be_put_on_path(path: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     printing(path / "node", "v22.0.0")
     chosen = printing(tmp_path / "mine/node", "v24.1.0")
     monkeypatch.setenv("CROSSHOST_NODE", str(chosen))
@@ -77,9 +75,7 @@ def test_an_exact_version_comes_from_the_mirror_once(
     monkeypatch.delenv("CROSSHOST_NODE_MIRROR")
     node = find_node(real_node.version, mirror=build_node_mirror(tmp_path / "a mirror", real_node))
     assert node.path.is_relative_to(cache)
-    assert (
-        subprocess.check_output([node.path, "-p", "process.versions.node"]).decode().strip() == node.version
-    )
+    assert subprocess.check_output([node.path, "-p", "process.versions.node"]).decode().strip() == node.version
     assert f"installing Node {real_node.version}" in capsys.readouterr().err
 
     assert find_node(real_node.version, mirror=nowhere) == node

@@ -99,13 +99,9 @@ def trace_command(suite: Suite, case: Case, hosts: Sequence[str], *, named: bool
     by_name = named and visible(case.name) == case.name and "\n" not in case.name
     argument = case.name if by_name else visible(dump_stable(inline).decode())
     options = (
-        []
-        if set(hosts) == set(suite.hosts) - {REFERENCE}
-        else [f"--host={host}" for host in hosts or [REFERENCE]]
+        [] if set(hosts) == set(suite.hosts) - {REFERENCE} else [f"--host={host}" for host in hosts or [REFERENCE]]
     )
-    return shlex.join(
-        ["crosshost", "trace", *options, *["--"] * argument.startswith("-"), suite.name, argument]
-    )
+    return shlex.join(["crosshost", "trace", *options, *["--"] * argument.startswith("-"), suite.name, argument])
 
 
 def _with_replay(judge: Judge, failure: Failure, finding: Finding) -> Finding:
@@ -119,17 +115,13 @@ def _with_replay(judge: Judge, failure: Failure, finding: Finding) -> Finding:
     traces: dict[str, Trace] = {}
     for name in dict.fromkeys((REFERENCE, *failure.hosts, *failure.agreeing)):
         try:
-            (trace,) = judge.session.host(name).run(
-                judge.suite, [failure.case.until(last)], keep=keep, careful=True
-            )
+            (trace,) = judge.session.host(name).run(judge.suite, [failure.case.until(last)], keep=keep, careful=True)
         except UnavailableError:
             continue
         if trace:
             traces[name] = trace
     prints = {
-        name: traces[name].output
-        for name in (REFERENCE, *failure.hosts)
-        if name in traces and traces[name].output
+        name: traces[name].output for name in (REFERENCE, *failure.hosts) if name in traces and traces[name].output
     }
     if finding.output and not survived:
         prints = {failure.hosts[0]: finding.output}

@@ -16,9 +16,7 @@ _MAX_REPEATED_STEPS = 20_000
 _CONFIRMATIONS = 3
 
 _CLOCK = "It reads the clock: with the clock moved, the same case gives another result."
-_UNSTEADY = (
-    "The same case gives different results: look for the clock, randomness or state that outlives a case."
-)
+_UNSTEADY = "The same case gives different results: look for the clock, randomness or state that outlives a case."
 
 
 def examine(judge: Judge, failure: Failure) -> Failure:
@@ -59,17 +57,11 @@ class _Probe:
         frame = alone.frame(self._step)
         as_before = frame and failure.actual and self._judge.matcher.comparer.agree(failure.actual, frame)
         repeats = min(_REPEATS, _MAX_REPEATED_STEPS // (self._step + 1) + 1)
-        if (
-            failure.kind != "flaky"
-            and as_before
-            and not self._varies(alone, self._run([self._case] * repeats))
-        ):
+        if failure.kind != "flaky" and as_before and not self._varies(alone, self._run([self._case] * repeats)):
             return self._flaky(_CLOCK) if self._reads_clock(alone) else None
         if self._varies(alone, [self._afresh()]) or not (earlier := self._earlier_case(alone)):
             return self._flaky(_UNSTEADY)
-        message = (
-            f'State left by the earlier case "{earlier.name}" changes this one. Alone, it runs differently.'
-        )
+        message = f'State left by the earlier case "{earlier.name}" changes this one. Alone, it runs differently.'
         return replace(self._flaky(message), earlier_case=earlier)
 
     def _flaky(self, message: str) -> Failure:

@@ -27,17 +27,13 @@ def generated_cases(session: Session, suite: Suite, settings: Generate) -> Itera
     except HostFault as fault:
         unfinished = None
         try:
-            for drawn in source.call(
-                suite, _GENERATOR, first=number, cases=number + 1, careful=True, **arguments
-            ):
+            for drawn in source.call(suite, _GENERATOR, first=number, cases=number + 1, careful=True, **arguments):
                 unfinished = drawn.get("unfinished")
         except HostFault:
             pass
         if unfinished:
             yield Case(generated_name(number + 1), unfinished["commands"], unfinished["spec"])
-        raise GenerationFault(
-            f"while {generated_name(number + 1)} was drawn, {fault.message}", fault
-        ) from None
+        raise GenerationFault(f"while {generated_name(number + 1)} was drawn, {fault.message}", fault) from None
 
 
 class GenerationFault(Exception):

@@ -56,9 +56,7 @@ class Groups:
             group.count += 1
             if (size := self._sizes.get(key, 0)) < _KEPT_BYTES:
                 group.failures.append(replace(failure, neighbours=()) if size else failure)
-                self._sizes[key] = (
-                    size + _BYTES_FOR_A_FAILURE + len(failure.expected or "") + len(failure.actual or "")
-                )
+                self._sizes[key] = size + _BYTES_FOR_A_FAILURE + len(failure.expected or "") + len(failure.actual or "")
 
     def __iter__(self) -> Iterator[Group]:
         return iter(self._groups.values())

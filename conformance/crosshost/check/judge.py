@@ -66,9 +66,7 @@ class Judge:
         batch = Batch(self.suite, cases)
         self.session.history(self.suite).add(cases)
         hosts = {name: self.session.host(name, lane) for name in (REFERENCE, *self.hosts)}
-        return Pending(
-            cases, lane, {name: host.run_later(batch, keep=self.keep) for name, host in hosts.items()}
-        )
+        return Pending(cases, lane, {name: host.run_later(batch, keep=self.keep) for name, host in hosts.items()})
 
     def check(self, cases: Sequence[Case]) -> list[Failure]:
         """Runs these cases now. Each failure holds the very Case object that was passed in."""
@@ -93,9 +91,7 @@ class Judge:
         return [
             replace(failure, neighbours=cases)
             for index in sorted(failures)
-            for failure in self._across_hosts(
-                failures[index], index, traces, recorded[index] if recorded else None
-            )
+            for failure in self._across_hosts(failures[index], index, traces, recorded[index] if recorded else None)
         ]
 
     def _collect(self, pending: Pending, name: str) -> Traces:
@@ -186,9 +182,7 @@ class Judge:
             for name in (host, REFERENCE):
                 wanted.setdefault(name, {})[position, step] = pending.cases[position].until(step)
         futures = {
-            name: self.session.host(name, pending.lane).run_later(
-                Batch(self.suite, list(cases.values())), keep=1
-            )
+            name: self.session.host(name, pending.lane).run_later(Batch(self.suite, list(cases.values())), keep=1)
             for name, cases in wanted.items()
         }
         return {

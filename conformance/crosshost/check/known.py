@@ -25,9 +25,7 @@ def excusing(suite: Suite, failure: Failure, cause: str | None) -> tuple[int, ..
     """The known differences that do excuse a failure, now that its cause is named."""
     if failure.kind != "divergence":
         return ()
-    return _covering(
-        suite, failure, (index for index in failure.known if suite.known[index].cause in (None, cause))
-    )
+    return _covering(suite, failure, (index for index in failure.known if suite.known[index].cause in (None, cause)))
 
 
 def _names(pattern: str, name: str) -> bool:

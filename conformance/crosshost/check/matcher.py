@@ -18,9 +18,7 @@ class Matcher:
         self._has_rules = bool(suite.rules)
         self.comparer = Comparer(suite.rules)
 
-    def first_difference(
-        self, expected: Trace, actual: Trace, *, strict: bool = False, start: int = 0
-    ) -> int | None:
+    def first_difference(self, expected: Trace, actual: Trace, *, strict: bool = False, start: int = 0) -> int | None:
         """The first differing step, of those that both traces have. A fault is for the caller to see."""
         if expected.digests == actual.digests:
             if not expected.raised:
@@ -28,9 +26,7 @@ class Matcher:
             clashes = (step for step in expected.raised if self._errors_clash(expected, actual, step, strict))
             return min((step for step in clashes if step >= start), default=None)
         for step in range(start, min(expected.length, actual.length)):
-            if expected.digest(step) != actual.digest(step) and not self._rules_excuse(
-                expected, actual, step
-            ):
+            if expected.digest(step) != actual.digest(step) and not self._rules_excuse(expected, actual, step):
                 return step
             if self._errors_clash(expected, actual, step, strict):
                 return step
@@ -70,14 +66,8 @@ class Matcher:
             expected_error=expected.raised.get(step),
             actual_error=actual.raised.get(step),
         )
-        if (
-            failure.expected_error
-            and failure.actual_error
-            and self._errors_clash(expected, actual, step, strict)
-        ):
-            clash = Difference(
-                ("error",), _class_text(failure.expected_error), _class_text(failure.actual_error)
-            )
+        if failure.expected_error and failure.actual_error and self._errors_clash(expected, actual, step, strict):
+            clash = Difference(("error",), _class_text(failure.expected_error), _class_text(failure.actual_error))
             return replace(failure, differences=(clash, *failure.differences))
         return failure
 

@@ -169,9 +169,7 @@ class _Recorder:
                 tally.cases += 1
                 if first is None or second is None:
                     tally.unchecked[REFERENCE] += 1
-                    tally.excuses[REFERENCE] = (
-                        f"gave up after {hosts[0].given_up(suite) or hosts[1].given_up(suite)}"
-                    )
+                    tally.excuses[REFERENCE] = f"gave up after {hosts[0].given_up(suite) or hosts[1].given_up(suite)}"
                 elif failure := self._failure(case, first, second):
                     self._groups.add([failure])
                 else:

@@ -44,9 +44,7 @@ def save_cases(session: Session, suite: Suite, cases: Sequence[Case]) -> list[st
         if file.exists() and b"\r\n" in file.read_bytes():
             text = text.replace("\n", "\r\n")
         if not record(session, suite, written=written, before_writing=lambda: write_file(file, text)).written:
-            message = (
-                "nothing was saved: the reference crashes, hangs or disagrees with itself on these cases"
-            )
+            message = "nothing was saved: the reference crashes, hangs or disagrees with itself on these cases"
             raise InputError(message, file=file, hint="Correct the reference first.")
         suite.inputs.written = written
     return names

@@ -38,9 +38,7 @@ def _checked(reports: Sequence[tuple[Path, Report]]) -> Mapping[int, Report]:
             hint = "Merge the reports that crosshost verify --shard I/N --json FILE writes."
             raise InputError("this is not the report of a shard", file=file, hint=hint)
         if _outline(report) != _outline(first):
-            message = (
-                f"its suites, hosts, fixtures or number of shards are not those of {short_path(first_file)}"
-            )
+            message = f"its suites, hosts, fixtures or number of shards are not those of {short_path(first_file)}"
             raise InputError(message, file=file, hint="Merge the shards of one run.")
         if report.shard.index in by_index:
             message = f"shard {report.shard.index}/{report.shard.count} is given twice"
@@ -50,9 +48,7 @@ def _checked(reports: Sequence[tuple[Path, Report]]) -> Mapping[int, Report]:
 
 
 def _outline(report: Report) -> object:
-    suites = [
-        (it.name, [host.name for host in it.hosts], len(it.rules), len(it.known)) for it in report.suites
-    ]
+    suites = [(it.name, [host.name for host in it.hosts], len(it.rules), len(it.known)) for it in report.suites]
     return report.shard and (report.shard.count, report.shard.fingerprint), suites
 
 

@@ -39,8 +39,7 @@ class Fixtures:
         entries = list(islice(self.reader or (), self.header.written))
         recorded = {entry.case.name: entry for entry in entries}
         self.written: list[Case | Entry] = [
-            entry if (entry := recorded.get(case.name)) and same_inputs(entry.case, case) else case
-            for case in written
+            entry if (entry := recorded.get(case.name)) and same_inputs(entry.case, case) else case for case in written
         ]
         self.stale = list(self._staleness(entries))
 

@@ -27,17 +27,11 @@ Hosts = Annotated[
 ]
 Jobs = Annotated[
     int,
-    typer.Option(
-        "--jobs", "-j", min=0, metavar="N", help="Run each host N times over; 0 is one for each core."
-    ),
+    typer.Option("--jobs", "-j", min=0, metavar="N", help="Run each host N times over; 0 is one for each core."),
 ]
 JsonFile = Annotated[Path | None, typer.Option("--json", metavar="FILE", help="Write the report as JSON.")]
-JunitFile = Annotated[
-    Path | None, typer.Option("--junit", metavar="FILE", help="Write the report as JUnit XML.")
-]
-HtmlFile = Annotated[
-    Path | None, typer.Option("--html", metavar="FILE", help="Write the report as one HTML page.")
-]
+JunitFile = Annotated[Path | None, typer.Option("--junit", metavar="FILE", help="Write the report as JUnit XML.")]
+HtmlFile = Annotated[Path | None, typer.Option("--html", metavar="FILE", help="Write the report as one HTML page.")]
 
 _QUIET_SECONDS = 0.7
 
@@ -81,9 +75,7 @@ def _start_bar() -> "Progress":
         MofNCompleteColumn(),
         TimeElapsedColumn(),
     )
-    bar = Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
-    )
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty())
     bar.add_task("")
     bar.start()
     return bar

@@ -9,9 +9,7 @@ from crosshost.report.json_report import read_report
 
 
 def merge(
-    reports: Annotated[
-        list[Path], typer.Argument(metavar="REPORT...", help="The JSON report of each shard.")
-    ],
+    reports: Annotated[list[Path], typer.Argument(metavar="REPORT...", help="The JSON report of each shard.")],
     json: JsonFile = None,
     junit: JunitFile = None,
     html: HtmlFile = None,

@@ -12,9 +12,7 @@ from crosshost.suite.config import find_project
 
 def record(
     suites: Suites = None,
-    check: Annotated[
-        bool, typer.Option("--check", help="Write nothing; exit 1 if a file would change.")
-    ] = False,
+    check: Annotated[bool, typer.Option("--check", help="Write nothing; exit 1 if a file would change.")] = False,
     regenerate: Annotated[bool, typer.Option("--regenerate", help="Draw the generated cases anew.")] = False,
 ) -> None:
     """Write the golden files from the reference, and tell what changed."""

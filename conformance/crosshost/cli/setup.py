@@ -26,12 +26,8 @@ def setup(host: Hosts = None) -> None:
         if hint := project.unknown_host(name):
             raise InputError(f'there is no host "{name}"', hint=hint)
     wanted: Sequence[str] = host or [name for suite in project.suites.values() for name in suite.hosts]
-    finders: dict[str, Callable[[], Tool]] = {
-        REFERENCE: lambda: Tool(Path(sys.executable), platform.python_version())
-    }
-    finders |= {
-        name: partial(_find, project, name) for name in wanted or DEFAULTS["hosts"] if name != REFERENCE
-    }
+    finders: dict[str, Callable[[], Tool]] = {REFERENCE: lambda: Tool(Path(sys.executable), platform.python_version())}
+    finders |= {name: partial(_find, project, name) for name in wanted or DEFAULTS["hosts"] if name != REFERENCE}
     if finders.keys() - {REFERENCE, *project.programs}:
         finders["esbuild"] = lambda: find_esbuild(project.root, mirror=project.node_mirror)
     status, width = Exit.AGREE, max(map(len, finders))
@@ -62,6 +58,4 @@ def _find(project: Project, name: str) -> Tool:
     program = project.programs[name][0]
     if found := shutil.which(project.root / program if "/" in program else program):
         return Tool(Path(found), "(a program)")
-    raise UnavailableError(
-        f"{program} is not on PATH", hint="Install it, or correct [tool.crosshost.programs]."
-    )
+    raise UnavailableError(f"{program} is not on PATH", hint="Install it, or correct [tool.crosshost.programs].")

@@ -37,8 +37,7 @@ def trace(
     with open_session(project) as session:
         batch = Batch(chosen, [found])
         runs = {
-            name: session.host(name).run_later(batch, keep=ALL_FRAMES, careful=True)
-            for name in (REFERENCE, *hosts)
+            name: session.host(name).run_later(batch, keep=ALL_FRAMES, careful=True) for name in (REFERENCE, *hosts)
         }
         for name, run in runs.items():
             try:
@@ -93,11 +92,7 @@ def _inline_case(suite: Suite, text: str) -> Case:
     except (ValueError, RecursionError, ValueProblem) as error:
         raise InputError(f"the case is not valid: {error}", hint=hint) from None
     commands = fields.get("commands")
-    if (
-        type(commands) is not list
-        or len(commands) > MAX_COMMANDS
-        or fields.keys() - {"name", "spec", "commands"}
-    ):
+    if type(commands) is not list or len(commands) > MAX_COMMANDS or fields.keys() - {"name", "spec", "commands"}:
         raise InputError("the case is not valid", hint=hint)
     case = Case(str(fields.get("name", "the given case")), commands, fields.get("spec", {}))
     suite.inputs.check_patch(case, "Correct the patch.")

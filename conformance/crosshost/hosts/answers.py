@@ -45,9 +45,7 @@ def read_answer(line: bytes | str, case: Case, keep: int) -> Trace:
 def _read_details(answer: dict[str, Any], trace: Trace, frames: int, keep: int) -> int:
     """Fills the trace in, and returns how many digests it must have."""
     for step, classes, message, stack in answer.get("raised", ()):
-        _require(
-            type(step) is int and 0 <= step < trace.length and type(classes) is list and len(classes) > 0
-        )
+        _require(type(step) is int and 0 <= step < trace.length and type(classes) is list and len(classes) > 0)
         trace.raised[step] = Raised(tuple(map(str, classes)), str(message), str(stack))
     if 0 in trace.raised:
         frames = 1

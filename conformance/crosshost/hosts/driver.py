@@ -149,9 +149,7 @@ class Driver:
             return future.result()
         except Exception as error:
             said = str(getattr(error, "msg", None) or error).split("; For documentation")[0].strip()
-            raise HostFault(
-                "crash", f"the browser failed: {said.splitlines()[0] if said else error!r}"
-            ) from None
+            raise HostFault("crash", f"the browser failed: {said.splitlines()[0] if said else error!r}") from None
 
     def kill(self) -> None:
         self.process.kill()

@@ -44,9 +44,7 @@ class Batch:
         return self.suite.timeout + careful * _SECONDS_TO_ANNOUNCE * len(self.cases[index].commands)
 
     def timed_out(self) -> HostFault:
-        return HostFault(
-            "timeout", f"the case took more than {self.suite.timeout:g} s, the suite's `timeout`"
-        )
+        return HostFault("timeout", f"the case took more than {self.suite.timeout:g} s, the suite's `timeout`")
 
 
 class Host(Protocol):

@@ -107,9 +107,7 @@ class Process:
             raise self.death()
         started = time.monotonic()
         if self.memory and self._largest_process() > self.memory * 2**20:
-            raise HostFault(
-                "crash", f"it used more than {self.memory} MB of memory, the cap that `memory` sets"
-            )
+            raise HostFault("crash", f"it used more than {self.memory} MB of memory, the cap that `memory` sets")
         # Listing processes is slow on a crowded machine; keep it under a twentieth of the time.
         now = time.monotonic()
         self._next_patrol = now + max(_PATROL_SECONDS, min(20 * (now - started), 0.5))

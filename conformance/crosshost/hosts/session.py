@@ -47,9 +47,7 @@ class Session:
     def __enter__(self) -> "Session":
         return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
         self.close()
 
     def host(self, name: str, lane: int = 0) -> Supervisor:
@@ -57,9 +55,7 @@ class Session:
             self._supervisors[name, lane] = Supervisor(name, self._new_host(name), self.workspace)
         return self._supervisors[name, lane]
 
-    def spare_reference(
-        self, purpose: str, *, hash_seed: int = HASH_SEEDS[0], plugin: str | None = None
-    ) -> Supervisor:
+    def spare_reference(self, purpose: str, *, hash_seed: int = HASH_SEEDS[0], plugin: str | None = None) -> Supervisor:
         """A further process of the reference, so that other work can go on beside the cases."""
         key = (REFERENCE, purpose, hash_seed, plugin)
         if key not in self._supervisors:

@@ -54,9 +54,7 @@ class _Health:
 
     def hopeless(self, timeout: float) -> str | None:
         in_a_row = self.timeouts_in_a_row
-        if in_a_row >= MAX_TIMEOUTS_IN_A_ROW or (
-            in_a_row >= 3 and in_a_row * timeout >= MAX_SECONDS_LOST_IN_A_ROW
-        ):
+        if in_a_row >= MAX_TIMEOUTS_IN_A_ROW or (in_a_row >= 3 and in_a_row * timeout >= MAX_SECONDS_LOST_IN_A_ROW):
             return f"{in_a_row} time-outs in a row"
         if self.timeouts >= MAX_TIMEOUTS:
             return f"{self.timeouts} time-outs"

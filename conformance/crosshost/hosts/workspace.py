@@ -49,17 +49,13 @@ class Workspace:
                 raise Closed
             return Path(tempfile.mkdtemp(prefix="", dir=self.folder))
 
-    def spawn(
-        self, command: Sequence[str | Path], env: Mapping[str, str], **options: Any
-    ) -> "subprocess.Popen[bytes]":
+    def spawn(self, command: Sequence[str | Path], env: Mapping[str, str], **options: Any) -> "subprocess.Popen[bytes]":
         """Starts a process in a group of its own, in UTC, with its temporary files in this workspace."""
         shared = {"TZ": "UTC", "TMPDIR": str(self.folder), janitor.MARKER: str(self.folder)}
         with self._lock:
             if self.closed:
                 raise Closed
-            process = subprocess.Popen(
-                command, env={**os.environ, **shared, **env}, start_new_session=True, **options
-            )
+            process = subprocess.Popen(command, env={**os.environ, **shared, **env}, start_new_session=True, **options)
             self._groups.add(process.pid)
             self._tell("started", process.pid)
         return process

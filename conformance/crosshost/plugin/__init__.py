@@ -20,9 +20,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="NAME",
         help="Use this host, not the config's. Repeatable.",
     )
-    group.addoption(
-        "--crosshost-record", action="store_true", help="Record the golden files, then check them."
-    )
+    group.addoption("--crosshost-record", action="store_true", help="Record the golden files, then check them.")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -67,9 +65,7 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     if config.getoption("crosshost_record") and not hasattr(config, "workerinput"):
         named = [config.invocation_params.dir / argument.partition("::")[0] for argument in config.args]
         near = (path if path.name == _CONFIG else path / _CONFIG for path in named)
-        files = dict.fromkeys(
-            filter(None, (_nearest_config(config), *(it for it in near if _has_suites(it))))
-        )
+        files = dict.fromkeys(filter(None, (_nearest_config(config), *(it for it in near if _has_suites(it)))))
         if not files:
             raise pytest.UsageError("--crosshost-record: the nearest pyproject.toml has no [tool.crosshost]")
         for file in files:

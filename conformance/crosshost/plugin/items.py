@@ -69,9 +69,7 @@ class SuiteCollector(pytest.Collector):
         parts, some_exercised = _split(fixtures)
         for number, (start, cases) in enumerate(parts, 1):
             name = "generated" if len(parts) == 1 else f"generated-part-{number}"
-            yield from (
-                (f"{name}[{host}]", partial(_check_part, suite, host, start, cases)) for host in hosts
-            )
+            yield from ((f"{name}[{host}]", partial(_check_part, suite, host, start, cases)) for host in hosts)
         # These items exist only where there is something to say about the suite as a whole.
         if fixtures.stale:
             yield f"golden-file[{REFERENCE}]", lambda _: Report(findings=tuple(fixtures.stale))

@@ -96,12 +96,8 @@ def _inputs(finding: Finding) -> Iterator[tuple[str, Text]]:
         yield "command", Text("none yet: this is the new machine")
         return
     yield "command", safe(value_text(finding.commands[step - 1]))
-    before = [
-        value_text(command, 60) for command in finding.commands[max(step - 1 - _SHOWN_COMMANDS, 0) : step - 1]
-    ]
-    after = (
-        f"after {'..., ' * (step - 1 > _SHOWN_COMMANDS)}{', '.join(before)}" if before else "the new machine"
-    )
+    before = [value_text(command, 60) for command in finding.commands[max(step - 1 - _SHOWN_COMMANDS, 0) : step - 1]]
+    after = f"after {'..., ' * (step - 1 > _SHOWN_COMMANDS)}{', '.join(before)}" if before else "the new machine"
     yield "last agreed" if finding.differences else "last step", safe(f"step {step - 1}, {after}")
 
 

@@ -47,9 +47,7 @@ def read_report(file: Path) -> Report:
     except (TypeError, AttributeError) as error:
         raise InputError(f"this report is damaged: {error}", file=file, hint=hint) from None
     if report.status != fields.get("status"):
-        raise InputError(
-            "this report is damaged: its status doesn't follow from the rest", file=file, hint=hint
-        )
+        raise InputError("this report is damaged: its status doesn't follow from the rest", file=file, hint=hint)
     return report
 
 
@@ -65,13 +63,7 @@ def _typed(kind: Any, value: Json) -> Any:
         return {key: _typed(arguments[1], member) for key, member in value.items()}
     if isinstance(kind, type) and dataclasses.is_dataclass(kind):
         hints = get_type_hints(kind).items()
-        return kind(
-            **{name: _typed(hint, value[_camel(name)]) for name, hint in hints if _camel(name) in value}
-        )
-    if (
-        type(value) is kind
-        or (kind is float and type(value) is int)
-        or (origin is Literal and value in arguments)
-    ):
+        return kind(**{name: _typed(hint, value[_camel(name)]) for name, hint in hints if _camel(name) in value})
+    if type(value) is kind or (kind is float and type(value) is int) or (origin is Literal and value in arguments):
         return value
     raise TypeError(f"{value!r:.40} is out of place")

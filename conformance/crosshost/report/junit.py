@@ -20,9 +20,7 @@ def render_junit(report: Report) -> str:
         for gap in report.gaps:
             if gap.suite in (summary.name, None):
                 test = _test(suite, summary.name, f"incomplete[{gap.host}]" if gap.host else "incomplete")
-                SubElement(test, "error", type="incomplete", message=visible(gap.message)).text = visible(
-                    gap.message
-                )
+                SubElement(test, "error", type="incomplete", message=visible(gap.message)).text = visible(gap.message)
     if report.status == "incomplete" and not report.gaps:
         test = _test(SubElement(root, "testsuite", name="crosshost"), "run", "incomplete")
         SubElement(test, "error", type="incomplete", message="there was no case")

@@ -31,19 +31,13 @@ def _outcome(recording: Recording, report: Report) -> str:
         return "not recorded"
     if recording.written:
         return f"wrote {file} ({size})"
-    return (
-        f"{file} is stale; crosshost record would rewrite it" if recording.outdated else f"unchanged ({size})"
-    )
+    return f"{file} is stale; crosshost record would rewrite it" if recording.outdated else f"unchanged ({size})"
 
 
 def _changes(changes: list[Change]) -> Iterator[Text]:
     for kind, style in _STYLES.items():
         for generated, limit in ((False, _SHOWN_WRITTEN), (True, _SHOWN_GENERATED)):
-            these = [
-                it
-                for it in changes
-                if it.kind == kind and bool(GENERATED_NAME.fullmatch(it.case)) == generated
-            ]
+            these = [it for it in changes if it.kind == kind and bool(GENERATED_NAME.fullmatch(it.case)) == generated]
             if generated and kind != "changed" and len(these) > 1:
                 lines = [f"{these[0].case} to {these[-1].case}"]
             else:

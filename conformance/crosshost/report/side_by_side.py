@@ -57,22 +57,16 @@ def _changes(trace: Trace, step: int, full: bool) -> Iterator[Text]:
     else:
         if not error:
             yield safe(f"result = {value_text(parse(frame)['result'])}")
-        changes = [
-            it for it in Comparer().differences(trace.frames[step - 1], frame) if it.steps[0] == "state"
-        ]
+        changes = [it for it in Comparer().differences(trace.frames[step - 1], frame) if it.steps[0] == "state"]
         for change in changes[:_SHOWN_PATHS]:
             yield safe(
-                f"{change.path} = {shortened(change.actual, 200)}"
-                if change.actual
-                else f"{change.path} is gone"
+                f"{change.path} = {shortened(change.actual, 200)}" if change.actual else f"{change.path} is gone"
             )
         if len(changes) > _SHOWN_PATHS:
             yield Text(f"and {len(changes) - _SHOWN_PATHS} more changes", "dim")
 
 
-def _against(
-    reference: Trace, trace: Trace, step: int, case: Case, matcher: Matcher, full: bool
-) -> Iterator[Text]:
+def _against(reference: Trace, trace: Trace, step: int, case: Case, matcher: Matcher, full: bool) -> Iterator[Text]:
     failure = matcher.failure(case, "", step, reference, trace)
     if not failure.differences:
         yield Text("same" if trace.digest(step) == reference.digest(step) else "within the rules", "green")

@@ -25,9 +25,7 @@ def problem_blocks(report: Report) -> Iterator[Text]:
     """The findings, and what went unchecked."""
     yield from map(finding_text, report.findings[:_SHOWN_FINDINGS])
     if len(report.findings) > _SHOWN_FINDINGS:
-        yield Text(
-            f"... and {counted(len(report.findings) - _SHOWN_FINDINGS, 'more finding')}; --json has them all."
-        )
+        yield Text(f"... and {counted(len(report.findings) - _SHOWN_FINDINGS, 'more finding')}; --json has them all.")
     for gap in report.gaps:
         place = " on ".join(filter(None, (gap.suite, gap.host)))
         message = f"{place}: {gap.message}" if place else gap.message

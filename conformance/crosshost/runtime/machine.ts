@@ -13,9 +13,7 @@ export class MissingExport extends Error {}
 export function findPort(module: Record<string, unknown>, name: string): Build {
   // A CommonJS module's exports arrive as the default export.
   const inner = Object(module.default) as Record<string, unknown>;
-  const found = [module[name], Object.hasOwn(inner, name) && inner[name]].find(
-    (it) => typeof it === "function",
-  );
+  const found = [module[name], Object.hasOwn(inner, name) && inner[name]].find((it) => typeof it === "function");
   if (typeof found !== "function") {
     const names = new Set([...Object.keys(module), ...Object.keys(inner)]);
     throw new MissingExport(

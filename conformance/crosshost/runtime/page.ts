@@ -15,9 +15,7 @@ let forwarded = 0;
 
 /** The browser's log reaches the harness even while this thread is stuck in a loop. */
 function signal(kind: "step" | "print", text: string): void {
-  browserLog(
-    `crosshost-${kind}:${encodeURIComponent(new TextDecoder().decode(new TextEncoder().encode(text)))};`,
-  );
+  browserLog(`crosshost-${kind}:${encodeURIComponent(new TextDecoder().decode(new TextEncoder().encode(text)))};`);
 }
 
 function describe(value: unknown): string {

@@ -38,12 +38,7 @@ export function inputsOf(batch: Batch, index: number): [spec: unknown, commands:
   return batch.tagged ? [restore(spec), commands.map(restore)] : [spec, commands];
 }
 
-export async function runCase(
-  build: Build,
-  spec: unknown,
-  commands: unknown[],
-  options: Options,
-): Promise<Answer> {
+export async function runCase(build: Build, spec: unknown, commands: unknown[], options: Options): Promise<Answer> {
   const { keep, announce } = options;
   const answer: Answer = { digests: "" };
   const firstKept = commands.length + 1 - keep;
@@ -67,12 +62,7 @@ export async function runCase(
         raised = true;
         const kept = keep > 0 && (step >= firstKept || !machine);
         answer.raised ??= [];
-        answer.raised.push([
-          step,
-          classesOf(error),
-          kept ? messageOf(error) : "",
-          kept ? stackOf(error) : "",
-        ]);
+        answer.raised.push([step, classesOf(error), kept ? messageOf(error) : "", kept ? stackOf(error) : ""]);
       }
       doing = "snapshot()";
       const hash = encodeFrame(raised, result ?? null, machine ? machine.snapshot() : null);

@@ -41,11 +41,7 @@ export function portOf(suite: string): Build {
   return build;
 }
 
-export async function answer(
-  request: RunRequest,
-  index: number,
-  announce: (step: number) => void,
-): Promise<string> {
+export async function answer(request: RunRequest, index: number, announce: (step: number) => void): Promise<string> {
   const [spec, commands] = inputsOf(request.batch, index);
   const options = { keep: request.keep, announce: request.careful ? announce : undefined };
   return JSON.stringify(await runCase(portOf(request.suite), spec, commands, options));

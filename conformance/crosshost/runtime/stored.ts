@@ -22,7 +22,5 @@ export function restore(stored: unknown): unknown {
       return undefined;
   }
   // Unlike assignment, fromEntries keeps a "__proto__" key as a key.
-  return Object.fromEntries(
-    members.map(([key, member]) => [TAG_LIKE.test(key) ? key.slice(1) : key, restore(member)]),
-  );
+  return Object.fromEntries(members.map(([key, member]) => [TAG_LIKE.test(key) ? key.slice(1) : key, restore(member)]));
 }

@@ -91,9 +91,7 @@ def _refuse_unusable(config: ConfigFile, steps: Steps, value: Any) -> None:
     if isinstance(value, dict | list):
         for key, member in value.items() if isinstance(value, dict) else enumerate(value):
             _refuse_unusable(config, (*steps, key), member)
-    elif (isinstance(value, float) and not math.isfinite(value)) or (
-        isinstance(value, str) and "\0" in value
-    ):
+    elif (isinstance(value, float) and not math.isfinite(value)) or (isinstance(value, str) and "\0" in value):
         raise config.error(steps, f"{value!r} can't be used here", "Correct it there.")
 
 
@@ -129,12 +127,8 @@ def _suite(config: ConfigFile, name: str, shared: dict[str, Any]) -> Suite:
         memory=table["memory"],
         generate=None if generate is None else Generate(**{key: int(it) for key, it in generate.items()}),
         errors=table.get("errors", {}),
-        rules=tuple(
-            _rule(config, (*at, "compare", path), rule) for path, rule in table.get("compare", {}).items()
-        ),
-        known=tuple(
-            _known(config, (*at, "known", n), known) for n, known in enumerate(table.get("known", []))
-        ),
+        rules=tuple(_rule(config, (*at, "compare", path), rule) for path, rule in table.get("compare", {}).items()),
+        known=tuple(_known(config, (*at, "known", n), known) for n, known in enumerate(table.get("known", []))),
     )
 
 
@@ -147,9 +141,7 @@ def _pattern(config: ConfigFile, at: Steps, text: str, roots: Sequence[str]) -> 
     try:
         pattern = Pattern.parse(text)
     except ValueError as error:
-        raise config.error(
-            at, f'"{text}" is not a path: {error}', "Write it like state.players[*].mu"
-        ) from None
+        raise config.error(at, f'"{text}" is not a path: {error}', "Write it like state.players[*].mu") from None
     if pattern.parts[0] not in roots:
         message = f'the path "{text}" matches no path: it must start with {" or ".join(roots)}'
         raise config.error(at, message, did_you_mean(text, [f"{root}.{text}" for root in roots[:2]]))

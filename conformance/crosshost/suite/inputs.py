@@ -105,8 +105,6 @@ class Inputs:
         commands = _stored(document, [index, "commands"], typed["commands"])
         case = Case(name, commands, _stored(document, [index, "spec"], typed.get("spec", {})))
         if problem := self.spec_problem(case.spec):
-            message = (
-                f'the spec of case "{name}" doesn\'t fit {short_path(self.schema_file)}: {problem.message}'
-            )
+            message = f'the spec of case "{name}" doesn\'t fit {short_path(self.schema_file)}: {problem.message}'
             raise document.error([index, "spec", *problem.steps], message, problem.hint)
         return case

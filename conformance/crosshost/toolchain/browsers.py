@@ -77,9 +77,7 @@ def find_browser(name: str, *, install: bool = False) -> Browser:
     if binary and driver:
         return Browser(binary, driver)
 
-    by_hand = (
-        f"put {name} and {family.driver} on PATH, or set {family.browser_setting} and {family.driver_setting}"
-    )
+    by_hand = f"put {name} and {family.driver} on PATH, or set {family.browser_setting} and {family.driver_setting}"
     hint = f"Check the network, or {by_hand}." if install else f"Run `crosshost setup`, or {by_hand}."
     managed = _ask_selenium_manager(family, binary, hint)
     return Browser(binary or managed.binary, from_setting(family.driver_setting) or managed.driver)
@@ -97,9 +95,7 @@ def _already_here(family: _Family) -> tuple[Path | None, Path | None]:
     if chosen:
         return chosen, driver
     applications = [
-        Path(folder, application).expanduser()
-        for folder in APPLICATION_FOLDERS
-        for application in family.applications
+        Path(folder, application).expanduser() for folder in APPLICATION_FOLDERS for application in family.applications
     ]
     places: list[str | Path] = [*family.commands, *applications]
     binaries = [binary for place in places if (binary := executable(place))]

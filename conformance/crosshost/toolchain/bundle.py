@@ -92,9 +92,7 @@ class Bundler:
         assert suite.port
         file = suite.port.file
         if not file.is_file():
-            raise suite.error(
-                "port", f"the port {file} is not a file", "The path is relative to pyproject.toml."
-            )
+            raise suite.error("port", f"the port {file} is not a file", "The path is relative to pyproject.toml.")
         options = [
             str(file),
             f"--platform={platform}",
@@ -153,9 +151,7 @@ class Bundler:
         said = done.stderr.decode(errors="replace")
         found = _ESBUILD_ERROR.search(said)
         if not found or found["message"].startswith("Failed to"):
-            raise UnavailableError(
-                f"esbuild failed: {said.strip()[-400:]}", hint="Check the free space in TMPDIR."
-            )
+            raise UnavailableError(f"esbuild failed: {said.strip()[-400:]}", hint="Check the free space in TMPDIR.")
         hint = "Correct it, and try again."
         if found["message"].startswith("Could not resolve"):
             hint = "Check the import's path, or install the package with npm."

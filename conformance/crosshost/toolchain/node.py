@@ -48,9 +48,7 @@ def _bun_of(package: Path) -> Tool | None:
     # Bun's install script moves the program from @oven into bin/, over a placeholder that fails.
     # npm may also bring builds for another C library, so only running one shows that it is right.
     unmoved = sorted(package.parent.glob("@oven/bun-*/bin/bun"))
-    return first_working(
-        [executable(path) for path in (*unmoved, package / "bin/bun.exe", package / "bin/bun")]
-    )
+    return first_working([executable(path) for path in (*unmoved, package / "bin/bun.exe", package / "bin/bun")])
 
 
 def _cached_node(version: str, mirror: str | None) -> Tool:

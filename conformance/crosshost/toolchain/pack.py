@@ -8,8 +8,7 @@ from crosshost.toolchain.bundle import Bundler
 from crosshost.values.stored import Json
 
 OFFLINE_POLICY = (
-    '<meta http-equiv="Content-Security-Policy" '
-    "content=\"default-src data: blob: 'unsafe-inline' 'unsafe-eval'\">"
+    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src data: blob: 'unsafe-inline' 'unsafe-eval'\">"
 )
 
 

@@ -51,11 +51,7 @@ def encode(value: object, harmless_nulls: int = 0) -> bytes:
     # Keys beyond the BMP sort differently in UTF-16.
     if (_HASH in text and _has_tag_like(text)) or (not text.isascii() and _has_astral(text)):
         return encode_exact(value)
-    if (
-        (_DOT in text and _has_whole_float(text))
-        or _PLUS in text
-        or (_MINUS in text and _has_millionths(text))
-    ):
+    if (_DOT in text and _has_whole_float(text)) or _PLUS in text or (_MINUS in text and _has_millionths(text)):
         return encode_exact(value) if _BACKSLASH in text else _respell_floats(text)
     return text
 

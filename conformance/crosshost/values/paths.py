@@ -9,17 +9,13 @@ Steps = tuple[str | int, ...]
 
 _NAME = r"[^\W\d][\w-]*"
 _BARE = re.compile(_NAME)
-_PART = re.compile(
-    r'\.(?P<key>[^.\[\]\s"]+)|\[(?P<index>\d+)\]|\[(?P<any>\*)\]|\[(?P<quoted>"(?:[^"\\]|\\.)*")\]'
-)
+_PART = re.compile(r'\.(?P<key>[^.\[\]\s"]+)|\[(?P<index>\d+)\]|\[(?P<any>\*)\]|\[(?P<quoted>"(?:[^"\\]|\\.)*")\]')
 _VARYING = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
 
 
 def format_path(steps: Iterable[str | int]) -> str:
     parts = (
-        f".{step}"
-        if isinstance(step, str) and _BARE.fullmatch(step)
-        else f"[{json.dumps(step, ensure_ascii=False)}]"
+        f".{step}" if isinstance(step, str) and _BARE.fullmatch(step) else f"[{json.dumps(step, ensure_ascii=False)}]"
         for step in steps
     )
     return "".join(parts).removeprefix(".")

@@ -170,9 +170,7 @@ def fields_of(value: Any) -> dict[str, Any] | None:
         for name, member in vars(base).items()
         if type(member).__name__ == "member_descriptor" and not name.startswith("__")
     ]
-    return {name: getattr(value, name) for name in slots if hasattr(value, name)} | getattr(
-        value, "__dict__", {}
-    )
+    return {name: getattr(value, name) for name in slots if hasattr(value, name)} | getattr(value, "__dict__", {})
 
 
 def restore(stored: Json) -> Any:

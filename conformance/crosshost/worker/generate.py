@@ -59,6 +59,4 @@ def _choose(options: Any, random: Random, source: str) -> list[Json]:
     try:
         return [store(options[int(random.random() * len(options))])]
     except ValueProblem as problem:
-        raise InputError(
-            f"{source} gave a value that can't be stored: {problem}", hint="Give plain data."
-        ) from None
+        raise InputError(f"{source} gave a value that can't be stored: {problem}", hint="Give plain data.") from None

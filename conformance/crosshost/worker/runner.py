@@ -53,9 +53,7 @@ def run_case(
                 raised.append(outcome)
             else:
                 doing = "snapshot()"
-                text = encode(
-                    {"result": result, "state": machine.snapshot()}, _NULL_RESULT if result is None else 0
-                )
+                text = encode({"result": result, "state": machine.snapshot()}, _NULL_RESULT if result is None else 0)
             if len(text) > MAX_FRAME_BYTES:
                 raise ValueProblem(f"makes the frame larger than {MAX_FRAME_BYTES >> 20} MB, the limit")
             hashes.append(fnv1a_32(text))

@@ -21,9 +21,7 @@ class Service:
         self._replies.write(dump(reply) + b"\n")
         self._replies.flush()
 
-    def load(
-        self, suite: str, reference: str, args: str | None, pythonpath: list[str], plugin: str | None
-    ) -> None:
+    def load(self, suite: str, reference: str, args: str | None, pythonpath: list[str], plugin: str | None) -> None:
         """`plugin` names a function that gets the importer before any of the project is imported."""
         if self._importer is None:
             self._importer = ProjectImporter(pythonpath)
@@ -50,9 +48,7 @@ class Service:
         except InputError:
             raise
         except BaseException as error:
-            raise subject.importer.blame(
-                error, "the reference failed", "Correct it, and try again."
-            ) from None
+            raise subject.importer.blame(error, "the reference failed", "Correct it, and try again.") from None
         self.send({})
 
 

@@ -55,9 +55,7 @@ class ProjectImporter:
             return InputError(message, file=Path(error.filename), line=error.lineno, hint=hint)
         places = [at for at in traceback.extract_tb(error.__traceback__) if self.owns(at.filename)]
         file, line = (Path(places[-1].filename), places[-1].lineno) if places else (None, None)
-        return InputError(
-            f"{doing}: {type(error).__name__}: {message_of(error)}", file=file, line=line, hint=hint
-        )
+        return InputError(f"{doing}: {type(error).__name__}: {message_of(error)}", file=file, line=line, hint=hint)
 
 
 class _SourceLoader(SourceFileLoader):
@@ -84,6 +82,4 @@ def stack_of(error: BaseException) -> str:
         if not frame.f_code.co_filename.startswith(_HARNESS)
     ]
     here = str(Path.cwd()) + os.sep
-    return "\n".join(
-        f"{code.co_filename.removeprefix(here)}:{line} in {code.co_name}" for code, line in places[:-6:-1]
-    )
+    return "\n".join(f"{code.co_filename.removeprefix(here)}:{line} in {code.co_name}" for code, line in places[:-6:-1])

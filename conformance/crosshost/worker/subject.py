@@ -33,9 +33,7 @@ class Subject:
     def load(cls, reference: str, args: str | None, importer: ProjectImporter) -> "Subject":
         target = _find(reference, importer)
         if not callable(target):
-            raise InputError(
-                f"{reference} is neither a class nor a function", hint="Name the machine's class."
-            )
+            raise InputError(f"{reference} is neither a class nor a function", hint="Name the machine's class.")
         for method in ("step", "snapshot") if isinstance(target, type) else ():
             if not hasattr(target, method):
                 hint = "A machine has step(command) and snapshot()."
