@@ -53,7 +53,7 @@ def _rows(finding: Finding) -> Iterator[tuple[str, Text]]:
     if finding.known:
         yield "reason", safe(finding.known)
     yield from _inputs(finding)
-    left, right = _sides(finding)
+    left, right = sides(finding)
     width = max(len(left), len(right))
     for difference in finding.differences[:_SHOWN_PATHS]:
         values = [
@@ -73,7 +73,9 @@ def _rows(finding: Finding) -> Iterator[tuple[str, Text]]:
         yield "at", safe(finding.stack)
     if finding.cause:
         yield from _cause(finding.cause)
-    if lines := finding.output.splitlines():
+    if finding.output:
+        # Not splitlines(), which would swallow the control characters that it splits at.
+        lines = finding.output.removesuffix("\n").split("\n")
         skipped = len(lines) - _SHOWN_OUTPUT_LINES
         shown = [lines[0], "[...]", *lines[skipped + 2 :]] if skipped > 0 else lines
         yield "printed", safe("\n".join(shortened(line, 300) for line in shown))
@@ -101,7 +103,8 @@ def _inputs(finding: Finding) -> Iterator[tuple[str, Text]]:
     yield "last agreed" if finding.differences else "last step", safe(f"step {step - 1}, {after}")
 
 
-def _sides(finding: Finding) -> tuple[str, str]:
+def sides(finding: Finding) -> tuple[str, str]:
+    """Whose frames `expected` and `actual` are."""
     if finding.kind == "stale":
         return "golden", REFERENCE
     if finding.hosts == (REFERENCE,):

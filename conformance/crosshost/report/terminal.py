@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
-from crosshost.findings import Finding, Report, SuiteSummary
+from crosshost.findings import Finding, Gap, Report, SuiteSummary
 from crosshost.report.finding import finding_text, safe
 from crosshost.words import counted, listed
 
@@ -15,7 +15,7 @@ _STYLES = {"agree": "green", "known": "yellow", "incomplete": "yellow", "differ"
 
 def report_text(report: Report) -> Text:
     blocks = [*problem_blocks(report), Text("\n").join(_matrix(report))]
-    if notes := [safe(f"{suite.name}: {note}") for suite in report.suites for note in _notes(suite)]:
+    if notes := [safe(f"{suite.name}: {note}") for suite in report.suites for note in suite_notes(suite)]:
         blocks.append(Text("\n").join(notes))
     blocks.append(safe(conclusion(report), f"bold {_STYLES[report.status]}"))
     return Text("\n\n").join(blocks)
@@ -27,14 +27,21 @@ def problem_blocks(report: Report) -> Iterator[Text]:
     if len(report.findings) > _SHOWN_FINDINGS:
         yield Text(f"... and {counted(len(report.findings) - _SHOWN_FINDINGS, 'more finding')}; --json has them all.")
     for gap in report.gaps:
-        place = " on ".join(filter(None, (gap.suite, gap.host)))
-        message = f"{place}: {gap.message}" if place else gap.message
-        yield Text.assemble(("incomplete", "bold yellow"), ": ", safe(message.replace("\n", "\n  ")))
+        yield Text.assemble(("incomplete", "bold yellow"), ": ", safe(gap_text(gap).replace("\n", "\n  ")))
+
+
+def gap_text(gap: Gap) -> str:
+    place = " on ".join(filter(None, (gap.suite, gap.host)))
+    return f"{place}: {gap.message}" if place else gap.message
+
+
+def host_names(report: Report) -> list[str]:
+    return list(dict.fromkeys(host.name for suite in report.suites for host in suite.hosts))
 
 
 def _matrix(report: Report) -> Iterator[Text]:
     # Not a rich Table: that would cut names to fit the 80 columns that it assumes of a log.
-    hosts = list(dict.fromkeys(host.name for suite in report.suites for host in suite.hosts))
+    hosts = host_names(report)
     rows = [[safe(name, "dim") for name in ("suite", "cases", "steps", *hosts)]]
     for suite in report.suites:
         verdicts = (report.verdict(suite, host) for host in hosts)
@@ -55,7 +62,7 @@ def _matrix(report: Report) -> Iterator[Text]:
         yield line
 
 
-def _notes(suite: SuiteSummary) -> Iterator[str]:
+def suite_notes(suite: SuiteSummary) -> Iterator[str]:
     yield from suite.notes
     if suite.both_raised:
         yield f"{counted(suite.both_raised, 'step')} agreed only because both sides raised"

@@ -1,0 +1,156 @@
+"""One finding in the HTML report. All but its timeline reads without the script."""
+
+import base64
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from crosshost.findings import Cause, Finding, SuiteSummary
+from crosshost.report.finding import sides
+from crosshost.report.html_markup import Child, table, tag
+from crosshost.report.html_timeline import command_text, timeline_data
+from crosshost.report.readable import readable
+from crosshost.values.canonical import parse
+from crosshost.words import counted, shortened
+
+_SHOWN_PATHS = 8
+_SHOWN_COMMANDS = 200
+_SHOWN_CHARACTERS = 10_000
+_SCREENSHOT_BYTES = 8 * 2**20
+_PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+
+
+def finding_card(finding: Finding, suite: SuiteSummary | None, *, anchor: str, opened: bool, budget: int) -> Element:
+    body = tag(
+        "div.body",
+        tag("p.message", shortened(finding.message, _SHOWN_CHARACTERS)),
+        tag("p.message", tag("strong", "Known: "), finding.known) if finding.known else None,
+        tag("p.message", tag("strong", "Next: "), finding.next_step) if finding.next_step else None,
+        _differences(finding),
+        _cause(finding.cause) if finding.cause else None,
+        _timeline(finding, suite, budget),
+        *_evidence(finding),
+        _screenshot(finding.screenshot) if finding.screenshot else None,
+        _inputs(finding),
+        _reproduce(finding.reproduce) if finding.reproduce else None,
+    )
+    tone = "warn" if finding.known else "bad"
+    return tag(f"details.card.finding.{tone}", _heading(finding), body, id=anchor, open="" if opened else None)
+
+
+def _heading(finding: Finding) -> Element:
+    facts = [
+        None if finding.step is None else f"step {finding.step:,}",
+        ", ".join(finding.hosts),
+        shortened(finding.paths[0], 60) + " …" * (len(finding.paths) > 1) if finding.paths else None,
+        finding.cause.id if finding.cause and finding.cause.confirmed else None,
+        f"{counted(finding.count, 'case')} alike" if finding.count > 1 else None,
+    ]
+    case = None if finding.case is None else tag("span.case", shortened(finding.case, 200))
+    return tag(
+        "summary",
+        tag("span.badge", "known" if finding.known else finding.kind),
+        tag("h3", finding.suite, " ", case),
+        tag("span.facts", " · ".join(filter(None, facts))),
+    )
+
+
+def _part(title: str, *children: Child) -> Element:
+    return tag("div.part", tag("h4", title), *children)
+
+
+def _differences(finding: Finding) -> Element | None:
+    if not finding.differences:
+        return None
+    rows = [
+        tag(
+            "tr",
+            tag("th", it.path, scope="row"),
+            tag("td.expected", _value(it.expected)),
+            tag("td.fault", _value(it.actual)),
+        )
+        for it in finding.differences[:_SHOWN_PATHS]
+    ]
+    if more := len(finding.differences) - len(rows):
+        rows.append(tag("tr", tag("td.absent", f"and at {counted(more, 'more path')}", colspan="3")))
+    return table("table.values.differences", "Differing paths", ["differs at", *sides(finding)], rows)
+
+
+def _value(canonical: str | None) -> Child:
+    if canonical is None:
+        return tag("span.absent", "missing")
+    # A text that was cut is no longer JSON.
+    with suppress(ValueError):
+        return readable(parse(canonical), _SHOWN_CHARACTERS)
+    return canonical
+
+
+def _cause(cause: Cause) -> Element:
+    return tag(
+        "div.cause.confirmed" if cause.confirmed else "div.cause",
+        tag(
+            "h4",
+            "Confirmed cause " if cause.confirmed else "Unconfirmed hint ",
+            tag("code", cause.id),
+            tag("span.at", f" at {', '.join(cause.at)}") if cause.at else None,
+        ),
+        tag("p", cause.why) if cause.why else None,
+        tag("p", tag("strong", "Fix: "), cause.fix) if cause.fix else None,
+    )
+
+
+def _timeline(finding: Finding, suite: SuiteSummary | None, budget: int) -> Element | None:
+    data = timeline_data(finding, suite, budget)
+    if data is None:
+        return None
+    # With no "<" in it, nothing can end the element or open a comment.
+    text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+    fallback = tag("noscript", "Stepping through the frames needs JavaScript.")
+    return tag("div.part.timeline", fallback, tag("script", text, type="application/json"))
+
+
+def _evidence(finding: Finding) -> Iterator[Element]:
+    left, right = sides(finding)
+    for title, text in (
+        (f"Raised on {left}", finding.expected_error),
+        (f"Raised on {right}", finding.actual_error),
+        ("Stack", finding.stack),
+        ("Printed", finding.output),
+    ):
+        if text:
+            yield _part(title, tag("pre", tag("samp", shortened(text, _SHOWN_CHARACTERS)), tabindex="0"))
+
+
+def _screenshot(name: str) -> Element:
+    """Only a PNG is taken in: a merged report may name any file of this machine's."""
+    image = b""
+    with suppress(OSError, ValueError):
+        file = Path(name)
+        if file.is_file() and file.stat().st_size <= _SCREENSHOT_BYTES:
+            image = file.read_bytes()
+    if not image.startswith(_PNG_SIGNATURE):
+        return _part("Screenshot", tag("p.absent", f"{name} could not be included."))
+    source = "data:image/png;base64," + base64.b64encode(image).decode()
+    return _part("Screenshot", tag("img", src=source, alt="The page when the finding was made", loading="lazy"))
+
+
+def _inputs(finding: Finding) -> Element | None:
+    last = len(finding.commands) if finding.step is None else min(finding.step, len(finding.commands))
+    patched = finding.spec not in ({}, None)
+    if not last and not patched:
+        return None
+    first = max(last - _SHOWN_COMMANDS, 0) + 1
+    commands = (tag("li", command_text(finding, step)) for step in range(first, last + 1))
+    return tag(
+        "details.inputs",
+        tag("summary", f"Input: {'a spec patch and ' * patched}{counted(last, 'command')}"),
+        _part("Spec patch", tag("pre", readable(finding.spec, _SHOWN_CHARACTERS), tabindex="0")) if patched else None,
+        _part("Commands", tag("ol", *commands, start=str(first), tabindex="0")) if last else None,
+    )
+
+
+def _reproduce(command: str) -> Element:
+    copy = tag("button.copy", "Copy", type="button", aria_live="polite", hidden="")
+    return _part("Reproduce", tag("div.command", tag("pre", tag("code", command), tabindex="0"), copy))

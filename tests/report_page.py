@@ -1,0 +1,76 @@
+"""An HTML report in a real Chromium, read and worked as a user would."""
+
+from contextlib import closing, contextmanager
+
+from crosshost.hosts.driver import Driver
+from crosshost.hosts.workspace import Workspace
+
+_PATIENCE_SECONDS = 120
+_ROWS = """
+const labels = [];
+return [...document.querySelectorAll(arguments[0] + " .frames tbody tr:has(th)")].map((row) => {
+  const [heading, ...cells] = row.cells;
+  labels.length = Number(heading.style.getPropertyValue("--depth"));
+  labels.push(heading.textContent);
+  const shown = (cell) => [...cell.childNodes].filter((it) => !it.matches?.(".sign")).map((it) => it.textContent);
+  return [labels.join("."), cells.map((cell) => [cell.className, shown(cell).join("")])];
+});
+"""
+
+
+class ReportPage:
+    def __init__(self, driver):
+        self._driver = driver
+
+    def call(self, action):
+        return self._driver.call(action, _PATIENCE_SECONDS)
+
+    def open(self, file):
+        self._driver.open(file, _PATIENCE_SECONDS)
+        return self
+
+    def run(self, script, *arguments):
+        return self.call(lambda web: web.execute_script(script, *arguments))
+
+    def devtools(self, command, **parameters):
+        def send(web):
+            web.command_executor.add_command("devtools", "POST", "/session/$sessionId/goog/cdp/execute")
+            return web.execute("devtools", {"cmd": command, "params": parameters})["value"]
+
+        return self.call(send)
+
+    def texts(self, selector):
+        return self.run("return [...document.querySelectorAll(arguments[0])].map((it) => it.textContent)", selector)
+
+    def text(self, selector):
+        (only,) = self.texts(selector)
+        return only
+
+    def click(self, selector):
+        self.call(lambda web: web.find_element("css selector", selector).click())
+
+    def press(self, keys):
+        self.call(lambda web: web.switch_to.active_element.send_keys(keys))
+
+    def reveal(self, anchor):
+        """Follows a link to a finding, and gives its selector."""
+        self.run(
+            "location.hash = ''; location.hash = arguments[0];"
+            "return new Promise((done) => addEventListener('hashchange', () => setTimeout(done)))",
+            anchor,
+        )
+        return f"#{anchor}"
+
+    def rows(self, finding):
+        """The frames on show: for each path, each column's mark and text."""
+        return {path: [tuple(cell) for cell in cells] for path, cells in self.run(_ROWS, finding)}
+
+
+@contextmanager
+def report_page():
+    with closing(Workspace()) as workspace:
+        driver = Driver("chromium", workspace)
+        try:
+            yield ReportPage(driver)
+        finally:
+            driver.kill()
