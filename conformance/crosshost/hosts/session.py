@@ -6,6 +6,7 @@ from types import TracebackType
 from crosshost.hosts.browser import BrowserHost
 from crosshost.hosts.host import Host
 from crosshost.hosts.javascript import JavaScriptHost
+from crosshost.hosts.program import ProgramHost
 from crosshost.hosts.python import HASH_SEEDS, PythonHost
 from crosshost.hosts.supervisor import Supervisor
 from crosshost.hosts.workspace import Workspace
@@ -76,6 +77,8 @@ class Session:
             return PythonHost(self.project, self.workspace)
         if name in BROWSERS:
             return BrowserHost(name, self.workspace, self.bundler)
+        if name in self.project.programs:
+            return ProgramHost(name, self.project, self.workspace)
         return JavaScriptHost(name, self.project, self.workspace, self.bundler)
 
     def close(self) -> None:
