@@ -3,6 +3,7 @@
 import struct
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -47,6 +48,17 @@ class _Rest:
     count: int
 
 
+@contextmanager
+def _deep_stack() -> Iterator[None]:
+    """DeepDiff takes several calls for each level of a frame."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(limit + 10 * MAX_DEPTH)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+
+
 class Comparer:
     def __init__(self, rules: Sequence[Rule] = ()):
         # Of two rules for one value the deeper counts, and then the one with fewer wildcards.
@@ -54,9 +66,11 @@ class Comparer:
         self.uses = {rule.pattern.text: RuleUse() for rule in rules}
         self._trying = False
 
+    @_deep_stack()
     def agree(self, expected: str, actual: str) -> bool:
         return expected == actual or self._rest(expected, actual) is None
 
+    @_deep_stack()
     def differences(self, expected: str, actual: str) -> list[Difference]:
         if expected == actual or (rest := self._rest(expected, actual)) is None:
             return []
@@ -88,7 +102,6 @@ class Comparer:
                 self.uses[rule.pattern.text].matched = _occurs(rule.pattern.parts, frame)
 
     def _rest(self, expected: str, actual: str) -> _Rest | None:
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), 12 * MAX_DEPTH))
         return self._narrow((), parse(expected), parse(actual))
 
     def _rule(self, steps: Steps, *kinds: str) -> Rule | None:

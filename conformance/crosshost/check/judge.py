@@ -16,6 +16,7 @@ from crosshost.hosts.session import Session
 from crosshost.hosts.supervisor import Traces
 from crosshost.suite.case import Case
 from crosshost.suite.model import REFERENCE, Suite
+from crosshost.values.canonical import digest
 from crosshost.values.trace import ALL_FRAMES, Trace
 
 EDITED = "The golden file was edited: a stored frame doesn't give its stored digest."
@@ -123,8 +124,7 @@ class Judge:
                 stale = entry.trace
                 yield _Suspect(index, REFERENCE, step, stale, reference)
             elif entry.trace.frames and (step := entry.edited_step()) is not None:
-                failure = self.matcher.failure(case, REFERENCE, step, entry.trace, reference, strict=True)
-                yield replace(failure, kind="stale", message=EDITED)
+                yield _Suspect(index, REFERENCE, step, entry.trace, reference)
         agreed_until = reference.length
         for host in self.hosts:
             trace = traces[host][index]
@@ -169,7 +169,8 @@ class Judge:
             if unsteady:
                 yield position, replace(failure, kind="flaky", hosts=(unsteady,))
             elif stale:
-                yield position, replace(failure, kind="stale")
+                edited = failure.expected and digest(failure.expected.encode()) != expected.digest(step)
+                yield position, replace(failure, kind="stale", message=EDITED if edited else "")
             else:
                 yield from ((position, it) for it in self._past_known(failure, expected, actual))
 

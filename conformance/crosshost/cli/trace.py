@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -8,6 +9,7 @@ from crosshost.cli.common import Hosts, open_session, show
 from crosshost.errors import Exit, InputError, UnavailableError, did_you_mean
 from crosshost.golden import Reader
 from crosshost.hosts.host import Batch
+from crosshost.hosts.supervisor import Supervisor
 from crosshost.limits import MAX_COMMANDS
 from crosshost.report.finding import safe, value_text
 from crosshost.report.side_by_side import trace_table
@@ -43,7 +45,7 @@ def trace(
             try:
                 (result,) = run.result()
                 assert result  # a host is never given up on before its first case
-                traces[name] = result
+                traces[name] = _with_earlier_steps(session.host(name), chosen, found, result)
             except UnavailableError as error:
                 if name == REFERENCE:
                     raise
@@ -63,6 +65,14 @@ def trace(
     verdict = [*problems, *missing] or ["All hosts agree." if hosts else "Only the reference ran."]
     show(safe("\n" + "\n".join(verdict), "bold red" if problems or missing else "bold green"))
     raise typer.Exit(Exit.FINDING if problems else Exit.INCOMPLETE if missing else Exit.AGREE)
+
+
+def _with_earlier_steps(host: Supervisor, suite: Suite, case: Case, trace: Trace) -> Trace:
+    """A host that hung or died took the case's frames with it, so the steps before that run again."""
+    if trace.digests or not trace.fault or not trace.fault.step:
+        return trace
+    (earlier,) = host.run(suite, [case.until(trace.fault.step - 1)], keep=ALL_FRAMES)
+    return replace(earlier, fault=trace.fault, output=trace.output) if earlier else trace
 
 
 def _problem(name: str, traces: dict[str, Trace], matcher: Matcher) -> str | None:

@@ -22,7 +22,7 @@ T = TypeVar("T")
 # The harness keeps the deadlines, so WebDriver's own must never come first.
 _FOREVER_SECONDS = 10**6
 _LISTENING = re.compile(r"started successfully on port (\d+)\.|Listening on [\d.]+:(\d+)\s")
-_CHROMIUM_FLAGS = (
+CHROMIUM_FLAGS = (
     "--headless",
     "--disable-gpu",
     "--disable-quic",
@@ -113,7 +113,7 @@ class Driver:
 
         options = Options()
         as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
-        for flag in (*_CHROMIUM_FLAGS, f"--user-data-dir={self._home / 'profile'}", *as_root):
+        for flag in (*CHROMIUM_FLAGS, f"--user-data-dir={self._home / 'profile'}", *as_root):
             options.add_argument(flag)
         return options
 

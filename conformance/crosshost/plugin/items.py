@@ -58,7 +58,11 @@ class SuiteCollector(pytest.Collector):
                 runs = list(self._runs(Fixtures(self._suite, files)))
         except CrosshostError as error:
             raise self.CollectError(visible(str(error))) from None
-        return [Check.from_parent(self, name=visible(name).replace("\n", " "), run=run) for name, run in runs]
+        return [self._item(visible(name).replace("\n", "\\n"), run) for name, run in runs]
+
+    def _item(self, name: str, run: Run) -> pytest.Item:
+        # Left to itself, pytest 9.2 gives a name with brackets an id that --lf fails to recognize.
+        return Check.from_parent(self, name=name, nodeid=f"{self.nodeid}::{name}", run=run)
 
     def _runs(self, fixtures: Fixtures) -> Iterator[tuple[str, Run]]:
         suite, hosts = self._suite, (REFERENCE, *self._hosts)

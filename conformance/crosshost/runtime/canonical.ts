@@ -139,7 +139,7 @@ function write(value: unknown, depth: number): void {
 }
 
 function unsupported(kind: string): ValueProblem {
-  return new ValueProblem(`is a ${kind}, which hosts can't compare`);
+  return new ValueProblem(`is of the type ${kind}, which hosts can't compare`);
 }
 
 function writeMember(step: string | number, value: unknown, depth: number): void {

@@ -116,7 +116,7 @@ def _store_other(value: Any, parents: list[int]) -> Json:
         return _store(value.tolist(), parents)
     if (fields := fields_of(value)) is not None:
         return _store_members(fields.items(), parents)
-    raise ValueProblem(f"is a {'function' if callable(value) else kind.__name__}, which hosts can't compare")
+    raise ValueProblem(f"is of the type {'function' if callable(value) else kind.__name__}, which hosts can't compare")
 
 
 def _decimal(number: int) -> str:

@@ -1,0 +1,120 @@
+"""The plain ways to check a port, and the reference alone. Each gives steps a second."""
+
+import json
+import os
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from itertools import islice
+from typing import Any
+
+import orjson
+from fnv_hash_fast import fnv1a_32
+from selenium.webdriver import Chrome, ChromeOptions, ChromeService
+
+from crosshost.golden import Reader
+from crosshost.hosts.driver import CHROMIUM_FLAGS
+from crosshost.suite.case import patched
+from crosshost.suite.model import Suite
+from crosshost.toolchain.browsers import find_browser
+from crosshost.toolchain.esbuild import find_esbuild
+from crosshost.toolchain.node import find_node
+
+# `serve` builds a machine or steps it, and returns the frame.
+_SERVER = """
+import {{ {name} as Port }} from {file};
+let machine;
+globalThis.serve = ([building, value]) => {{
+  if (building) machine = new Port(value);
+  return {{ result: building ? null : machine.step(value), state: machine.snapshot() }};
+}};
+"""
+_OVER_A_PIPE = """
+require("node:readline").createInterface({ input: process.stdin })
+  .on("line", (line) => process.stdout.write(JSON.stringify(serve(JSON.parse(line))) + "\\n"));
+"""
+
+
+@dataclass(frozen=True)
+class Workload:
+    suite: Suite
+    machine: Any
+    cases: Sequence[tuple[Any, list[Any]]]
+
+    @classmethod
+    def of(cls, suite: Suite, cases: int) -> "Workload":
+        module, _, name = suite.reference.partition(":")
+        with Reader(suite.golden_file) as reader:
+            inputs = [(patched(suite.inputs.spec, it.case.spec), it.case.commands) for it in islice(reader, cases)]
+        return cls(suite, getattr(import_module(module), name), inputs)
+
+    def bundle(self, ending: str = "") -> str:
+        assert self.suite.port
+        source = _SERVER.format(name=self.suite.port.export, file=json.dumps(str(self.suite.port.file))) + ending
+        command = [str(find_esbuild(self.suite.root).path), "--bundle", "--platform=node"]
+        return subprocess.run(command, input=source, capture_output=True, text=True, check=True).stdout
+
+    def rate(self, serve: Callable[[list[Any]], Any], seconds: float) -> float:
+        """Compares every step with what `serve` gives, for about this long."""
+        serve([True, self.cases[0][0]])
+        steps, start = 0, time.perf_counter()
+        for spec, commands in self.cases:
+            machine = self.machine(spec)
+            assert serve([True, spec])["state"] == machine.snapshot()
+            for command in commands:
+                assert serve([False, command]) == {"result": machine.step(command), "state": machine.snapshot()}
+            steps += len(commands)
+            if time.perf_counter() - start > seconds:
+                break
+        return steps / (time.perf_counter() - start)
+
+
+def reference_alone(workload: Workload) -> float:
+    dumps, sort_keys = orjson.dumps, orjson.OPT_SORT_KEYS
+    start = time.perf_counter()
+    for spec, commands in workload.cases:
+        machine = workload.machine(spec)
+        fnv1a_32(dumps({"result": None, "state": machine.snapshot()}, None, sort_keys))
+        for command in commands:
+            fnv1a_32(dumps({"result": machine.step(command), "state": machine.snapshot()}, None, sort_keys))
+    return sum(len(commands) for _, commands in workload.cases) / (time.perf_counter() - start)
+
+
+def pipe_round_trips(workload: Workload, seconds: float) -> float:
+    command = [str(find_node().path), "-e", workload.bundle(_OVER_A_PIPE)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as node:
+
+        def serve(request: list[Any]) -> Any:
+            assert node.stdin and node.stdout
+            node.stdin.write(json.dumps(request).encode() + b"\n")
+            node.stdin.flush()
+            return json.loads(node.stdout.readline())
+
+        return workload.rate(serve, seconds)
+
+
+@contextmanager
+def _chromium() -> Iterator[Chrome]:
+    browser, options = find_browser("chromium"), ChromeOptions()
+    options.binary_location = str(browser.binary or "")
+    for flag in (*CHROMIUM_FLAGS, *["--no-sandbox"] * (os.geteuid() == 0)):
+        options.add_argument(flag)
+    with Chrome(options, ChromeService(str(browser.driver))) as web:
+        web.get("about:blank")
+        yield web
+
+
+def browser_calls(workload: Workload, seconds: float) -> float:
+    with _chromium() as web:
+        web.execute_script(workload.bundle())
+        return workload.rate(lambda request: web.execute_script("return serve(arguments[0])", request), seconds)
+
+
+def empty_browser_start() -> float:
+    """Seconds until a blank page is up. Importing selenium and quitting are not counted."""
+    start = time.perf_counter()
+    with _chromium():
+        return time.perf_counter() - start
