@@ -125,14 +125,14 @@ def test_the_timeline_opens_at_the_fault_and_steps_by_mouse_and_keys(page, run):
     def shown():
         return page.text(f"{card} .caption"), page.rows(card)["state.total"]
 
-    fault = ("Step 4 of 4 5", [("expected", "6 was 1"), ("fault", "7 was 1")])
+    fault = ("Step 4 of 4 command 5", [("expected", "6 was 1"), ("fault", "7 was 1")])
     assert shown() == fault
     page.press(Keys.LEFT)
-    assert shown() == ("Step 3 of 4 -1", [("", "1 was 2")] * 2)
+    assert shown() == ("Step 3 of 4 command -1", [("", "1 was 2")] * 2)
     page.press(Keys.HOME + Keys.LEFT)
-    assert shown() == ("Step 0 of 4 (new)", [("", "0")] * 2)
+    assert shown() == ("Step 0 of 4 the new machine", [("", "0")] * 2)
     page.click(f'{card} [aria-label="Next step"]')
-    assert shown() == ("Step 1 of 4 1", [("", "1 was 0")] * 2)
+    assert shown() == ("Step 1 of 4 command 1", [("", "1 was 0")] * 2)
     page.click(f"{card} .step:nth-child(3)")
     assert page.text(f'{card} [aria-selected="true"]') == "2 1"
     page.press(Keys.END + Keys.RIGHT)
@@ -147,9 +147,12 @@ def test_the_command_is_copied(page, run):
 
 
 def test_what_a_rule_allows_does_not_look_like_a_fault(page, run):
-    rows = page.rows(page.reveal(run.anchors["rules"]))
+    card = page.reveal(run.anchors["rules"])
+    rows = page.rows(card)
     assert marked(rows, "fault") == ["state.total"]
-    assert marked(rows, "allowed") == ["state.mean", "state.order.0", "state.order.1"]
+    assert marked(rows, "allowed") == ["state.mean", "state.order"]
+    page.click(f'{card} .fold[aria-expanded="false"]')
+    assert marked(page.rows(card), "allowed") == ["state.mean", "state.order.0", "state.order.1"]
 
 
 def test_tagged_values_read_well_and_no_key_is_special(page, run):
@@ -228,7 +231,7 @@ def test_text_is_legible_in_light_and_dark(page):
 def test_causes_screenshots_and_what_a_search_covered(show, tmp_path):
     (tmp_path / "shot.png").write_bytes(PNG)
     (tmp_path / "private.txt").write_text("no image")
-    cause = Cause("modulo-sign", True, ("a.py:3",), "Signs differ.", "Add the divisor.")
+    cause = Cause("modulo-sign", True, ("a.py:3",), "Signs differ.", "Add the `divisor`.")
     suite = SuiteSummary("s", 1, 1, 0, (HostSummary("node", "20", 1),), explored=Explored(25, 1250, False))
     page = show(
         finding(1, 2, "state", cause=cause, screenshot=str(tmp_path / "shot.png")),
@@ -257,6 +260,16 @@ def test_each_host_has_a_column_unless_it_did_the_same_as_another(show):
     page = show(finding(1, 2, "state", hosts=("a", "b"), timeline=Timeline(0, frames)))
     assert page.texts(".frames thead th") == ["path", "python ", "a, b ", "c "]
     assert page.rows("#finding-1")["state"] == [("expected", "1"), ("fault", "2"), ("", "1")]
+
+
+def test_a_timeout_leaves_the_steps_before_it(show):
+    before = ({"result": None, "state": 7},)
+    hang = Finding("s", "c", ("node",), "timeout", "It hung.", 1, commands=(4.0,))
+    page = show(replace(hang, timeline=Timeline(0, {"python": before, "node": before})))
+    assert page.text(".caption") == "Step 1 of 1 command 4.0"
+    assert page.texts(".frames th")[-1] == "node timed out"
+    page.press(Keys.LEFT)
+    assert page.rows("#finding-1")["state"] == [("", "7")] * 2
 
 
 def test_a_fault_is_found_in_a_huge_frame_among_hundreds_of_findings(show, tmp_path):

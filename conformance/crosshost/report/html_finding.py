@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -93,12 +94,16 @@ def _cause(cause: Cause) -> Element:
         tag(
             "h4",
             "Confirmed cause " if cause.confirmed else "Unconfirmed hint ",
-            tag("code", cause.id),
+            tag("code.id", cause.id),
             tag("span.at", f" at {', '.join(cause.at)}") if cause.at else None,
         ),
-        tag("p", cause.why) if cause.why else None,
-        tag("p", tag("strong", "Fix: "), cause.fix) if cause.fix else None,
+        tag("p", *_with_code(cause.why)) if cause.why else None,
+        tag("p", tag("strong", "Fix: "), *_with_code(cause.fix)) if cause.fix else None,
     )
+
+
+def _with_code(text: str) -> list[Child]:
+    return [tag("code", piece) if n % 2 else piece for n, piece in enumerate(re.split("`([^`]+)`", text))]
 
 
 def _timeline(finding: Finding, suite: SuiteSummary | None, budget: int) -> Element | None:

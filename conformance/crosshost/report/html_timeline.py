@@ -66,13 +66,17 @@ def command_text(finding: Finding, step: int) -> str:
 
 
 def _columns(finding: Finding) -> Iterator[_Column]:
-    """The frames of the replay, and at the finding's step those that were compared, where the replay has none."""
+    """The frames of the replay, and at the finding's step those that were compared."""
     timeline = finding.timeline
     replayed = {name: dict(enumerate(it, timeline.start)) for name, it in timeline.frames.items()} if timeline else {}
 
     def column(name: str, blamed: bool, compared: Json, error: str | None) -> _Column:
-        frames = {} if compared is None or finding.step is None else {finding.step: compared}
-        return _Column(name, blamed, frames | replayed.get(name, {}), error)
+        frames = replayed.get(name, {})
+        if compared is not None and finding.step is not None:
+            # The finding holds its first host's frame. Another's may differ from that within the rules.
+            last = frames.get(finding.step, compared) if name in finding.hosts[1:] else compared
+            frames = frames | {finding.step: last}
+        return _Column(name, blamed, frames, error)
 
     left, right = sides(finding)
     if finding.kind in _ENDINGS and REFERENCE in finding.hosts:

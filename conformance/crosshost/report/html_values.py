@@ -97,7 +97,8 @@ def excerpts(values: Sequence[Json], faults: Sequence[Labels], budget: int, path
     def rank(label: str) -> int:
         if label in faulty:
             return 0
-        return 1 if len({dump(members[label]) if label in members else b"" for _, members in containers}) > 1 else 2
+        found = [members.get(label, ...) for _, members in containers]
+        return 1 if found.count(found[0]) < len(found) else 2
 
     kept: dict[int, dict[str, Json]] = {n: {} for n, _ in containers}
     for label in sorted(labels, key=rank):

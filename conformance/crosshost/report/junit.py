@@ -1,5 +1,6 @@
 """The JUnit report: a test for each suite and host, failed once for each finding."""
 
+from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from crosshost.findings import Finding, Report
@@ -9,18 +10,23 @@ from crosshost.words import visible
 
 def render_junit(report: Report) -> str:
     root = Element("testsuites", name="crosshost")
-    for summary in report.suites:
-        suite = SubElement(root, "testsuite", name=visible(summary.name))
-        for host in summary.hosts:
-            if report.verdict(summary, host.name) in ("agree", "known"):
-                _test(suite, summary.name, host.name)
-        for finding in (*report.findings, *report.known):
-            if finding.suite == summary.name:
+    summaries = {summary.name: summary for summary in report.suites}
+    findings = (*report.findings, *report.known)
+    # A problem is listed even if its suite never got as far as a summary.
+    names = dict.fromkeys(filter(None, (*summaries, *(it.suite for it in findings), *(it.suite for it in report.gaps))))
+    for name in names or ["run"] * bool(report.gaps):
+        suite = SubElement(root, "testsuite", name=visible(name))
+        for host in summaries[name].hosts if name in summaries else ():
+            if report.verdict(summaries[name], host.name) in ("agree", "known"):
+                _test(suite, name, host.name)
+        for finding in findings:
+            if finding.suite == name:
                 _finding(suite, finding)
         for gap in report.gaps:
-            if gap.suite in (summary.name, None):
-                test = _test(suite, summary.name, f"incomplete[{gap.host}]" if gap.host else "incomplete")
+            if gap.suite in (name, None):
+                test = _test(suite, name, f"incomplete[{gap.host}]" if gap.host else "incomplete")
                 SubElement(test, "error", type="incomplete", message=visible(gap.message)).text = visible(gap.message)
+        _number_namesakes(suite)
     if report.status == "incomplete" and not report.gaps:
         test = _test(SubElement(root, "testsuite", name="crosshost"), "run", "incomplete")
         SubElement(test, "error", type="incomplete", message="there was no case")
@@ -38,6 +44,16 @@ def render_junit(report: Report) -> str:
 
 def _test(suite: Element, suite_name: str, name: str) -> Element:
     return SubElement(suite, "testcase", classname=visible(f"crosshost.{suite_name}"), name=visible(name))
+
+
+def _number_namesakes(suite: Element) -> None:
+    """CI servers show only one of the tests that share a name."""
+    seen: Counter[str] = Counter()
+    for test in suite:
+        name = test.attrib["name"]
+        seen[name] += 1
+        if seen[name] > 1:
+            test.set("name", f"{name} ({seen[name]})")
 
 
 def _finding(suite: Element, finding: Finding) -> None:

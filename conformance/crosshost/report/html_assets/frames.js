@@ -40,12 +40,12 @@ export class FrameTable {
     this.comparable = values.map((value, n) => Boolean(value && before[n]));
     // Without its paths, nothing says that a difference at the last step was allowed.
     this.lenient = data.lenient && (!last || data.faults.length > 0);
-    if (this.present.includes(true)) {
-      this.#addMembers({ key: "", depth: -1, values, before, faults: last ? data.faults : [] });
-    }
+    const root = { key: "", depth: -1, values, before, faults: last ? data.faults : [] };
+    if (this.present.includes(true)) this.#addMembers(root);
+    else this.#addNote(root, "This step has no frame. The one before it shows how things stood.");
     const headings = data.columns.map((column, n) => {
       const ended = last && column.blamed && data.ending;
-      const note = !values[n] && make(ended ? "span.badge.bad" : "span.absent", {}, ended || "no frame kept");
+      const note = !values[n] && make(ended ? "span.badge.bad" : "span.absent", {}, ended || "(no frame kept)");
       return make("th", { scope: "col" }, column.name, " ", note);
     });
     const head = make("thead", {}, make("tr", {}, make("th", { scope: "col" }, "path"), ...headings));
@@ -96,8 +96,9 @@ export class FrameTable {
   #unfolds(place) {
     if (place.faults.some((fault) => fault.length)) return true;
     if (this.#rows.length > UNFOLDED_ROWS) return false;
+    // What a rule allows stays folded, lest it bury the fault.
+    if (place.rank === 0 || (place.rank === 1 && (place.inFault || !this.lenient))) return true;
     const brief = place.values.every((value) => !value || preview(value, 60).length < 60);
-    if (place.rank < 2) return true;
     return place.key === "\nstate" || (!brief && (place.rank === 2 || place.depth === 0));
   }
 

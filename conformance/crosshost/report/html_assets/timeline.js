@@ -77,7 +77,8 @@ export class Timeline {
     this.panel.setAttribute("aria-labelledby", tab.id);
     const { start, commands } = this.data;
     const place = `Step ${grouped(start + this.#index)} of ${grouped(start + this.last)} `;
-    this.caption.replaceChildren(place, make("code", {}, commands[this.#index]));
+    const input = start + this.#index ? ["command ", make("code", {}, commands[this.#index])] : ["the new machine"];
+    this.caption.replaceChildren(place, make("span.absent", {}, ...input));
     this.#draw();
     this.strip.scrollLeft = tab.offsetLeft - (this.strip.clientWidth - tab.offsetWidth) / 2;
   }

@@ -38,7 +38,7 @@ export function preview(value, room) {
 /** A leaf's text, with the stretch marked where it parts from `other`. A long one is cut around that place. */
 export function leafText(value, other) {
   const own = [...value.text];
-  const theirs = other?.kind === value.kind && other !== value && value.kind !== "word" ? [...other.text] : own;
+  const theirs = other?.kind === value.kind && other !== value && value.kind !== "error" ? [...other.text] : own;
   let start = 0;
   let end = own.length;
   if (theirs !== own) {
