@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 from typing import Any
 
@@ -38,6 +39,9 @@ class Subject:
             if not hasattr(target, method):
                 hint = "A machine has step(command) and snapshot()."
                 raise InputError(f"{reference} has no method {method}", hint=hint)
+        if args and isinstance(target, type):
+            hint = "Remove `args`, and give the class a method commands()."
+            raise InputError(f"`args` is for a function, and {reference} is a class", hint=hint)
         return cls(target, _find(args, importer) if args else None, importer)
 
     @property
@@ -45,7 +49,13 @@ class Subject:
         return not isinstance(self.target, type)
 
     def build(self, spec: Any) -> Any:
-        return FunctionMachine(self.target) if self.is_function else self.target(spec)
+        return FunctionMachine(self._function) if self.is_function else self.target(spec)
+
+    @cached_property
+    def _function(self) -> Callable[..., Any]:
+        from crosshost.worker.hints import with_rebuilt_arguments
+
+        return with_rebuilt_arguments(self.target)
 
 
 def _find(name: str, importer: ProjectImporter) -> Any:
