@@ -9,22 +9,31 @@ export type Build = (spec: unknown) => Machine;
 
 export class MissingExport extends Error {}
 
+type Exports = Record<string, unknown>;
+
 /** The module's export `name`, a class or a function, as a way to build machines. */
-export function findPort(module: Record<string, unknown>, name: string): Build {
+export function findPort(bundle: Exports, name: string): Build {
+  const module = (bundle.crosshostPort ?? bundle) as Exports;
   // A CommonJS module's exports arrive as the default export.
-  const inner = Object(module.default) as Record<string, unknown>;
-  const found = [module[name], Object.hasOwn(inner, name) && inner[name]].find((it) => typeof it === "function");
+  const inner = Object(module.default) as Exports;
+  const found = [memberOf(module, name), memberOf(inner, name)].find((it) => typeof it === "function");
   if (typeof found !== "function") {
-    const names = new Set([...Object.keys(module), ...Object.keys(inner)]);
-    throw new MissingExport(
-      `it exports no class or function "${name}". Its exports: ${[...names].join(", ") || "none"}`,
-    );
+    const names = [...new Set([...Object.keys(module), ...Object.keys(inner)])].join(", ") || "none";
+    const advice = typeof module.default === "function" ? `. For the default export, leave out ":${name}"` : "";
+    throw new MissingExport(`it exports no class or function "${name}". Its exports: ${names}${advice}`);
   }
   if (/^class\b/.test(Function.prototype.toString.call(found)) || found.prototype?.step) {
     return (spec) => new (found as new (spec: unknown) => Machine)(spec);
   }
-  const machine: Machine = { step: (command) => found(...(command as unknown[])), snapshot: () => null };
+  // A method of an exported object may call its neighbours through `this`.
+  const call = found.bind(memberOf(inner, name) === found ? inner : module);
+  const machine: Machine = { step: (command) => call(...(command as unknown[])), snapshot: () => null };
   return () => machine;
+}
+
+/** What every object or function inherits, such as `toString`, is no export. */
+function memberOf(exports: Exports, name: string): unknown {
+  return Object.hasOwn(exports, name) || !(name in Function.prototype) ? exports[name] : undefined;
 }
 
 /** The names of an error's class and its ancestors, nearest first. */
@@ -33,8 +42,7 @@ export function classesOf(error: unknown): string[] {
   const names = new Set<string>();
   for (let level = Object.getPrototypeOf(error); level; level = Object.getPrototypeOf(level)) {
     const name = String(level.constructor?.name ?? "");
-    // The bundler renames classes that clash or refer to themselves: Oops2, _Oops.
-    if (name && name !== "Object") names.add(name).add(name.replace(/^_|\d+$/g, ""));
+    if (name && name !== "Object") names.add(name);
   }
   if (error instanceof Error) names.add(String(error.name));
   return names.size ? [...names] : ["Object"];

@@ -6,7 +6,7 @@ import subprocess
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -20,21 +20,23 @@ Platform = Literal["node", "browser"]
 
 RUNTIME = Path(__file__).parent.parent / "runtime"
 _BUNDLE_SECONDS = 120
+_REMEMBERED_STACKS = 256
 _PORT_NAME = "crosshost-port.mjs"
 # Firefox names a module by its blob address, whatever its sourceURL says.
 _STACK_PLACE = re.compile(rf"(?:{re.escape(_PORT_NAME)}|blob:[^\s:]+):(\d+):(\d+)")
 _ESBUILD_ERROR = re.compile(r"\[ERROR\] (?P<message>.*)(?:\n\n {4}(?P<file>.+?):(?P<line>\d+):\d+:\n)?")
+# Only a namespace object also holds what `export *` takes from a CommonJS module. runtime/machine.ts unwraps it.
+_PORT_ENTRY = "import * as port from %s; export { port as crosshostPort };"
 # An ES module has no require(), which CommonJS code needs for Node's own modules.
-_REQUIRE = (
-    'import { createRequire as __crosshostRequire } from "node:module"; '
-    "globalThis.require ??= __crosshostRequire(%s); globalThis.__filename ??= %s; globalThis.__dirname ??= %s;"
-)
+_REQUIRE = 'import { createRequire as __crosshostRequire } from "node:module"; const require = __crosshostRequire(%s);'
 
 
 class Bundle:
     def __init__(self, file: Path, root: Path):
         self.file = file
         self._root = root.resolve()
+        # A port that rejects thousands of commands does so from a few places.
+        self.source_stack = lru_cache(_REMEMBERED_STACKS)(self._source_stack)
 
     @property
     def code(self) -> str:
@@ -48,7 +50,7 @@ class Bundle:
         origins = (self._map.origin(int(line), int(column)) for line, column in _STACK_PLACE.findall(stack))
         return [origin for origin in dict.fromkeys(origins) if origin and origin[0].name != "<stdin>"]
 
-    def source_stack(self, stack: str) -> str:
+    def _source_stack(self, stack: str) -> str:
         """A JavaScript stack as `file:line` in the user's sources, innermost first."""
         return "\n".join(
             f"{file.relative_to(self._root) if file.is_relative_to(self._root) else file}:{line}"
@@ -93,21 +95,15 @@ class Bundler:
         file = suite.port.file
         if not file.is_file():
             raise suite.error("port", f"the port {file} is not a file", "The path is relative to pyproject.toml.")
-        options = [
-            str(file),
-            f"--platform={platform}",
-            "--format=esm",
-            "--sourcemap=external",
-            "--sources-content=false",
-        ]
-        if platform == "node":
-            places = (json.dumps(str(place)) for place in (file, file, file.parent))
-            options.append("--banner:js=" + _REQUIRE % tuple(places))
-        else:
-            options.append(f"--footer:js=//# sourceURL={_PORT_NAME}")
+        options = [f"--platform={platform}", "--format=esm", "--sourcemap=external", "--sources-content=false"]
+        # Bundling renames classes that clash or refer to themselves, and ports and `errors` go by their names.
+        options.append("--keep-names")
+        options += _as_if_run_from(file) if platform == "node" else [f"--footer:js=//# sourceURL={_PORT_NAME}"]
         try:
-            return self.build(key, _PORT_NAME, options)
+            return self.build(key, _PORT_NAME, options, _PORT_ENTRY % json.dumps(str(file)))
         except InputError as error:
+            if error.file and error.file.name == "<stdin>":
+                error.file, error.line = file, None
             if platform == "node":
                 raise
             self.port(suite, "node")
@@ -157,3 +153,16 @@ class Bundler:
             hint = "Check the import's path, or install the package with npm."
         file, line = (root / found["file"], int(found["line"])) if found["file"] else (None, None)
         raise InputError(found["message"], file=file, line=line, hint=hint)
+
+
+def _as_if_run_from(file: Path) -> list[str]:
+    """The bundle lies in a temporary folder, but a port looks for its data beside its source."""
+    places = {
+        "__filename": file,
+        "__dirname": file.parent,
+        "import.meta.filename": file,
+        "import.meta.dirname": file.parent,
+        "import.meta.url": file.as_uri(),
+    }
+    defines = [f"--define:{name}={json.dumps(str(place))}" for name, place in places.items()]
+    return [*defines, "--banner:js=" + _REQUIRE % json.dumps(str(file))]
