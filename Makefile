@@ -1,7 +1,7 @@
 # Every path here is relative, so the checkout's own path may hold spaces.
 
 PYTHON ?= python3
-PYTEST_ARGS ?= -n auto --dist worksteal
+PYTEST_ARGS ?= -n auto --dist loadfile
 
 BIN := .venv/bin
 NPM_BIN := node_modules/.bin

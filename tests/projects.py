@@ -81,6 +81,13 @@ class Project:
         self.root = root
         self.write("pyproject.toml", f"[tool.crosshost]\n{settings}\n")
 
+    @classmethod
+    def at(cls, root):
+        """A project that is there already."""
+        project = cls.__new__(cls)
+        project.root = root
+        return project
+
     def write(self, name, text):
         file = self.root / name
         file.parent.mkdir(parents=True, exist_ok=True)

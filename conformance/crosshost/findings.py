@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from crosshost.errors import Exit
+from crosshost.suite.model import REFERENCE
 from crosshost.values.stored import Json
 
 Kind = Literal["divergence", "stale", "crash", "timeout", "flaky", "page", "unused-known"]
@@ -194,5 +195,8 @@ class Report:
         if host not in (it.name for it in suite.hosts):
             return ""
         if any(gap.suite in (suite.name, None) and gap.host in (host, None) for gap in self.gaps):
+            return "incomplete"
+        # Where the reference gave no trace, nothing was held against it.
+        if any(it.suite == suite.name and it.hosts == (REFERENCE,) and it.kind != "stale" for it in self.findings):
             return "incomplete"
         return "known" if any(it.suite == suite.name and host in it.hosts for it in self.known) else "agree"

@@ -1,5 +1,7 @@
 """Machines that hang, die or shout: the finding names the case and the step, and the other cases still run."""
 
+import re
+
 import pytest
 
 from projects import COUNTER_PY, Project, counter_py, counter_ts
@@ -95,6 +97,10 @@ def test_a_fault_in_the_port(ports, name):
 @pytest.mark.parametrize("name", IN_PYTHON)
 def test_a_fault_in_the_reference(references, name):
     check(references, name, ["python"])
+
+
+def test_a_port_is_not_said_to_agree_with_a_reference_that_crashed(references):
+    assert re.search(r"^overflow .* crash +incomplete$", references.out, re.MULTILINE)
 
 
 def test_a_flood_of_prints_disturbs_nothing(ports):

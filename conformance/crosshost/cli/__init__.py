@@ -36,7 +36,7 @@ def _crosshost(
     """
 
 
-def _app(arguments: list[str]) -> typer.Typer:
+def build_app(arguments: list[str]) -> typer.Typer:
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_crosshost)
     # Only the command that runs is imported.
@@ -59,7 +59,7 @@ def main() -> None:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)
     try:
-        _app(sys.argv[1:])(prog_name="crosshost")
+        build_app(sys.argv[1:])(prog_name="crosshost")
     except CrosshostError as error:
         print("error: " + visible(str(error)).replace("\n", "\n  "), file=sys.stderr)
         sys.exit(error.exit)

@@ -1,6 +1,7 @@
 // The program that Node and Bun run. It talks over two pipes of its own, so a port's prints can't disturb it.
 
 import { readSync, writeSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
 import { answer, type ClockRequest, type LoadRequest, load, type RunRequest, shiftClock } from "./service";
 
 const [requests, replies] = process.argv.slice(-2).map(Number) as [number, number];
@@ -28,8 +29,12 @@ for (const stream of [process.stdout, process.stderr]) {
 }
 // Without a timer, a promise that never settles would end the process as if the port had exited.
 setInterval(() => {}, 2 ** 30);
+// As in a browser, a promise that nobody awaits is only printed. It could not be tied to a case.
+process.on("unhandledRejection", (reason) => console.error("unhandled rejection:", reason));
 
 for (;;) {
+  // A turn of the event loop, so that what the port deferred doesn't pile up.
+  await setImmediate();
   const request = receive();
   if (request.op === "load") send(JSON.stringify(await load(request)));
   else if (request.op === "shift-clock") send(JSON.stringify(shiftClock(request.milliseconds)));

@@ -1,0 +1,24 @@
+"""The baselines still run, and do the work that they are credited with. Speed itself is for `make bench`."""
+
+from dataclasses import replace
+
+import pytest
+
+from benchmarks import baselines
+from benchmarks.army import Army
+from benchmarks.workloads import recorded
+from crosshost.values.canonical import encode
+
+
+def test_the_baselines_compare_every_step(tmp_path):
+    workload = baselines.Workload.of(recorded(tmp_path, "2 kB state", 80), 2)
+    assert 2000 <= len(encode(Army({}).snapshot())) <= 2300
+    assert baselines.reference_alone(workload) > 0
+    assert baselines.pipe_round_trips(workload, 1) > 0
+
+    class Wrong(Army):
+        def step(self, command):
+            return super().step(command) + 1
+
+    with pytest.raises(AssertionError):
+        baselines.pipe_round_trips(replace(workload, machine=Wrong), 1)
