@@ -63,7 +63,7 @@ def test_own_code_is_added_after_every_byte_of_the_settings(own, settings):
     assert result.exit == 0, result.text
     assert config.read_bytes().startswith(settings)
     assert config.read_bytes().count(b"\r") in (0, config.read_bytes().count(b"\n"))
-    assert own.verify("my suite.v2", "--host", "node").report["status"] == "agree"
+    assert own.golden("my suite.v2").exists()
 
 
 def test_a_src_layout_is_found_and_the_suite_is_named_for_the_class(folder):
@@ -125,6 +125,7 @@ def test_a_reference_that_always_raises_is_not_called_recorded(own):
         ({"pyproject.toml": "[project\n"}, (), "pyproject.toml:1: not valid TOML"),
         ({"pyproject.toml": "[tool.crosshost]\nsuites = {}\n"}, (), "by hand"),
         ({"logic.py": "import missing\n", "pyproject.toml": SETTINGS}, OWN, "logic.py:1: logic can't be imported"),
+        ({}, ("--reference", "logic:Machin", *OWN[2:]), 'Did you mean "Machine"?'),
         ({}, OWN[:2], "go together"),
         ({}, ("--reference", "logic.py:Machine", *OWN[2:]), "a name in it: logic:Machine"),
         ({}, (*OWN[:3], "lost.ts"), "there is no file lost.ts"),

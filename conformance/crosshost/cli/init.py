@@ -38,7 +38,7 @@ class _Plan:
 
 
 def init(
-    suite: Annotated[str | None, typer.Argument(metavar="[SUITE]", help="The name of the new suite.")] = None,
+    suite: Annotated[str | None, typer.Argument(metavar="SUITE", help="The name of the new suite.")] = None,
     reference: Annotated[
         str | None, typer.Option(metavar="MODULE:NAME", help="Your Python class or function, in place of the sample.")
     ] = None,
@@ -57,8 +57,8 @@ def init(
     except BaseException as error:
         scaffold.undo()
         if isinstance(error, CrosshostError):
-            if error.file == scaffold.config:
-                error.line = None  # That line is gone again.
+            if error.file == scaffold.config and error.line:
+                error.file = None  # That line is gone again.
             error.hint = f"{error.hint}\nNothing was added.".lstrip()
         raise
     files = [("extended" if scaffold.had_config else "wrote", scaffold.config)]
@@ -150,7 +150,7 @@ def _add(scaffold: Scaffold, plan: _Plan, existing: Project | None) -> list[str]
         if suite.inputs.written:
             return [*advice, "", *_record(scaffold, session, suite, plan)]
         example = '[{"name": "first", "commands": [...]}]'
-        return _unrecorded(suite, [*advice, f"Or write cases in {short_path(suite.inputs.cases_file)}: {example}"])
+        return _unrecorded(suite, [*advice, f"You can write cases in {short_path(suite.inputs.cases_file)}: {example}"])
 
 
 def _shared_settings(root: Path, plan: _Plan) -> dict[str, Any]:
@@ -194,8 +194,9 @@ def _generation_obstacle(session: Session, suite: Suite) -> Iterator[str]:
         list(generated_cases(session, suite, Generate(cases=1)))
     except (InputError, GenerationFault) as error:
         problem, hint = (error.message, error.hint) if isinstance(error, InputError) else (str(error), "")
-        yield f"The suite has no generated cases, as {problem}."
-        yield f"{hint} Then add to the suite in pyproject.toml: generate = {{ cases = 200 }}".lstrip()
+        yield f"It has no generated cases: {problem}"
+        yield from (f"  {line}" for line in hint.splitlines())
+        yield "  To get them after that, add to the suite in pyproject.toml: generate = { cases = 200 }"
 
 
 def _unrecorded(suite: Suite, advice: list[str]) -> list[str]:
