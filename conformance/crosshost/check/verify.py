@@ -13,7 +13,7 @@ from crosshost.findings import Finding, Shard
 from crosshost.golden import Entry, Header, Reader
 from crosshost.hosts.session import Session
 from crosshost.suite.case import Case
-from crosshost.suite.model import REFERENCE, Suite
+from crosshost.suite.model import BROWSERS, REFERENCE, Suite
 from crosshost.values.stored import dump
 from crosshost.words import listed, shortened
 
@@ -93,8 +93,15 @@ class Verification:
         total: int | None = None,
     ):
         self._judge = Judge(session, suite, hosts)
+        browsers = [name for name in hosts if name in BROWSERS and suite.page]
+        written, items = _written_first(suite, items) if browsers else ([], items)
         self._stream = Stream(self._judge, items, total)
         self._findings: list[Finding] = []
+        self._playing = None
+        if browsers:
+            from crosshost.check.playing import Playing
+
+            self._playing = Playing(self._judge, browsers, written)
 
     @classmethod
     def of(
@@ -113,4 +120,14 @@ class Verification:
         groups = Groups()
         for failures in self._stream:
             groups.add(failures)
-        return Inspection(self._judge, list(groups), list(self._findings))
+        inspection = Inspection(self._judge, list(groups), list(self._findings))
+        if self._playing:
+            self._playing.add_to(inspection)
+        return inspection
+
+
+def _written_first(suite: Suite, items: Iterable[Case | Entry]) -> tuple[list[Case | Entry], Iterable[Case | Entry]]:
+    """The written cases, with which the items begin, and all the items again."""
+    rest, names = iter(items), {case.name for case in suite.inputs.written}
+    head = list(islice(rest, len(names)))
+    return [it for it in head if (it.case if isinstance(it, Entry) else it).name in names], chain(head, rest)

@@ -70,12 +70,9 @@ class BrowserHost:
             return
         self.start()
         bundle = self._bundler.port(suite, "browser")
-        page = self._workspace.new_folder() / "runner.html"
-        page.write_text(runner_page(suite, self._bundler), encoding="utf-8")
-        self._showing, self.driver.process.memory = None, suite.memory
         try:
-            self.driver.open(page)
-            reply = read_reply(self._call("load", None, max(START_SECONDS, suite.timeout)))
+            self.show(suite, runner_page(suite, self._bundler))
+            reply = read_reply(self.call("load", None, max(START_SECONDS, suite.timeout)))
         except HostFault as fault:
             self.stop()
             reply = {"error": fault.message}
@@ -87,7 +84,14 @@ class BrowserHost:
             raise UnavailableError(error.message, file=error.file, line=error.line, hint=error.hint)
         self._showing = suite
 
-    def _call(self, name: str, argument: Any, seconds: float) -> str:
+    def show(self, suite: Suite, html: str, seconds: float = START_SECONDS) -> None:
+        page = self._workspace.new_folder() / "page.html"
+        page.write_text(html, encoding="utf-8")
+        self._showing, self.driver.process.memory = None, suite.memory
+        self.driver.open(page, seconds)
+
+    def call(self, name: str, argument: Any, seconds: float) -> str:
+        """Calls a function of the page's `window.crosshost`."""
         reply = self.driver.call(lambda web: web.execute_async_script(_CALL, name, argument), seconds)
         if not isinstance(reply, str):
             raise garbled(repr(reply))
@@ -100,7 +104,7 @@ class BrowserHost:
         name, argument, index = "run", batch.request(keep, careful).decode(), 0
         while index < len(batch.cases):
             try:
-                reply = self._call(name, argument, batch.seconds(index, careful) + _SECONDS_BEYOND_A_CASE)
+                reply = self.call(name, argument, batch.seconds(index, careful) + _SECONDS_BEYOND_A_CASE)
             except HostFault as error:
                 self.driver.process.take_output()
                 fault = batch.timed_out() if error.kind == "timeout" else error
@@ -118,12 +122,12 @@ class BrowserHost:
             name, argument = "resume", ""
 
     def shift_clock(self) -> None:
-        self._call("shiftClock", CLOCK_SHIFT_MILLISECONDS, START_SECONDS)
+        self.call("shiftClock", CLOCK_SHIFT_MILLISECONDS, START_SECONDS)
 
     def forget(self) -> None:
         if self._driver and self._showing:
             try:
-                self._call("clearStorage", None, START_SECONDS)
+                self.call("clearStorage", None, START_SECONDS)
             except HostFault:
                 self.stop()
         self._showing = None

@@ -1,0 +1,1 @@
+"""Turning a page and all that it refers to into one HTML text."""

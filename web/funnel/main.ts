@@ -1,0 +1,90 @@
+import published from "../../fixtures/funnel/spec.json";
+import { BATCH_LIMIT, Funnel, type FunnelSpec, type StepCounts } from "../../ts-core/funnel";
+import { byId, el, fill, launch, onCommand, say, titled } from "../shared/page";
+
+const PARTS: [name: string, label: string, count: (step: StepCounts) => number][] = [
+  ["first", "Completed at once", (step) => step.completed - step.recovered],
+  ["recovered", "Completed on a retry", (step) => step.recovered],
+  ["skipped", "Skipped", (step) => step.skipped],
+  ["stuck", "Stuck", (step) => step.stuck],
+  ["abandoned", "Abandoned", (step) => step.abandoned],
+];
+
+let funnel: Funnel;
+
+const number = (count: number) => count.toLocaleString("en");
+const percent = (part: number, whole: number) => (whole ? `${((100 * part) / whole).toFixed(1)}%` : "–");
+const lost = (step: StepCounts) => step.abandoned + step.stuck;
+
+function segment(name: string, label: string, count: number, players: number): HTMLElement {
+  const [share, text] = [count / (players || 1), `${label}: ${number(count)}`];
+  const attributes = { class: name, style: `width: ${100 * share}%`, title: text, role: "img", "aria-label": text };
+  return el("span", attributes, share > 0.06 && el("span", {}, number(count)));
+}
+
+function row(name: string, detail: string, segments: HTMLElement[], outcome: HTMLElement): HTMLElement {
+  const heading = el("p", {}, el("b", {}, name), el("small", {}, detail));
+  return el("li", {}, heading, el("div", { class: "bar" }, ...segments), outcome);
+}
+
+function draw(): void {
+  const { players, finished, steps } = funnel.snapshot();
+  const [worst] = steps.filter(lost).sort((a, b) => lost(b) - lost(a));
+  const totals = {
+    Players: number(players),
+    Finished: number(finished),
+    Completion: percent(finished, players),
+    "Largest loss": worst ? titled(worst.id) : "–",
+  };
+  fill(
+    "totals",
+    Object.entries(totals).map(([name, value]) =>
+      el("div", {}, el("dt", { class: "label" }, name), el("dd", {}, value)),
+    ),
+  );
+  const rows = steps.map((step) =>
+    row(
+      titled(step.id),
+      `${number(step.entered)} entered`,
+      PARTS.map(([name, label, count]) => segment(name, label, count(step), players)),
+      el(
+        "p",
+        { class: "loss" },
+        el("b", {}, `${number(lost(step))} lost`),
+        el("small", {}, percent(lost(step), step.entered)),
+      ),
+    ),
+  );
+  const end = el("p", {}, el("b", {}, percent(finished, players)), el("small", {}, "of all"));
+  fill("stages", [...rows, row("Finished", "", [segment("finished", "Finished", finished, players)], end)]);
+}
+
+function simulate(players: number): void {
+  const result = funnel.step(players);
+  draw();
+  if (result.ok) say(`${number(result.finished)} of these ${number(players)} finished.`);
+  else say(`Give a whole number of players, from 0 to ${number(BATCH_LIMIT - 1)}.`, { rejected: true });
+}
+
+onCommand((command) => simulate(Number(command)));
+byId("batch").addEventListener("submit", (event) => {
+  event.preventDefault();
+  simulate(byId<HTMLInputElement>("players").valueAsNumber);
+});
+fill(
+  "legend",
+  PARTS.map(([name, label]) => el("li", {}, el("i", { class: name }), label)),
+);
+
+launch<FunnelSpec>(published, (spec) => {
+  funnel = new Funnel(spec);
+  const batches = [...new Set([1, 10, 100, spec.funnel.players])];
+  fill(
+    "batches",
+    batches.map((size) => el("button", { class: "button", "data-command": size }, `+${number(size)}`)),
+  );
+  draw();
+  say("Send some players through the tutorial.");
+  return () => funnel.snapshot();
+});
+simulate(published.funnel.players);

@@ -1,0 +1,74 @@
+// What the four pages share: building elements, taking commands, and telling the player what happened.
+
+type Attributes = Record<string, string | number | boolean | undefined>;
+type Child = Node | string | number | false;
+
+/** Children are nodes or text, never markup, so a spec's words can't become elements. */
+export function el(tag: string, attributes: Attributes = {}, ...children: Child[]): HTMLElement {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value !== undefined && value !== false) element.setAttribute(name, value === true ? "" : String(value));
+  }
+  element.append(...children.filter((it) => it !== false).map((it) => (typeof it === "number" ? String(it) : it)));
+  return element;
+}
+
+export function byId<T extends HTMLElement = HTMLElement>(id: string): T {
+  const element = document.getElementById(id);
+  if (!element) throw new Error(`The page has no #${id}`);
+  return element as T;
+}
+
+/** One of the page's own <symbol> drawings. */
+export function art(name: string): SVGElement {
+  const [svg, use] = ["svg", "use"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
+  use?.setAttribute("href", `#art-${name}`);
+  svg?.setAttribute("aria-hidden", "true");
+  svg?.append(use as SVGElement);
+  return svg as SVGElement;
+}
+
+/** "tap_board" as "Tap board". */
+export function titled(id: string): string {
+  return id.charAt(0).toUpperCase() + id.slice(1).replaceAll("_", " ");
+}
+
+/** Replaces an element's children. If the keyboard was on one, it goes to the one that now has its place. */
+export function fill(id: string, children: Child[]): void {
+  const parent = byId(id);
+  const buttons = () => [...parent.querySelectorAll("button")];
+  const focused = buttons().indexOf(document.activeElement as HTMLButtonElement);
+  parent.replaceChildren(...el("div", {}, ...children).childNodes);
+  if (focused >= 0) (buttons()[focused] ?? buttons().at(-1))?.focus({ preventScroll: true });
+}
+
+export function onCommand(give: (command: string) => void): void {
+  document.addEventListener("click", ({ target }) => {
+    const command = (target as Element).closest<HTMLElement>("button[data-command]")?.dataset.command;
+    if (command !== undefined) give(command);
+  });
+  // A shortcut presses its button, so that both take one path.
+  document.addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || event.target instanceof HTMLInputElement) return;
+    document.querySelector<HTMLElement>(`[aria-keyshortcuts="${CSS.escape(event.key.toUpperCase())}"]`)?.click();
+  });
+}
+
+export function animate(element: Element, frames: PropertyIndexedKeyframes, duration: number): void {
+  if (!matchMedia("(prefers-reduced-motion: reduce)").matches)
+    element.animate(frames, { duration, easing: "ease-out" });
+}
+
+export function say(text: string, { rejected = false } = {}): void {
+  const notice = byId("notice");
+  notice.textContent = text;
+  notice.classList.toggle("rejected", rejected);
+  if (rejected) animate(notice, { translate: ["0", "-6px", "6px", "-3px", "0"] }, 250);
+}
+
+/** Starts the page on its own spec. crosshost calls the same function, with each case's spec, to play it. */
+export function launch<Spec>(spec: Spec, mount: (spec: Spec) => () => unknown): void {
+  Object.assign(window, { crosshostMount: mount });
+  document.querySelector("#again")?.addEventListener("click", () => mount(spec));
+  mount(spec);
+}
