@@ -35,9 +35,13 @@ def signature(failure: Failure) -> Hashable:
         return failure.kind, failure.message
     # A result mostly follows from the state, so it tells failures apart only where the states agree.
     in_state = [path for path in failure.paths if path.startswith("state")]
+    return circumstances(failure), frozenset(map(generalize, in_state or failure.paths))
+
+
+def circumstances(failure: Failure) -> Hashable:
+    """All that must be equal for two failures to have one fault, whatever their paths."""
     errors = tuple(error and error.classes[0] for error in (failure.expected_error, failure.actual_error))
-    paths = frozenset(map(generalize, in_state or failure.paths))
-    return failure.kind, failure.hosts, paths, errors, _PARTICULARS.sub("", failure.message), failure.known
+    return failure.kind, failure.hosts, errors, _PARTICULARS.sub("", failure.message), failure.known
 
 
 class Groups:

@@ -155,7 +155,7 @@ class Entropy(PrimitiveProvider):
         if roll < 0.42:
             return sign * random.randrange(10 ** random.randint(1, 5)) / 10 ** random.randint(1, 3)
         if roll < 0.48:
-            return sign * random.choice(self._numbers or (1,))
+            return sign * float(random.choice(self._numbers or (1,)))
         if roll < 0.65:
             return random.uniform(low, high) if high - low < 1e300 else random.uniform(-100, 100)
         if roll < 0.75:

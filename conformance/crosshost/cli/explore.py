@@ -1,0 +1,37 @@
+from typing import Annotated
+
+import typer
+
+from crosshost.cli.common import Hosts, HtmlFile, JsonFile, JunitFile, Outputs, Suites, open_session
+from crosshost.cli.fuzz import Save
+from crosshost.limits import MAX_COMMANDS
+from crosshost.search.explore import Exploring
+from crosshost.search.graph import MAX_STATES
+from crosshost.search.hunt import hunt_in
+from crosshost.suite.config import find_project
+from crosshost.values.stored import MAX_SAFE_INTEGER
+
+
+def explore(
+    suites: Suites = None,
+    host: Hosts = None,
+    depth: Annotated[
+        int | None,
+        typer.Option(min=1, max=MAX_COMMANDS // 2, metavar="N", help="Stop, and pass, at N commands from the start."),
+    ] = None,
+    max_states: Annotated[
+        int, typer.Option(min=1, max=MAX_SAFE_INTEGER, metavar="N", help="Stop, incomplete, at N states of one spec.")
+    ] = MAX_STATES,
+    all_specs: Annotated[bool, typer.Option("--all-specs", help="Explore each patch that specs() lists, too.")] = False,
+    save: Save = False,
+    json: JsonFile = None,
+    junit: JunitFile = None,
+    html: HtmlFile = None,
+) -> None:
+    """Run every transition from every state that the reference can reach, on every host."""
+    outputs = Outputs(json, junit, html)
+    outputs.clear()
+    project = find_project()
+    with open_session(project) as session:
+        report = hunt_in(session, project.select(suites), host, Exploring(depth, max_states, all_specs), save=save)
+    outputs.finish(report)

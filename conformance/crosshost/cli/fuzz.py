@@ -1,0 +1,58 @@
+import math
+import secrets
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from crosshost.cli.common import Hosts, HtmlFile, JsonFile, JunitFile, Outputs, Suites, open_session
+from crosshost.errors import InputError
+from crosshost.limits import MAX_COMMANDS
+from crosshost.search.fuzz import Fuzzing
+from crosshost.search.hunt import hunt_in
+from crosshost.suite.config import find_project
+from crosshost.values.stored import MAX_SAFE_INTEGER
+
+Save = Annotated[bool, typer.Option("--save", help="Add the shrunk cases to cases.json, and record them.")]
+
+
+def fuzz(
+    suites: Suites = None,
+    host: Hosts = None,
+    cases: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            metavar="N",
+            help="Cases for each suite: 2,000 from lists, 500 from strategies, 1,000 for a function.",
+        ),
+    ] = None,
+    steps: Annotated[
+        int | None,
+        typer.Option(min=1, max=MAX_COMMANDS, metavar="N", help="Commands in a case: 50, or 10 calls of a function."),
+    ] = None,
+    seconds: Annotated[
+        float | None, typer.Option(metavar="N", help="Draw cases for this long, shared among the suites.")
+    ] = None,
+    seed: Annotated[
+        int | None,
+        typer.Option(min=-MAX_SAFE_INTEGER, max=MAX_SAFE_INTEGER, metavar="N", help="Repeat the run with this seed."),
+    ] = None,
+    save: Save = False,
+    json: JsonFile = None,
+    junit: JunitFile = None,
+    html: HtmlFile = None,
+) -> None:
+    """Run the written cases and random ones on every host, and shrink those that fail."""
+    outputs = Outputs(json, junit, html)
+    outputs.clear()
+    if seconds is not None and not 0 < seconds < math.inf:
+        raise InputError(f"--seconds {seconds:g} is no length of time", hint="Give a number above 0.")
+    project = find_project()
+    chosen = project.select(suites)
+    seed = secrets.randbelow(10**6) if seed is None else seed
+    print(f"Fuzzing with --seed {seed}\n", flush=True)
+    with open_session(project) as session:
+        fuzzing = Fuzzing(seed, cases, steps, seconds and seconds / len(chosen))
+        report = hunt_in(session, chosen, host, fuzzing, save=save)
+    outputs.finish(replace(report, seed=seed))

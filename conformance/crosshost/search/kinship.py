@@ -1,0 +1,106 @@
+"""Whether two shrunk failures come from one fault.
+
+Paths alone can't tell: two faults can spoil one field, and one fault shows at several sets of fields. So the
+reference is asked which of its lines it ran in the failing step, and which of them produced the expected values.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from crosshost.check.failure import Failure
+from crosshost.check.grouping import circumstances
+from crosshost.compare import Difference
+from crosshost.errors import InputError
+from crosshost.hosts.process import HostFault
+from crosshost.hosts.session import Session
+from crosshost.search.symptoms import is_noise, numbers, oddities, offset, telling
+from crosshost.suite.model import Suite
+from crosshost.values.canonical import parse
+from crosshost.values.stored import Json, dump
+
+_ROUTES = "crosshost.worker.route:routes"
+_MAX_FOLLOWED_VALUES = 6
+# Two faults are unlikely to need the same number of steps, if that is this many.
+_LONG = 4
+
+Place = tuple[str | None, ...]
+
+
+@dataclass(frozen=True)
+class Specimen:
+    """A shrunk failure with its route through the reference, as worker/route.py gives it."""
+
+    failure: Failure
+    route: Mapping[str, Json]
+    # Whether the failures that it stands for were all off by the same amounts.
+    steady: bool = False
+
+    @cached_property
+    def places(self) -> dict[Place, tuple[Difference, int | None]]:
+        """Each difference and its origin. Indices, and keys that come from data and not from the code, become None."""
+        names, origins = set(self.route.get("names", ())), iter(self.route.get("origins", ()))
+        places: dict[Place, tuple[Difference, int | None]] = {}
+        for it in telling(self.failure):
+            steps = (
+                step if type(step) is str and (depth < 2 or step in names or not names) else None
+                for depth, step in enumerate(it.steps)
+            )
+            places.setdefault(tuple(steps), (it, next(origins, None) if it.expected else None))
+        return places
+
+
+class Examiner:
+    def __init__(self, session: Session, suite: Suite):
+        self._source, self._suite = session.spare_reference("search"), suite
+
+    def specimen(self, failure: Failure, *, steady: bool = False) -> Specimen:
+        if failure.kind != "divergence":
+            return Specimen(failure, {})
+        values = [parse(it.expected) for it in telling(failure)[:_MAX_FOLLOWED_VALUES] if it.expected]
+        cases = [[failure.case.spec, failure.case.commands, values]]
+        try:
+            (route,) = self._source.call(self._suite, _ROUTES, spec=self._suite.inputs.spec, cases=cases)
+        except (HostFault, InputError):
+            route = {}
+        return Specimen(failure, route, steady)
+
+
+def related(one: Specimen, other: Specimen) -> bool:
+    left, right = one.failure, other.failure
+    if circumstances(left) != circumstances(right) or is_noise(left) != is_noise(right):
+        return False
+    if left.kind != "divergence" or not one.route or not other.route:
+        return one.places.keys() == other.places.keys() and left.path == right.path
+    if is_noise(left) or dump([left.case.spec, left.case.commands]) == dump([right.case.spec, right.case.commands]):
+        return bool(one.places.keys() & other.places.keys())
+    if not (one.places.keys() <= other.places.keys() or other.places.keys() <= one.places.keys()):
+        return False
+    shared = [(one.places[place], other.places[place]) for place in one.places if place in other.places]
+    pairs = [(mine[0], theirs[0]) for mine, theirs in shared]
+    short, long = sorted((len(left.case.commands), len(right.case.commands)))
+    equal_offsets = all(offset(mine) == offset(theirs) for mine, theirs in pairs)
+    if short > 1 and left.expected == right.expected and left.actual == right.actual:
+        return True
+    if short == long >= _LONG and equal_offsets:
+        return True
+    same_origin = any(mine[1] is not None and mine[1] == theirs[1] for mine, theirs in shared)
+    if not same_origin and one.route["lines"] != other.route["lines"]:
+        return False
+    # The reference does the same in both, so it takes something in the cases themselves to keep them apart.
+    if any(mine.expected == theirs.expected or mine.actual == theirs.actual for mine, theirs in pairs):
+        return oddities(left) == oddities(right) or len(pairs[0][0].steps) > 1
+    if left.case.spec == right.case.spec and long >= 3 * short + 3:
+        return False
+    if one.steady and other.steady and not equal_offsets and not _proportional(pairs):
+        return False
+    return oddities(left) == oddities(right) or (one.steady and other.steady)
+
+
+def _proportional(pairs: Sequence[tuple[Difference, Difference]]) -> bool:
+    for mine, theirs in pairs:
+        left, right = numbers(mine), numbers(theirs)
+        if left and right and math.isclose(left[0] * right[1], left[1] * right[0], rel_tol=1e-12):
+            return True
+    return False

@@ -1,0 +1,42 @@
+"""Bringing the reference to a state, with no frames made on the way. Faults are for the real run to report."""
+
+from typing import Any
+
+from crosshost.suite.case import patched
+from crosshost.values.stored import Json, dump, load, restore
+from crosshost.worker.runner import EXHAUSTION
+from crosshost.worker.subject import Subject
+
+
+class Replayer:
+    def __init__(self, subject: Subject, spec: Json):
+        self._subject, self._spec = subject, spec
+        self._patch: Json = None
+        self._text = b""
+
+    def spec(self, patch: Json) -> Any:
+        """A copy of its own for one machine. Parsing is the quickest way to make it."""
+        if patch is not self._patch or not self._text:
+            self._patch, self._text = patch, dump(patched(self._spec, patch))
+        return restore(load(self._text)) if b'"#' in self._text else load(self._text)
+
+    def arrive(self, patch: Json, commands: list[Json]) -> Any:
+        """A new machine after these commands, or None if it doesn't get that far."""
+        try:
+            machine = self._subject.build(self.spec(patch))
+        except (Exception, SystemExit):
+            return None
+        return machine if all(advance(machine, command) for command in commands) else None
+
+
+def advance(machine: Any, command: Json) -> bool:
+    """Whether the case can go on."""
+    try:
+        machine.step(restore(command))
+    except EXHAUSTION:
+        return False
+    except Exception:
+        return True
+    except SystemExit:
+        return False
+    return True
