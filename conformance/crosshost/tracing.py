@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from crosshost.check.stream import batches
-from crosshost.errors import CrosshostError, InputError
+from crosshost.errors import CrosshostError, Exit, InputError
 from crosshost.hosts.session import Session
 from crosshost.limits import MAX_COMMANDS
 from crosshost.suite.case import Case
@@ -17,6 +17,11 @@ from crosshost.values.stored import ValueProblem, restore, store
 from crosshost.values.trace import ALL_FRAMES
 
 Frames = list[dict[str, Any]]
+_SHAPE = 'Give a list of {"spec": <optional>, "commands": [...]}.'
+
+
+class _HostFailed(CrosshostError):
+    exit = Exit.FINDING
 
 
 @contextmanager
@@ -34,6 +39,8 @@ def tracer(
         project.hosts_for(chosen, [host])
 
     def trace(cases: Iterable[Mapping[str, Any]]) -> list[Frames]:
+        if session.workspace.closed:
+            raise InputError("the tracer's host has been stopped", hint="Trace inside the `with` block.")
         stored = [_stored_case(chosen, f"case {number}", case) for number, case in enumerate(cases, 1)]
         return [
             frames
@@ -46,6 +53,10 @@ def tracer(
 
 
 def _stored_case(suite: Suite, name: str, given: Mapping[str, Any]) -> Case:
+    if not isinstance(given, Mapping) or not isinstance(given.get("commands"), list | tuple):
+        raise InputError(f"{name} has no list of commands", hint=_SHAPE)
+    if unknown := [key for key in given if key not in ("name", "spec", "commands")]:
+        raise InputError(f'{name} has the unknown key "{unknown[0]}"', hint=_SHAPE)
     try:
         case = Case(name, store(list(given["commands"])), store(given.get("spec", {})))
     except ValueProblem as problem:
@@ -59,7 +70,8 @@ def _stored_case(suite: Suite, name: str, given: Mapping[str, Any]) -> Case:
 def _frames(session: Session, suite: Suite, host: str, cases: list[Case]) -> Iterator[Frames]:
     for case, trace in zip(cases, session.host(host).run(suite, cases, keep=ALL_FRAMES), strict=True):
         if trace is None:
-            raise CrosshostError(f"{host} was given up on after {session.host(host).given_up(suite)}")
+            raise _HostFailed(f"{host} was given up on after {session.host(host).given_up(suite)}")
         if trace.fault:
-            raise CrosshostError(f"{host} failed in {case.name}, at step {trace.fault.step}: {trace.fault.message}")
+            step = "" if trace.fault.step is None else f", at step {trace.fault.step}"
+            raise _HostFailed(f"{host} failed in {case.name}{step}: {trace.fault.message}")
         yield [restore(parse(frame)) if "#" in frame else parse(frame) for frame in trace.frames]

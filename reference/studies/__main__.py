@@ -1,0 +1,3 @@
+from reference.studies.cli import main
+
+main()

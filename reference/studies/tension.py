@@ -1,0 +1,66 @@
+"""How the race between the player and the enemy swings, turn by turn."""
+
+from itertools import pairwise
+
+from reference.studies.arithmetic import permille
+from reference.studies.canvas import INK, MUTED, ORANGE, SKY, WHITE, Canvas
+from reference.studies.fights import fights, policy_named, shuffles
+from reference.studies.lab import Data, Lab
+from reference.studies.options import PolicyName, Seeds
+from reference.studies.plot import Plot
+from reference.studies.result import Result
+
+EVEN = 500
+_CHARTED = 100
+
+
+def tension(lab: Lab, *, policy: PolicyName = "random", seeds: Seeds = 64) -> Result:
+    """How does danger rise and fall, turn by turn?"""
+    curves, won = [], []
+    for fight in fights(lab, policy_named(policy), shuffles(lab, seeds)):
+        start = fight.states[0]
+        curves.append([_danger(state, start) for state in (start, *(steps[-1][1] for _, steps in fight.turns()))])
+        won.append(fight.end["won"])
+    rows = []
+    for turn in range(max(map(len, curves))):
+        dangers = [curve[turn] for curve in curves if turn < len(curve)]
+        spread = {"low": min(dangers), "mean": sum(dangers) // len(dangers), "high": max(dangers)}
+        rows.append({"turn": turn, "fights": len(dangers)} | {f"{key}Permille": spread[key] for key in spread})
+    comebacks = sum(max(curve) > EVEN for curve, win in zip(curves, won, strict=True) if win)
+    measures = {
+        "meanPeakPermille": sum(map(max, curves)) // seeds,
+        "swingsPerFightPermille": permille(sum(map(_swings, curves)), seeds),
+        "comebackPermille": permille(comebacks, sum(won)),
+    }
+    settings = {"policy": policy, "seeds": seeds}
+    return Result(settings, measures, {"rows": rows}, _chart(rows, curves, won, settings | measures))
+
+
+def _danger(state: Data, start: Data) -> int:
+    """e / (e + p), where each is the share of its HP that a side has left."""
+    enemy, player = state["enemyHp"] * start["playerHp"], state["playerHp"] * start["enemyHp"]
+    return permille(enemy, enemy + player)
+
+
+def _swings(curve: list[int]) -> int:
+    rising = [after > before for before, after in pairwise(curve) if after != before]
+    return sum(one != other for one, other in pairwise(rising))
+
+
+def _chart(rows: list[Data], curves: list[list[int]], won: list[bool], facts: Data) -> Canvas:
+    title = "Tension: {comebackPermille}‰ of the wins come from behind" if any(won) else "Tension: no fight is won"
+    subtitle = "Danger after each turn: 0 is a win and 1000 is death. Policy {policy}, {seeds} shuffles."
+    canvas = Canvas(title.format(**facts), subtitle.format(**facts))
+    canvas.legend({"a won fight": SKY, "a lost fight": ORANGE, "mean of the fights that reach the turn": INK})
+    plot = Plot(canvas, (0, len(rows) - 1), (0, 1000), right=740)
+    plot.y_axis("danger (‰)")
+    plot.x_axis("turn")
+    for curve, win in zip(curves[:_CHARTED], won, strict=False):
+        plot.curve(enumerate(curve), SKY if win else ORANGE, 1, stroke_opacity="70%")
+    plot.level(EVEN)
+    canvas.text(plot.right + 8, plot.y(EVEN) + 4, "even", fill=MUTED)
+    means = [(row["turn"], row["meanPermille"]) for row in rows]
+    plot.curve(means, INK, 3)
+    for point in means:
+        canvas.dot(plot.at(*point), INK, stroke=WHITE)
+    return canvas
