@@ -28,6 +28,7 @@ SCHEMA = '{"properties": {"start": {"type": "integer"}}, "additionalProperties":
         (SUITE + "timeout = nan", 3, "nan"),
         (SUITE + 'timeout = "10"', 3, "not of type 'number'"),
         (SUITE + 'reference = "b:B"', 3, "duplicate"),
+        (SUITE + "timeout\xa0= 3", 3, "no-break space"),
         (SUITE + "port = ", 3, "not valid TOML"),
         (SUITE.replace("a:A", "src/a.py"), 2, "module:Name"),
         ('[tool.crosshost.suites."../up"]\nreference = "a:A"', 1, "can't be the name"),

@@ -71,6 +71,8 @@ def _checked_table(config: ConfigFile) -> dict[str, Any]:
         hint = "Correct the TOML there."
         if re.match("Cannot (overwrite|declare)|Duplicate", str(error)):
             hint = "A key or table is a duplicate: keep one."
+        elif "\xa0" in config.text.split("\n")[line - 1]:
+            hint = "The line holds a no-break space: type a plain one."
         elif re.search(r",\s*}", config.text.split("\n")[line - 1]):
             hint = "Remove the trailing comma: TOML allows none before }."
         raise InputError(f"not valid TOML: {error}", file=config.path, line=line, hint=hint) from None
