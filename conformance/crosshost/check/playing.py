@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import wait
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
@@ -10,7 +11,6 @@ from crosshost.check.describe import describe
 from crosshost.check.failure import Failure
 from crosshost.check.grouping import Groups
 from crosshost.check.inspection import Inspection
-from crosshost.check.judge import Judge
 from crosshost.check.play import Play, states_of
 from crosshost.check.screenshots import Screenshots
 from crosshost.compare import Comparer
@@ -33,6 +33,7 @@ NOTHING_TO_PLAY = (
 )
 # A broken page may fail every case, and slowly. Playing stops once failures have taken this long.
 _MAX_SECONDS_LOST = 10
+_PROGRESS_SECONDS = 0.2
 
 
 @dataclass
@@ -47,21 +48,27 @@ class _Outcome:
 
 
 class Playing:
-    """The browsers set to work as this is made. They are further ones, so that the port's cases go on beside."""
+    """Adds what it finds to the inspection, in which the port's own cases are done."""
 
-    def __init__(self, judge: Judge, browsers: Sequence[str], written: Sequence[Case | Entry]):
-        self._judge, self._suite, self._session = judge, judge.suite, judge.session
+    def __init__(self, inspection: Inspection, written: Sequence[Case | Entry]):
+        self._inspection = inspection
+        self._judge, self._suite, self._session = inspection.judge, inspection.judge.suite, inspection.judge.session
         self._comparer = Comparer(self._suite.rules)
         self._screenshots = Screenshots(self._suite)
         self._entries = list(self._with_frames(written))
+        self._done = 0
+
+    def play(self, browsers: Sequence[str]) -> None:
         # Where the constructor raises, there is nothing to play.
         playable, lanes = [it for it in self._entries if 0 not in it.trace.raised], self._session.jobs
-        self._futures = [
+        futures = [
             supervisor.submit(partial(self._play_all, supervisor, playable[lane::lanes]))
-            for name in browsers
             for lane in range(min(lanes, len(playable)))
-            for supervisor in [self._session.host(name, lanes + lane)]
+            for supervisor in (self._session.host(name, lane) for name in browsers)
         ]
+        while wait(futures, _PROGRESS_SECONDS).not_done:
+            self._session.progress(f"{self._suite.name}: playing the page", self._done, len(playable) * len(browsers))
+        self._report([future.result() for future in futures])
 
     def _with_frames(self, written: Iterable[Case | Entry]) -> Iterator[Entry]:
         for item in written:
@@ -79,6 +86,8 @@ class Playing:
         stage = Stage(host, self._suite, self._session.bundler)
         outcome, lost, load = _Outcome(supervisor.name, unplayed=len(entries)), 0.0, True
         try:
+            # A browser that doesn't start, or can't load the port, has said so already.
+            supervisor.prepare(self._suite)
             for entry in entries:
                 if lost > _MAX_SECONDS_LOST:
                     outcome.excuse = "playing stopped after the failures so far"
@@ -91,6 +100,7 @@ class Playing:
                     self._assign_blame(failure, stage, host, entry, outcome)
                     lost += time.monotonic() - start
                 outcome.unplayed -= 1
+                self._done += 1
         except (UnavailableError, OSError) as error:
             outcome.excuse = str(error)
         return outcome
@@ -132,12 +142,9 @@ class Playing:
             return Trace("")
         return trace
 
-    def add_to(self, inspection: Inspection) -> None:
-        """Waits for the browsers."""
-        name, failures = self._suite.name, list[Failure]()
-        for number, future in enumerate(self._futures):
-            self._session.progress(f"{name}: playing the page", number, len(self._futures))
-            outcome = future.result()
+    def _report(self, outcomes: Sequence[_Outcome]) -> None:
+        inspection, name, failures = self._inspection, self._suite.name, list[Failure]()
+        for outcome in outcomes:
             self._judge.tally.clicked[outcome.host] += outcome.clicked
             failures += outcome.failures
             # What is reported of the port explains these too. Without that, they must not pass in silence.

@@ -93,15 +93,10 @@ class Verification:
         total: int | None = None,
     ):
         self._judge = Judge(session, suite, hosts)
-        browsers = [name for name in hosts if name in BROWSERS and suite.page]
-        written, items = _written_first(suite, items) if browsers else ([], items)
+        self._playing_in = [name for name in hosts if name in BROWSERS and suite.page]
+        self._written, items = _written_first(suite, items) if self._playing_in else ([], items)
         self._stream = Stream(self._judge, items, total)
         self._findings: list[Finding] = []
-        self._playing = None
-        if browsers:
-            from crosshost.check.playing import Playing
-
-            self._playing = Playing(self._judge, browsers, written)
 
     @classmethod
     def of(
@@ -121,8 +116,10 @@ class Verification:
         for failures in self._stream:
             groups.add(failures)
         inspection = Inspection(self._judge, list(groups), list(self._findings))
-        if self._playing:
-            self._playing.add_to(inspection)
+        if self._playing_in:
+            from crosshost.check.playing import Playing
+
+            Playing(inspection, self._written).play(self._playing_in)
         return inspection
 
 

@@ -14,6 +14,13 @@ interface Trouble {
   thrown?: boolean;
 }
 
+interface NavigationDetails {
+  destination: { sameDocument: boolean };
+  downloadRequest: string | null;
+}
+
+const LEFT: Trouble = { message: "it was left or reloaded, as by a link, or a form without preventDefault()" };
+
 let snapshot: (() => unknown) | undefined;
 let troubles: Trouble[] = [];
 let aimedAt: Element | undefined;
@@ -48,7 +55,7 @@ async function readState(): Promise<string | undefined> {
 
 /** The state, and the first of the coming commands' controls that exists. Before it, why each other one doesn't. */
 async function look(commands: string): Promise<string> {
-  if (!snapshot && !troubles.length) troubles.push({ message: "it was reloaded, as by a link or a form" });
+  if (!snapshot && !troubles.length) troubles.push(LEFT);
   await briefTimers();
   const state = await readState();
   const controls = [];
@@ -93,6 +100,13 @@ addEventListener("securitypolicyviolation", ({ blockedURI }) => {
 for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick", "keydown", "keyup"]) {
   addEventListener(type, guard, { capture: true });
 }
+// Browsers without this event leave the page, and the next look finds no machine.
+(window as { navigation?: EventTarget }).navigation?.addEventListener("navigate", (event) => {
+  const { destination, downloadRequest } = event as Event & NavigationDetails;
+  if (destination.sameDocument || downloadRequest !== null || !snapshot) return;
+  event.preventDefault();
+  troubles.push(LEFT);
+});
 // A dialog would stop the page until someone answers it.
 Object.assign(window, { alert() {}, confirm: () => true });
 Object.assign(window, {

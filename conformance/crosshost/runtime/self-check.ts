@@ -47,8 +47,10 @@ function within(seconds: number, reply: Promise<string>): Promise<string> {
 
 /** A port that needs `window`, or a browser without workers, leaves only the page's own thread. */
 async function loadPort(): Promise<Ask> {
-  const load = async (ask: Ask) => JSON.parse(await within(LOAD_SECONDS, ask({ op: "load", ...port }))).error;
-  if (!(await load(askWorker).catch(String))) return askWorker;
+  const failed = (error: unknown) => JSON.stringify({ error: String(error) });
+  const load = async (ask: Ask) =>
+    JSON.parse(await within(LOAD_SECONDS, ask({ op: "load", ...port }).catch(failed))).error;
+  if (!(await load(askWorker))) return askWorker;
   const error = await load(serve);
   if (error) throw new Error(`the port can't be loaded: ${error}`);
   return serve;

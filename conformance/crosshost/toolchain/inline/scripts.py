@@ -92,6 +92,7 @@ class Scripts:
             "--sourcemap=external",
             "--sources-content=false",
             "--ignore-annotations",
+            "--keep-names",
             # By this name, Bundle knows the places in a stack that its map covers.
             "--footer:js=//# sourceURL=crosshost-port.mjs",
             f"--metafile={inputs}",
@@ -128,7 +129,8 @@ class Scripts:
     def _refuse_loads(self, code: str, start: Place, *, bundled: bool) -> None:
         for found in _LOAD.finditer(code):
             call = found["call"]
-            if not call or not needs_file(found["url"]):
+            # With no dot or slash it is hardly an address: `edge.src = "a"`, or a game's own fetch("ball").
+            if not call or not needs_file(found["url"]) or not re.search("[./]", found["url"]):
                 continue
             if (bundled and call.startswith("import")) or ("URL" in call and not found["beside"]):
                 continue

@@ -1,0 +1,52 @@
+"""Small pages for the counter, and a browser in which to open packed files."""
+
+import time
+from contextlib import contextmanager
+
+from crosshost.hosts.driver import Driver
+from crosshost.hosts.workspace import Workspace
+
+BUTTONS = '<button data-command="1">+1</button> <button data-command="5">+5</button>'
+GIVE = "machine.step(command)"
+MOUNT = "window.crosshostMount = (spec) => { machine = new Machine(spec); return () => machine.snapshot(); };"
+
+
+def add_page(project, name, body=BUTTONS, *, give=GIVE, mount=MOUNT, script="", cases=None, settings="", **suite):
+    """A suite whose page runs `give` when a button is clicked."""
+    cases = {"adds": [1, 5, 1]} if cases is None else cases
+    project.add(name, cases=cases, settings=f'page = "{name}.html"\n{settings}', **suite)
+    project.write(f"{name}.html", f'<!doctype html>\n{body}\n<script type="module" src="{name}-page.js"></script>')
+    lines = [
+        f'import {{ Machine }} from "./{name}";',
+        "let machine;",
+        'document.addEventListener("click", (event) => {',
+        "  const button = event.composedPath().find((it) => it.dataset?.command);",
+        "  const command = button && JSON.parse(button.dataset.command);",
+        f"  if (button) {{ {give}; }}",
+        "});",
+        mount,
+        script,
+    ]
+    project.write(f"{name}-page.js", "\n".join(lines))
+
+
+@contextmanager
+def browser(name="chromium"):
+    workspace = Workspace()
+    try:
+        driver = Driver(name, workspace)
+        try:
+            yield driver.call(lambda web: web, 60)
+        finally:
+            driver.kill()
+    finally:
+        workspace.close()
+
+
+def eventually(web, expression):
+    """The expression's value, once it is truthy."""
+    deadline = time.monotonic() + 120
+    while not (value := web.execute_script(f"return {expression}")):
+        assert time.monotonic() < deadline, expression
+        time.sleep(0.02)
+    return value
