@@ -27,8 +27,23 @@ class Group:
         return self.failures[0]
 
 
+@dataclass(frozen=True)
+class _Placed(Failure):
+    """A failure that shrinking has put in a group, on better grounds than its looks."""
+
+    group: Hashable = None
+
+
+def settled_group(failures: Iterable[Failure], count: int) -> Group:
+    """A group whose failures stay alike, and unlike all others, however they are sorted later."""
+    mark = object()
+    return Group([_Placed(**vars(failure), group=mark) for failure in failures], count)
+
+
 def signature(failure: Failure) -> Hashable:
     """Failures are alike if these are equal."""
+    if isinstance(failure, _Placed):
+        return failure.group
     if failure.kind == "flaky":
         return failure.kind, failure.hosts
     if failure.kind == "stale":
@@ -40,7 +55,8 @@ def signature(failure: Failure) -> Hashable:
 
 def circumstances(failure: Failure) -> Hashable:
     """All that must be equal for two failures to have one fault, whatever their paths."""
-    errors = tuple(error and error.classes[0] for error in (failure.expected_error, failure.actual_error))
+    raised = (failure.expected_error, failure.actual_error) if "error" in failure.paths else ()
+    errors = tuple(error and error.classes[0] for error in raised)
     return failure.kind, failure.hosts, errors, _PARTICULARS.sub("", failure.message), failure.known
 
 

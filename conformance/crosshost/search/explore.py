@@ -44,8 +44,9 @@ class Exploring:
         specs = f" of {len(graphs)} specs" if len(graphs) > 1 else ""
         if stopped := [it for it in graphs if it.stopped]:
             where = f" in {len(stopped)}{specs}" if specs else ""
+            depth = min(it.depth for it in stopped)
             hunt.leave_unchecked(
-                f"stopped at depth {min(it.depth for it in stopped)}{where}, after {counted(transitions, 'transition')} "
+                f"stopped at depth {depth}{where}, after {counted(transitions, 'transition')} "
                 f"from {counted(expanded, 'state')}. The {counted(states - expanded, 'state')} found beyond, and all "
                 f"that follows, went unchecked. {stopped[0].stopped}"
             )

@@ -6,7 +6,7 @@ reference is asked which of its lines it ran in the failing step, and which of t
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from crosshost.check.failure import Failure
@@ -15,7 +15,8 @@ from crosshost.compare import Difference
 from crosshost.errors import InputError
 from crosshost.hosts.process import HostFault
 from crosshost.hosts.session import Session
-from crosshost.search.symptoms import is_noise, numbers, oddities, offset, telling
+from crosshost.search.symptoms import is_noise, last_command, numbers, oddities, offset, telling
+from crosshost.suite.case import Case
 from crosshost.suite.model import Suite
 from crosshost.values.canonical import parse
 from crosshost.values.stored import Json, dump
@@ -26,6 +27,7 @@ _MAX_FOLLOWED_VALUES = 6
 _LONG = 4
 
 Place = tuple[str | None, ...]
+_Sighting = tuple[Difference, frozenset[int]]
 
 
 @dataclass(frozen=True)
@@ -38,16 +40,16 @@ class Specimen:
     steady: bool = False
 
     @cached_property
-    def places(self) -> dict[Place, tuple[Difference, int | None]]:
-        """Each difference and its origin. Indices, and keys that come from data and not from the code, become None."""
+    def places(self) -> dict[Place, _Sighting]:
+        """Each difference and the lines that made its value. Indices, and keys that come from data and not from the code, become None."""
         names, origins = set(self.route.get("names", ())), iter(self.route.get("origins", ()))
-        places: dict[Place, tuple[Difference, int | None]] = {}
+        places: dict[Place, _Sighting] = {}
         for it in telling(self.failure):
             steps = (
                 step if type(step) is str and (depth < 2 or step in names or not names) else None
                 for depth, step in enumerate(it.steps)
             )
-            places.setdefault(tuple(steps), (it, next(origins, None) if it.expected else None))
+            places.setdefault(tuple(steps), (it, frozenset(next(origins, ()) if it.expected else ())))
         return places
 
 
@@ -75,9 +77,8 @@ def related(one: Specimen, other: Specimen) -> bool:
         return one.places.keys() == other.places.keys() and left.path == right.path
     if is_noise(left) or dump([left.case.spec, left.case.commands]) == dump([right.case.spec, right.case.commands]):
         return bool(one.places.keys() & other.places.keys())
-    if not (one.places.keys() <= other.places.keys() or other.places.keys() <= one.places.keys()):
+    if not (shared := _shared(one, other)):
         return False
-    shared = [(one.places[place], other.places[place]) for place in one.places if place in other.places]
     pairs = [(mine[0], theirs[0]) for mine, theirs in shared]
     short, long = sorted((len(left.case.commands), len(right.case.commands)))
     equal_offsets = all(offset(mine) == offset(theirs) for mine, theirs in pairs)
@@ -85,7 +86,7 @@ def related(one: Specimen, other: Specimen) -> bool:
         return True
     if short == long >= _LONG and equal_offsets:
         return True
-    same_origin = any(mine[1] is not None and mine[1] == theirs[1] for mine, theirs in shared)
+    same_origin = any(mine[1] and mine[1] == theirs[1] for mine, theirs in shared)
     if not same_origin and one.route["lines"] != other.route["lines"]:
         return False
     # The reference does the same in both, so it takes something in the cases themselves to keep them apart.
@@ -93,9 +94,33 @@ def related(one: Specimen, other: Specimen) -> bool:
         return oddities(left) == oddities(right) or len(pairs[0][0].steps) > 1
     if left.case.spec == right.case.spec and long >= 3 * short + 3:
         return False
-    if one.steady and other.steady and not equal_offsets and not _proportional(pairs):
+    same_ending = short == long and last_command(left) == last_command(right)
+    if one.steady and other.steady and not (equal_offsets or same_ending or _proportional(pairs)):
         return False
     return oddities(left) == oddities(right) or (one.steady and other.steady)
+
+
+def crossings(one: Specimen, other: Specimen) -> list[Case]:
+    """Each one's last command after the other's earlier ones, if a line of the reference had a part in both values.
+
+    Where one of these fails alike, the fault lies in how the two get there, and the last command only shows it.
+    """
+    left, right = one.failure, other.failure
+    if circumstances(left) != circumstances(right) or is_noise(left) or is_noise(right):
+        return []
+    if min(len(left.case.commands), len(right.case.commands)) < 2 or last_command(left) == last_command(right):
+        return []
+    if not any(mine[1] & theirs[1] for mine, theirs in _shared(one, other)):
+        return []
+    pairs = (left.case, right.case), (right.case, left.case)
+    return [replace(start, commands=[*start.commands[:-1], end.commands[-1]]) for start, end in pairs]
+
+
+def _shared(one: Specimen, other: Specimen) -> list[tuple[_Sighting, _Sighting]]:
+    """What both have at the same places, provided that one has no place that the other lacks."""
+    if not (one.places.keys() <= other.places.keys() or other.places.keys() <= one.places.keys()):
+        return []
+    return [(one.places[place], other.places[place]) for place in one.places if place in other.places]
 
 
 def _proportional(pairs: Sequence[tuple[Difference, Difference]]) -> bool:

@@ -8,6 +8,7 @@ from functools import partial
 from crosshost.check.failure import Failure
 from crosshost.check.grouping import signature
 from crosshost.check.judge import Judge
+from crosshost.check.known import excusing
 from crosshost.errors import InputError
 from crosshost.hosts.process import HostFault
 from crosshost.search.hasty import HastyJudge
@@ -22,6 +23,7 @@ SECONDS = 30
 _QUICK_TRIES = 500
 _THOROUGH_TRIES = 8000
 _TRIES_THAT_RESTART_A_HOST = 40
+_TRIES_FOR_A_KNOWN_ONE = 60
 _SHORTCUTS = "crosshost.worker.breadth:shortcuts"
 _SHORTCUT_STEPS = 60_000
 
@@ -44,6 +46,8 @@ class Laboratory:
         for failure, accepts in work:
             hosts, cheap = self._hosts_for(failure), is_cheap(failure)
             tries = _TRIES_THAT_RESTART_A_HOST if not cheap else _THOROUGH_TRIES if thorough else _QUICK_TRIES
+            if excusing(self.suite, failure, None):
+                tries = _TRIES_FOR_A_KNOWN_ONE
             test = partial(_accepts, failure, hosts, accepts)
             shrinkers.append(Shrinker(failure, test, self.vocabulary, self.suite.inputs, tries))
             by_hosts.setdefault((not cheap, hosts), []).append(shrinkers[-1])
@@ -55,6 +59,9 @@ class Laboratory:
             ):
                 self.out_of_time = True
         return [self._result(failure, it.best) for (failure, _), it in zip(work, shrinkers, strict=True)]
+
+    def run(self, cases: list[Case]) -> list[Failure]:
+        return self._check(HastyJudge(self.session, self.suite, self._hosts, self._patience), cases) if cases else []
 
     def _late(self) -> bool:
         return time.monotonic() > self._deadline

@@ -11,13 +11,14 @@ from crosshost.values.canonical import parse
 from crosshost.values.stored import Json, is_tag, restore
 
 # Numbers that differ by less than this share differ by rounding, not by logic.
-_NOISE = 1e-6
+_NOISE = 1e-4
 _HUGE = 2**20
 
 
 def telling(failure: Failure) -> list[Difference]:
-    """A result mostly follows from the state, so it counts only where the states agree."""
-    return [it for it in failure.differences if it.steps[0] == "state"] or list(failure.differences)
+    """A result mostly follows from the state, so it counts only where the states agree. So does noise."""
+    real = [it for it in failure.differences if not _is_rounding(it)] or list(failure.differences)
+    return [it for it in real if it.steps[0] == "state"] or real
 
 
 def numbers(difference: Difference) -> tuple[float, float] | None:
@@ -43,13 +44,14 @@ def offset(difference: Difference) -> float | None:
 
 def is_noise(failure: Failure) -> bool:
     """Whether all that differs is the last digits of fractions."""
-    return bool(failure.differences) and all(
-        (both := numbers(it))
-        and (it.expected or "")[0] != "{"
-        and not all(number.is_integer() for number in both)
-        and math.isclose(*both, rel_tol=_NOISE, abs_tol=_NOISE / 100)
-        for it in telling(failure)
-    )
+    return bool(failure.differences) and all(map(_is_rounding, failure.differences))
+
+
+def _is_rounding(difference: Difference) -> bool:
+    both = numbers(difference)
+    if not both or (difference.expected or "").startswith("{") or all(it.is_integer() for it in both):
+        return False
+    return math.isclose(*both, rel_tol=_NOISE, abs_tol=_NOISE**2)
 
 
 def manner(failure: Failure, *, magnitude: bool = False) -> Hashable:

@@ -10,9 +10,10 @@ from itertools import chain, zip_longest
 from typing import TypeVar
 
 from crosshost.check.failure import Failure
-from crosshost.check.grouping import Group, signature
+from crosshost.check.grouping import Group, settled_group, signature
+from crosshost.check.known import excusing
 from crosshost.search.heaps import Heap
-from crosshost.search.kinship import Examiner, Specimen, related
+from crosshost.search.kinship import Examiner, Specimen, crossings, related
 from crosshost.search.laboratory import Laboratory
 from crosshost.search.shrink import ending_there, size
 from crosshost.search.symptoms import last_command, manner, oddities
@@ -20,6 +21,7 @@ from crosshost.search.symptoms import last_command, manner, oddities
 T = TypeVar("T")
 
 _MAX_SAMPLES = 120
+_MAX_KNOWN_SAMPLES = 15
 _MAX_POLISHED = 25
 
 
@@ -33,7 +35,7 @@ class _Family:
 
     @property
     def best(self) -> Specimen:
-        return min(self.specimens, key=lambda it: size(it.failure.case))
+        return min(self.specimens, key=lambda it: _rank(it.failure))
 
 
 class Triage:
@@ -42,12 +44,22 @@ class Triage:
         self._examiner = Examiner(laboratory.session, laboratory.suite)
 
     def groups(self, heaps: Sequence[Heap]) -> list[Group]:
-        families = _merged(self._sampled(heaps))
+        families = _merged(self._sampled(heaps), related)
         self._polish(families)
-        return [self._group(family) for family in sorted(_merged(families), key=lambda it: -it.count)]
+        families = _merged(_merged(families, related), self._cross_alike)
+        return [self._group(family) for family in sorted(families, key=lambda it: -it.count)]
+
+    def _cross_alike(self, one: Specimen, other: Specimen) -> bool:
+        wanted = signature(one.failure), signature(other.failure)
+        failures = self._laboratory.run(crossings(one, other))
+        return any(it.step == len(it.case.commands) and signature(it) in wanted for it in failures)
 
     def _sampled(self, heaps: Sequence[Heap]) -> list[_Family]:
-        samples = [it for it in _in_turn(heaps) if _can_shrink(it)][:_MAX_SAMPLES]
+        # A known difference is shrunk only for the JSON report, so a little will do.
+        known = [heap for heap in heaps if excusing(self._laboratory.suite, heap.failures[0], None)]
+        excused = set(map(id, known))
+        new = [it for it in _in_turn([heap for heap in heaps if id(heap) not in excused]) if _can_shrink(it)]
+        samples = [*new[:_MAX_SAMPLES], *_in_turn(known)[: min(len(known), _MAX_KNOWN_SAMPLES)]]
         results = self._laboratory.shrink([(it, self._same_look(it)) for it in samples], thorough=False)
         shrunk = dict(zip(map(id, samples), results, strict=True))
         families: list[_Family] = []
@@ -98,23 +110,28 @@ class Triage:
         return accepts
 
     def _group(self, family: _Family) -> Group:
-        shrunk = sorted((it.failure for it in family.specimens), key=lambda it: size(it.case))
+        shrunk = sorted((it.failure for it in family.specimens), key=_rank)
         first = shrunk[0]
         if _can_shrink(first) and not self._laboratory.recurs(first):
             first = self._laboratory.original_of(first)
-        return Group([first, *shrunk[1:], *family.others], family.count)
+        return settled_group([first, *shrunk[1:], *family.others], family.count)
+
+
+def _rank(failure: Failure) -> tuple[object, ...]:
+    """Of two cases that are equally long, the one that differs at fewer paths shows the fault more plainly."""
+    return len(failure.case.commands), len(failure.differences), size(failure.case)
 
 
 def _can_shrink(failure: Failure) -> bool:
     return failure.kind != "flaky"
 
 
-def _merged(families: Iterable[_Family]) -> list[_Family]:
+def _merged(families: Iterable[_Family], akin: Callable[[Specimen, Specimen], bool]) -> list[_Family]:
     """Each joins the first whose founder it is related to. Founders have few paths, so none can bridge two faults."""
     merged: list[tuple[Specimen, _Family]] = []
     for family in sorted(families, key=lambda it: (len(it.best.places), size(it.best.failure.case))):
         best = family.best
-        if kin := next((other for founder, other in merged if related(founder, best)), None):
+        if kin := next((other for founder, other in merged if akin(founder, best)), None):
             kin.specimens += family.specimens
             kin.others += family.others
             kin.count += family.count

@@ -153,7 +153,7 @@ class Entropy(PrimitiveProvider):
         if roll < 0.25:
             return sign * random.randrange(21) / random.choice((1, 2, 2, 4, 8))
         if roll < 0.42:
-            return sign * random.randrange(10 ** random.randint(1, 5)) / 10 ** random.randint(1, 3)
+            return sign * random.randrange(10 ** random.randint(1, 5)) / random.choice((10, 100, 1000))
         if roll < 0.48:
             return sign * float(random.choice(self._numbers or (1,)))
         if roll < 0.65:

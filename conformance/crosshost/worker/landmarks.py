@@ -35,11 +35,15 @@ class Trail:
 class Landmark:
     trail: Trail
     depth: int
+    where: object
     visits: int = 0
+    # Whether the commands have been tried from here, in search of one that leads further.
+    scouted: bool = False
 
 
 @dataclass
 class _Place:
+    where: object = None
     by_value: dict[object, Landmark] = field(default_factory=dict)
     landmarks: list[Landmark] = field(default_factory=list)
 
@@ -56,6 +60,11 @@ class Landmarks:
         self._places: dict[object, _Place] = {}
         self._varied = [self._whole]
 
+    @property
+    def places(self) -> int:
+        """How many have been seen to change."""
+        return len(self._varied)
+
     def visit(self, features: list[Feature], trail: Trail) -> int:
         """Returns a number that stands for the state."""
         depth, state = len(trail.commands), hash(tuple(features))
@@ -64,8 +73,11 @@ class Landmarks:
             if (place := self._places.get(where)) is None:
                 if len(self._places) >= _MAX_PLACES:
                     continue
-                place = self._places[where] = _Place()
-            if self._visit(place, value, trail, depth, _MAX_VALUES) and len(place.landmarks) == 2:
+                place = self._places[where] = _Place(where)
+            landmark = place.by_value.get(value)
+            if landmark and depth >= landmark.depth < landmark.trail.spoilt_at:
+                landmark.visits += 1
+            elif self._visit(place, value, trail, depth, _MAX_VALUES) and len(place.landmarks) == 2:
                 self._varied.append(place)
         return state
 
@@ -74,17 +86,30 @@ class Landmarks:
         if landmark := place.by_value.get(value):
             landmark.visits += 1
             if depth < landmark.depth or landmark.depth >= landmark.trail.spoilt_at:
-                landmark.trail, landmark.depth = trail, depth
+                landmark.trail, landmark.depth, landmark.scouted = trail, depth, False
         elif len(place.landmarks) < room:
-            place.add(value, Landmark(trail, depth))
+            place.add(value, Landmark(trail, depth, place.where))
             return True
         return False
 
-    def choose(self, random: Random, steps: int) -> Landmark | None:
+    def leads_on(self, features: list[Feature], where: object, depth: int) -> bool:
+        """Whether the value at this place is new, reached sooner than ever, or yet to be scouted from."""
+        place = self._places[where]
+        for value in (value for at, value in features if at == where):
+            if (landmark := place.by_value.get(value)) is None:
+                return len(place.landmarks) < _MAX_VALUES
+            if depth < landmark.depth or (depth == landmark.depth and not landmark.scouted):
+                landmark.scouted = True
+                return True
+        return False
+
+    def choose(self, random: Random, steps: int, *, to_scout: bool) -> Landmark | None:
         """The place comes first, so that one with many values doesn't crowd out the rest."""
         landmarks = random.choice(self._varied).landmarks
         contestants = random.sample(landmarks, min(len(landmarks), _CONTESTANTS * random.choice((1, 4))))
-        usable = (it for it in contestants if it.depth < min(steps, it.trail.spoilt_at))
+        usable = [it for it in contestants if it.depth < min(steps, it.trail.spoilt_at)]
+        if to_scout and (unscouted := [it for it in usable if not it.scouted and it.where is not None]):
+            return min(unscouted, key=lambda it: it.depth)
         if best := min(usable, key=lambda it: it.visits, default=None):
             best.visits += _WEAR
         return best

@@ -27,7 +27,7 @@ Line = tuple[str, int]
 def routes(subject: Subject, spec: Json, cases: Json) -> Iterator[Json]:
     """For each `[patch, commands, values]`, yields a number for the set of lines that ran, and the names in that code.
 
-    With them comes a number for the lines that brought forth each value, or None for a value that none did.
+    With them comes, for each value, a number for each line that brought it forth.
     """
     replayer = Replayer(subject, spec)
     for patch, commands, values in cases:
@@ -44,7 +44,7 @@ def routes(subject: Subject, spec: Json, cases: Json) -> Iterator[Json]:
                 machine.snapshot()
         finally:
             sys.settrace(previous)
-        origins = [_number(lines) if lines else None for lines in tracer.origins]
+        origins = [[_number({line}) for line in lines] for lines in tracer.origins]
         yield {"lines": _number(tracer.lines), "origins": origins, "names": sorted(tracer.names())}
 
 

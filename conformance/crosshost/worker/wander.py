@@ -1,8 +1,8 @@
 """The fuzzer's walks over the reference. Unlike `generate`, each learns from those before it."""
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
 from random import Random
 from typing import Any
 
@@ -14,6 +14,8 @@ from crosshost.worker.replay import Replayer, advance
 from crosshost.worker.subject import Subject
 
 _RESUMED_SHARE = 0.6
+_SCOUTED_FROM_A_LIST, _SCOUTED_FROM_A_STRATEGY = 40, 12
+_SCOUTING_HEAD_START = 50_000
 _MAX_REMEMBERED_MOVES = 500_000
 # A move after which the hosts differed counts as tried this often.
 _SPOILT = 1_000_000
@@ -71,6 +73,8 @@ class _Wanderer:
         self._used: Counter[object] = Counter()
         self._blamed: Counter[object] = Counter()
         self._fatal: set[object] = set()
+        self._walked_steps = 0
+        self._scouted_steps: Counter[object] = Counter()
         # The last call's trails, each with its moves by step.
         self._recent: dict[int, tuple[Trail, dict[int, int]]] = {}
 
@@ -90,10 +94,15 @@ class _Wanderer:
 
     def walk(self, number: int, random: Random, journal: Journal) -> Iterator[Json]:
         chooser, style, subject = Chooser(self.offers, random), _Style(random), self.offers.subject
-        start = self._landmarks.choose(random, self._steps) if random.random() < _RESUMED_SHARE else None
+        to_scout = random.random() < 0.6
+        resumed = random.random() < _RESUMED_SHARE
+        start = self._landmarks.choose(random, self._steps, to_scout=to_scout) if resumed else None
         trail = Trail(start.trail.patch, start.trail.commands[: start.depth]) if start else Trail(chooser.patch(), [])
         commands, moves, listed = trail.commands, dict[int, int](), True
         self._recent[number] = trail, moves
+        goal = None
+        if start and to_scout and not start.scouted and self._may_scout(start.where):
+            goal, start.scouted = start.where, True
         journal.begin(trail.patch, commands)
         machine = self._replayer.arrive(trail.patch, commands)
         while machine is not None and len(commands) < self._steps:
@@ -103,7 +112,11 @@ class _Wanderer:
                 break  # Running the case will report it.
             options = self.offers.commands(machine)
             listed = listed and type(options) is list
-            if not (chosen := self._choose(chooser, style, options, state, fresh=bool(start) and not moves)):
+            chosen = None
+            if goal is not None:
+                chosen = yield from self._scout(chooser, trail, options, state, goal, journal)
+                goal = goal if chosen else None
+            if not (chosen := chosen or self._choose(chooser, style, options, state, fresh=bool(start) and not moves)):
                 break
             command, move = chosen
             commands.append(command)
@@ -115,7 +128,38 @@ class _Wanderer:
                     break
             if journal.heartbeat_due():
                 yield None
+        self._walked_steps += len(commands)
         yield {"spec": trail.patch, "commands": commands, "listed": listed}
+
+    def _may_scout(self, where: object) -> bool:
+        """Scouting takes a few times the steps that walking does at most, and no place in the state gets them all."""
+        allowance, spent = _SCOUTING_HEAD_START + self._walked_steps, self._scouted_steps
+        return spent.total() < 4 * allowance and spent[where] < allowance / max(self._landmarks.places, 4)
+
+    def _scout(
+        self, chooser: Chooser, trail: Trail, options: Any, state: int, goal: object, journal: Journal
+    ) -> Generator[None, None, tuple[Json, int] | None]:
+        """A command that takes one place in the state further. Looking ahead opens locks that chance never would."""
+        if type(options) is list:
+            tries = chooser.random.sample(options, min(len(options), _SCOUTED_FROM_A_LIST))
+        else:
+            tries = [option for _ in range(_SCOUTED_FROM_A_STRATEGY) for option in chooser.pick(options)]
+        found = None
+        for command in map(self.offers.command, tries):
+            move, commands = hash((state, dump(command))), [*trail.commands, command]
+            if self._moves[move] >= _SPOILT or _verb(command) in self._fatal:
+                continue
+            self._scouted_steps[goal] += len(commands)
+            journal.begin(trail.patch, commands)
+            with suppress(Exception):
+                features = features_of(self._replayer.arrive(trail.patch, commands))
+                if self._landmarks.leads_on(features, goal, len(commands)):
+                    found = command, move
+                    break
+            if journal.heartbeat_due():
+                yield None
+        journal.begin(trail.patch, trail.commands)
+        return found
 
     def _choose(
         self, chooser: Chooser, style: _Style, options: Any, state: int, *, fresh: bool
