@@ -46,11 +46,15 @@ UNUSABLE = {
 }
 SOUND = {
     "plain": {"cases": [{"name": "patched", "spec": {"start": 9}, "commands": [1, 5, 1]}]},
-    "trusted": {"give": f"if (event.isTrusted) {GIVE}"},
+    # The buttons change places as the pointer first arrives, so that press would hit the wrong one.
+    "moving": {
+        "script": """const first = document.querySelector("button");
+            addEventListener("pointermove", () => document.body.append(first), { once: true });"""
+    },
     "far": {"body": f'<button data-command="5" hidden></button><div style="height: 300vh"></div>{BUTTONS}'},
     "shadow": {"body": f'<div><template shadowrootmode="open">{BUTTONS}</template></div>'},
     "slow": {"give": f"button.disabled = true; setTimeout(() => {{ button.disabled = false; {GIVE}; }}, 400)"},
-    "dialog": {"give": f'if (confirm("Sure?")) {GIVE}; alert("Done")'},
+    "dialog": {"give": f'if (event.isTrusted && confirm("Sure?")) {GIVE}; alert("Done")'},
     "awaits": {"mount": f"await new Promise((resolve) => setTimeout(resolve, 200)); {MOUNT}"},
     "ruled": {"give": "machine.step(command + 1e-9)", "settings": 'compare = { "state.total" = { abs = 1e-6 } }'},
     "skips": {"cases": {"idle": [1, *[0] * 30, 5, 1]}},

@@ -33,12 +33,17 @@ export function titled(id: string): string {
   return id.charAt(0).toUpperCase() + id.slice(1).replaceAll("_", " ");
 }
 
-/** Replaces an element's children. If the keyboard was on one, it goes to the one that now has its place. */
+/** Replaces the children that changed. If the keyboard was on one, it goes to the one that now has its place. */
 export function fill(id: string, children: Child[]): void {
   const parent = byId(id);
   const buttons = () => [...parent.querySelectorAll("button")];
   const focused = buttons().indexOf(document.activeElement as HTMLButtonElement);
-  parent.replaceChildren(...el("div", {}, ...children).childNodes);
+  const [old, wanted] = [[...parent.childNodes], [...el("div", {}, ...children).childNodes]];
+  for (const node of old.slice(wanted.length)) node.remove();
+  for (const [index, node] of wanted.entries()) {
+    if (!old[index]) parent.append(node);
+    else if (!old[index].isEqualNode(node)) old[index].replaceWith(node);
+  }
   if (focused >= 0) (buttons()[focused] ?? buttons().at(-1))?.focus({ preventScroll: true });
 }
 

@@ -37,8 +37,9 @@ function characterRow({ name, role, affinity }: StoryView["characters"][number])
 function draw(): void {
   const { scene, text, ending, choices, characters, inventory, notes } = story.view();
   const [drawing = "pier"] = Object.entries(DRAWINGS).find(([, scenes]) => scenes.includes(scene.id)) ?? [];
-  byId("foreground").setAttribute("href", `#art-${drawing}`);
-  Object.assign(byId("view").dataset, { drawing, node: story.snapshot().node });
+  const view = byId("view");
+  if (view.dataset.drawing !== drawing) byId("foreground").setAttribute("href", `#art-${drawing}`);
+  Object.assign(view.dataset, { drawing, node: story.snapshot().node });
   fill("passage", [
     ending !== null && el("p", { class: "label" }, "The end"),
     el("h2", {}, ending ?? scene.name),

@@ -69,6 +69,8 @@ class Playing:
         while wait(futures, _PROGRESS_SECONDS).not_done:
             self._session.progress(f"{self._suite.name}: playing the page", self._done, len(playable) * len(browsers))
         self._report([future.result() for future in futures])
+        if not self._changes_state(self._entries) and not self._suite_changes_state():
+            self._inspection.gaps += [Gap(self._suite.name, name, NOTHING_TO_PLAY) for name in browsers]
 
     def _with_frames(self, written: Iterable[Case | Entry]) -> Iterator[Entry]:
         for item in written:
@@ -155,8 +157,6 @@ class Playing:
                 message = f"{counted(outcome.unplayed, 'case')} went unplayed on the page: {outcome.excuse}"
                 inspection.gaps.append(Gap(name, outcome.host, message))
         inspection.findings += self._findings(failures)
-        if not self._changes_state(self._entries) and not self._suite_changes_state():
-            inspection.gaps.append(Gap(name, None, NOTHING_TO_PLAY))
 
     def _findings(self, failures: Sequence[Failure]) -> Iterator[Finding]:
         alike: dict[object, Failure] = {}
