@@ -1,4 +1,4 @@
-"""From what a command saw of one suite to its report: flaky ports, known differences, and what went unchecked."""
+"""From what a command saw of one suite to its report: flaky ports, causes, known differences, and what went unchecked."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -24,6 +24,11 @@ def conclude(inspection: Inspection) -> Report:
     # Those that may be known come last, so that they never crowd a new one out.
     groups = sorted(inspection.groups, key=lambda group: bool(group.first.known))
     groups = _without_flaky_twins([_examined(judge, group, number) for number, group in enumerate(groups)], judge)
+    if any(group.first.kind == "divergence" for group in groups):
+        from crosshost.explain.causes import with_causes
+
+        groups, notes = with_causes(judge.session, suite, groups)
+        inspection = replace(inspection, notes=[*inspection.notes, *notes])
     findings, known = list(inspection.findings), list[Finding]()
     occurrences: Counter[int] = Counter()
     for group in groups:

@@ -1,0 +1,29 @@
+from typing import Annotated
+
+import typer
+
+from crosshost.check.coverage import with_empty_suites
+from crosshost.cli.common import JsonFile, Outputs, Suites, open_session, show
+from crosshost.explain.mutation import mutate_suite
+from crosshost.findings import Report
+from crosshost.report.mutants import mutants_text
+from crosshost.suite.config import find_project
+
+
+def mutate(
+    suites: Suites = None,
+    save: Annotated[bool, typer.Option("--save", help="Add and record a case for each missed mistake.")] = False,
+    json: JsonFile = None,
+) -> None:
+    """Find the porting mistakes that the fixtures would miss."""
+    outputs = Outputs(json)
+    outputs.clear()
+    project = find_project()
+    with open_session(project) as session:
+        parts = [mutate_suite(session, suite, save=save) for suite in project.select(suites)]
+    report = with_empty_suites(Report.join(parts))
+    try:
+        outputs.write(report)
+    finally:
+        show(mutants_text(report, saved=save))
+    raise typer.Exit(report.exit)
