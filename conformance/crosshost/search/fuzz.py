@@ -27,6 +27,7 @@ STEPS, CALLS = 50, 10
 _SMALLEST_ROUND = 4
 _LARGEST_ROUND = 256
 _STEPS_IN_A_ROUND = 12_800
+_FAULTS_BEFORE_SHUNNING = 4
 _MAX_REFERENCE_FAULTS = 6
 _SECONDS_ONCE_IT_HANGS = 2
 
@@ -50,7 +51,7 @@ class _Fuzzer:
         (self._kind,) = hunt.source.call(hunt.suite, _OUTLINE)
         self._steps = settings.steps or (CALLS if self._kind == "function" else STEPS)
         self._deadline = time.monotonic() + (settings.seconds or math.inf)
-        self._drawn = self._reference_faults = 0
+        self._drawn = self._faults = self._reference_faults = 0
         self._spoilt: list[Json] = []
         self._fatal: list[Json] = []
 
@@ -134,7 +135,9 @@ class _Fuzzer:
         failures = self._hunt.check(cases)
         for failure in failures:
             if not is_cheap(failure) and failure.step:
-                self._fatal.append(last_command(failure))
+                self._faults += 1
+                # At first only the very command in the very state is avoided, so that the rest of its kind is checked.
+                self._fatal += [last_command(failure)] * (self._faults >= _FAULTS_BEFORE_SHUNNING)
         hidden = {id(it.case): list(self._hidden_by(it)) for it in reversed(failures) if not it.known}
         further = [case for cases in reversed(hidden.values()) for case in cases]
         for start in range(
@@ -157,4 +160,4 @@ class _Fuzzer:
             return
         for number, call in enumerate(case.commands, 1):
             if number > step or (lost and number < step):
-                yield replace(case, name=f"{case.name}, call {number}", commands=[call])
+                yield replace(case, commands=[call])

@@ -69,7 +69,7 @@ class HastyJudge(Judge):
         try:
             traces = future.result()
             for index, case in enumerate(pending.cases):
-                if name not in patience.hanging and _hurried(traces[index]):
+                if (trace := traces[index]) and _hurried(trace) and not (name in patience.hanging and _hung(trace)):
                     traces[index] = self._patiently(host, case)
             # The host may have been given up on for nothing but slowness.
             if patience.seconds > _FIRST_SECONDS and name not in patience.hanging and None in traces:
@@ -97,6 +97,10 @@ def _hurried(trace: Trace | None) -> bool:
     """Whether it ran out of time, if only on the first of two tries."""
     fault = trace and trace.fault
     return bool(fault and (fault.kind == "timeout" or (fault.kind == "flaky" and "`timeout`" in fault.message)))
+
+
+def _hung(trace: Trace) -> bool:
+    return bool(trace.fault and trace.fault.kind == "timeout")
 
 
 def _died(trace: Trace | None) -> bool:

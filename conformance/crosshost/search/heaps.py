@@ -41,7 +41,8 @@ class Heap:
         """Those to shrink: the earliest to fail, the most unusual, and the latest."""
         by_step = sorted(self.failures, key=lambda it: (it.step or 0, it.case.spec != {}))
         if by_step[0].kind != "divergence":
-            return by_step[:1]
+            # Of the time-outs, only the first was given all its time.
+            return self.failures[:1] if by_step[0].kind == "timeout" else by_step[:1]
         unusual = min(by_step, key=lambda it: self._offsets[_offsets(it)])
         return list({id(it): it for it in (by_step[0], unusual, by_step[-1])}.values())
 

@@ -41,7 +41,7 @@ class Specimen:
 
     @cached_property
     def places(self) -> dict[Place, _Sighting]:
-        """Each difference and the lines that made its value. Indices, and keys that come from data and not from the code, become None."""
+        """Each difference, with the lines that made its value. Indices, and keys that are data, become None."""
         names, origins = set(self.route.get("names", ())), iter(self.route.get("origins", ()))
         places: dict[Place, _Sighting] = {}
         for it in telling(self.failure):

@@ -99,12 +99,12 @@ class Vocabulary:
     def verb(self, command: Json) -> Hashable:
         """The parts of a command that choose what is done, rather than how much."""
         if self.listed and type(command) is str:
-            return command
+            return command if self.offers(command) else ()
         return tuple(
             (slot, part)
             for slot, part in self._placed(command)
             if type(part) not in (list, dict) and None not in slot[1:] and slot in self._slots
-            if self._slots[slot].closed
+            if self._slots[slot].closed and part in self._slots[slot].values
         )
 
     def offers(self, command: Json) -> bool:
