@@ -46,10 +46,8 @@ class Play:
         self._step = 0
         self.clicked = 0
 
-    def run(self, *, load: bool) -> Failure | None:
+    def run(self) -> Failure | None:
         try:
-            if load:
-                self._stage.load()
             sight = self._agreed(self._checked(self._stage.mount(self._case.spec, self._coming(1))))
             controls = list(sight.controls)
             for step in range(1, len(self._states)):

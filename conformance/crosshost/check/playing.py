@@ -86,7 +86,7 @@ class Playing:
         host = supervisor.host
         assert isinstance(host, BrowserHost)
         stage = Stage(host, self._suite, self._session.bundler)
-        outcome, lost, load = _Outcome(supervisor.name, unplayed=len(entries)), 0.0, True
+        outcome, lost = _Outcome(supervisor.name, unplayed=len(entries)), 0.0
         try:
             # A browser that doesn't start, or can't load the port, has said so already.
             supervisor.prepare(self._suite)
@@ -96,9 +96,7 @@ class Playing:
                     break
                 host.start()
                 start = time.monotonic()
-                failure = self._play(stage, host, entry, outcome, load=load)
-                load = failure is not None
-                if failure:
+                if failure := self._play(stage, host, entry, outcome):
                     self._assign_blame(failure, stage, host, entry, outcome)
                     lost += time.monotonic() - start
                 outcome.unplayed -= 1
@@ -107,14 +105,17 @@ class Playing:
             outcome.excuse = str(error)
         return outcome
 
-    def _play(self, stage: Stage, host: BrowserHost, entry: Entry, outcome: _Outcome, *, load: bool) -> Failure | None:
+    def _play(self, stage: Stage, host: BrowserHost, entry: Entry, outcome: _Outcome) -> Failure | None:
         self._screenshots.remove(entry.case, outcome.host)
         play = Play(stage, self._suite, outcome.host, entry.case, entry.trace)
-        failure = play.run(load=load)
+        failure = play.run()
         outcome.clicked += play.clicked
-        if failure and failure.kind in ("timeout", "crash"):
+        if not failure:
+            return None
+        stage.discard()
+        if failure.kind in ("timeout", "crash"):
             host.stop()
-        elif failure and (image := stage.screenshot()):
+        elif image := stage.screenshot():
             return replace(failure, screenshot=self._screenshots.save(entry.case, outcome.host, image))
         return failure
 
@@ -132,7 +133,7 @@ class Playing:
             outcome.port_at_fault += 1
             return
         # The difference may be a known one, and the page must then follow the port.
-        if again := self._play(stage, host, Entry(entry.case, port), _Outcome(outcome.host), load=True):
+        if again := self._play(stage, host, Entry(entry.case, port), _Outcome(outcome.host)):
             outcome.failures.append(again)
 
     def _run_port(self, host: BrowserHost, case: Case) -> Trace:

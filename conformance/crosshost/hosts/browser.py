@@ -3,7 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import unquote
 
 from crosshost.errors import UnavailableError
@@ -19,6 +19,11 @@ from crosshost.toolchain.bundle import Bundler
 from crosshost.toolchain.pack import runner_page
 from crosshost.values.stored import load
 from crosshost.values.trace import Trace
+
+if TYPE_CHECKING:
+    from selenium.webdriver.remote.webdriver import WebDriver
+
+Tab = Literal["runner", "stage"]
 
 # A call runs cases for a slice of time (runtime/page.ts), and then carries the answers back.
 _SECONDS_BEYOND_A_CASE = 0.5
@@ -54,6 +59,10 @@ class BrowserHost:
         self._bundler = bundler
         self._driver: Driver | None = None
         self._showing: Suite | None = None
+        # A suite's own page has a second tab, so that neither it nor the runner is loaded again for each pytest item.
+        self.staged: Suite | None = None
+        self._tabs: dict[Tab, str] = {}
+        self._front: Tab = "runner"
 
     @property
     def driver(self) -> Driver:
@@ -70,8 +79,9 @@ class BrowserHost:
             return
         self.start()
         bundle = self._bundler.port(suite, "browser")
+        self._showing = None
         try:
-            self.show(suite, runner_page(suite, self._bundler))
+            self.show("runner", suite, runner_page(suite, self._bundler))
             reply = read_reply(self.call("load", None, max(START_SECONDS, suite.timeout)))
         except HostFault as fault:
             self.stop()
@@ -84,14 +94,28 @@ class BrowserHost:
             raise UnavailableError(error.message, file=error.file, line=error.line, hint=error.hint)
         self._showing = suite
 
-    def show(self, suite: Suite, html: str, seconds: float = START_SECONDS) -> None:
+    def _bring_forward(self, tab: Tab) -> None:
+        def switch(web: "WebDriver") -> None:
+            self._tabs[self._front] = web.current_window_handle
+            if tab in self._tabs:
+                web.switch_to.window(self._tabs[tab])
+            else:
+                web.switch_to.new_window("tab")
+
+        if tab != self._front:
+            self.driver.call(switch, START_SECONDS)
+            self._front = tab
+
+    def show(self, tab: Tab, suite: Suite, html: str, seconds: float = START_SECONDS) -> None:
         page = self._workspace.new_folder() / "page.html"
         page.write_text(html, encoding="utf-8")
-        self._showing, self.driver.process.memory = None, suite.memory
+        self.driver.process.memory = suite.memory
+        self._bring_forward(tab)
         self.driver.open(page, seconds)
 
-    def call(self, name: str, argument: Any, seconds: float) -> str:
+    def call(self, name: str, argument: Any, seconds: float, tab: Tab = "runner") -> str:
         """Calls a function of the page's `window.crosshost`."""
+        self._bring_forward(tab)
         reply = self.driver.call(lambda web: web.execute_async_script(_CALL, name, argument), seconds)
         if not isinstance(reply, str):
             raise garbled(repr(reply))
@@ -135,7 +159,8 @@ class BrowserHost:
     def stop(self) -> None:
         if self._driver:
             self._driver.kill()
-        self._driver = self._showing = None
+        self._driver = self._showing = self.staged = None
+        self._tabs, self._front = {}, "runner"
 
 
 def _printed(line: str) -> str:

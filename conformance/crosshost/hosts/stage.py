@@ -65,18 +65,22 @@ class Stage:
     def page(self) -> InlinedPage:
         return own_page(self._suite, self._bundler)
 
-    def load(self) -> None:
-        html = packed(self.page, [runtime_script("player", self._bundler)])
-        self._host.show(self._suite, html, self._load_seconds)
+    def discard(self) -> None:
+        """Has the next mount load the page afresh."""
+        self._host.staged = None
 
     def mount(self, patch: Json, coming: Sequence[Json]) -> Sight:
+        if self._host.staged is not self._suite:
+            html = packed(self.page, [runtime_script("player", self._bundler)])
+            self._host.show("stage", self._suite, html, self._load_seconds)
+            self._host.staged = self._suite
         return self._ask("mount", [self._suite.inputs.spec_text(patch), dump(list(coming)).decode()])
 
     def look(self, coming: Sequence[Json]) -> Sight:
         return self._ask("look", dump(list(coming)).decode())
 
     def _ask(self, function: str, argument: Any) -> Sight:
-        text = self._host.call(function, argument, self._seconds)
+        text = self._host.call(function, argument, self._seconds, "stage")
         try:
             reply = json.loads(text)
             if "state" in reply:
@@ -96,7 +100,7 @@ class Stage:
         ]
         self._perform({"type": "pointer", "id": "mouse", "actions": click})
         if control.text is not None:
-            self._host.call("selectText", None, self._seconds)
+            self._host.call("selectText", None, self._seconds, "stage")
             keys = [_BACKSPACE, *control.text, _ENTER]
             strokes = [{"type": way, "value": key} for key in keys for way in ("keyDown", "keyUp")]
             self._perform({"type": "key", "id": "keyboard", "actions": strokes})
