@@ -79,12 +79,11 @@ class ProgramHost:
             yield trace
 
     def shift_clock(self) -> None:
-        pass
-
-    def forget(self) -> None:
-        self.stop()
+        """A program's clock is out of reach."""
 
     def stop(self) -> None:
         if self._channel:
             self._channel.kill()
         self._channel = None
+
+    forget = stop
