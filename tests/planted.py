@@ -26,7 +26,8 @@ class Plant:
     def port(self, row, helpers=""):
         rows = [row if number == self.wrong else right for number, (_, right) in enumerate(self.rows)]
         body = "\n".join(f"    this.s.v{number} = {row};" for number, row in enumerate(rows))
-        return f"{helpers}\nexport class Machine {{\n  s: any = {{}};\n  step(x: any) {{\n{body}\n  }}\n  snapshot() {{ return this.s; }}\n}}\n"
+        members = f"  s: any = {{}};\n  step(x: any) {{\n{body}\n  }}\n  snapshot() {{ return this.s; }}"
+        return f"{helpers}\nexport class Machine {{\n{members}\n}}\n"
 
     def add_to(self, project, name, *, generates):
         cases = {f"case-{number}": [command] for number, command in enumerate(self.inputs)}

@@ -1,4 +1,4 @@
-"""From what a command saw of one suite to its report: flaky ports, causes, known differences, and what went unchecked."""
+"""From what a command saw of one suite to its report: flaky ports, causes, known differences, and gaps."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

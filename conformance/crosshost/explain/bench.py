@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import math
 import os
 import signal
 import sys
@@ -9,6 +10,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import decode_source
 from types import CodeType
 from typing import Any
@@ -51,9 +53,10 @@ class Switchboard:
         """What rewritten code needs among its builtins."""
         return {SITES: self.calls, **HELPERS}
 
-    def set(self, on: Sequence[str], unwatched: Sequence[str] | None) -> None:
-        """Holds for the modules that are imported from now on. With None, no switch is watched."""
+    def set(self, on: Sequence[str], unwatched: Sequence[str] | None, passes: int | None = None) -> None:
+        """Holds for the modules that are imported from now on. Each site is watched for `passes`, if any is."""
         self._on = frozenset(on)
+        self._passes = passes or math.inf
         self._unwatched = None if unwatched is None else frozenset(unwatched)
 
     def compile(self, source: bytes, file: str) -> CodeType:
@@ -63,6 +66,7 @@ class Switchboard:
         module = self.loaded[name] = self._modules[name]
         for index, site, _ in module.sites:
             self.calls[index] = self._armed(site)
+            site.limit(self._passes, partial(self.calls.__setitem__, index, site.python))
         return module.code
 
     def _armed(self, site: Site) -> Behaviour:
@@ -149,6 +153,7 @@ def trial(
     cases: list[Json],
     on: list[str],
     unwatched: list[str] | None,
+    passes: int | None,
     keep: int,
     limit: float,
     described: list[str],
@@ -165,7 +170,7 @@ def trial(
         log.step = step
 
     _BOARD.forget_modules()
-    _BOARD.set(on, unwatched)
+    _BOARD.set(on, unwatched, passes)
     log.step, log.fired, log.passed, log.reached, log.applied = 0, {}, {}, set(), set()
     started, fresh = time.process_time(), None
     with _limited(limit), suppress(InputError):

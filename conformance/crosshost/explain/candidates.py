@@ -8,7 +8,8 @@ from itertools import combinations
 
 from crosshost.explain.evidence import Observation, overlap
 from crosshost.explain.lab import Lab, Run
-from crosshost.explain.pitfalls import PITFALLS, SLIPS
+from crosshost.explain.pitfalls import PITFALLS
+from crosshost.explain.pitfalls.slips import SLIPS
 from crosshost.explain.switch import Switch, Switches, in_order
 from crosshost.values.paths import Steps
 from crosshost.values.trace import DIGEST_WIDTH
@@ -68,7 +69,7 @@ class Candidates:
         return self._runs[on]
 
     def wrong_under(self, on: Switches) -> list[Steps] | None:
-        """The paths at which the last frame is not the port's. None if it is out of reach, or an earlier one changed."""
+        """Where the last frame is not the port's. None if it is out of reach, or an earlier one changed."""
         run, suite = self._run(on), self._lab.suite
         frame = run.last_frame(self._seen.case)
         earlier = run.trace.digests[:-DIGEST_WIDTH] == self._run(self._base).trace.digests[:-DIGEST_WIDTH]

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from decimal import ROUND_HALF_UP, Context, Decimal
 from enum import Enum
+from functools import lru_cache
 from typing import Any
 
 from crosshost.values import stored
@@ -162,6 +163,7 @@ def key_rank(key: object) -> float:
     return int(name) if _ARRAY_INDEX.fullmatch(name) and int(name) < 2**32 - 1 else math.inf
 
 
+@lru_cache(4096)
 def collation_key(string: str) -> tuple[object, ...]:
     """`localeCompare` in English, exact for ASCII and common accents: by letters, then accents, then case."""
     letters: list[tuple[int, int]] = []

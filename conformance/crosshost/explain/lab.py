@@ -16,9 +16,9 @@ from crosshost.values.stored import Json, dump
 from crosshost.values.trace import Fault, Trace
 
 _BENCH = "crosshost.explain.bench"
-# A switched case hangs if it takes this much more CPU time than the slowest unswitched one.
+# A switched case hangs if it takes this much more CPU time than it did unswitched.
 _GRACE_SECONDS = 0.2
-_SLOWDOWN = 8
+_SLOWDOWN = 30
 # Watching every site slows a case down, which must not make it time out.
 _WATCHING_SLOWDOWN = 10
 # For a hang that no signal interrupts, by the clock.
@@ -32,6 +32,7 @@ class Run:
     fired: dict[Switch, int] = field(default_factory=dict)
     # The steps at which the site of each switch that is on was passed.
     passed: dict[Switch, Collection[int]] = field(default_factory=dict)
+    seconds: float = 0
 
     def last_frame(self, case: Case) -> str | None:
         return self.trace.frame(len(case.commands))
@@ -57,16 +58,24 @@ class Lab:
         on: Iterable[Switch] = (),
         *,
         unwatched: Iterable[Switch] | None = None,
+        passes: int | None = None,
         keep: int = 0,
         hangs: int = 1,
         trusted: bool = False,
+        pace: float | None = None,
     ) -> list[Run]:
-        """Watches all switches but `unwatched`, if that is given. After `hangs` hangs, the rest count as hung.
+        """Watches all switches but `unwatched`, if that is given: for `passes` passes of each site, or throughout.
 
-        Cases that are `trusted` to end get the suite's whole time, and set the pace for the others.
+        After `hangs` hangs, the rest count as hung.
+        Cases that are `trusted` to end get the suite's whole time, and the others time by the slowest
+        so far, or by `pace`: the seconds that the slowest of them took unswitched.
         """
         names = [switch.name for switch in on]
-        seconds = self.suite.timeout * _WATCHING_SLOWDOWN if trusted else _GRACE_SECONDS + _SLOWDOWN * self._slowest
+        seconds = self.suite.timeout * _WATCHING_SLOWDOWN
+        if not trusted:
+            seconds = min(
+                _GRACE_SECONDS + _SLOWDOWN * (pace or self._slowest), max(self.suite.timeout, 3 * self._slowest)
+            )
         runs: list[Run] = []
         for _ in range(hangs):
             if len(runs) == len(cases):
@@ -81,6 +90,7 @@ class Lab:
                 cases=[(case.spec, case.commands) for case in rest],
                 on=names,
                 unwatched=None if unwatched is None else [switch.name for switch in unwatched],
+                passes=passes,
                 keep=keep,
                 described=self._files,
                 limit=seconds,
@@ -101,6 +111,7 @@ class Lab:
             read_answer(dump(item["answer"]), case, keep),
             {self.switches[name]: step for name, step in item["fired"].items()},
             {self.switches[name]: steps for name, steps in item["passed"].items()},
+            item["seconds"],
         )
 
     def _learn(self, item: Json, *, paced: bool) -> None:

@@ -9,7 +9,7 @@ from crosshost.check.record import record
 from crosshost.check.save import save_cases
 from crosshost.check.verify import record_hint
 from crosshost.errors import InputError
-from crosshost.explain.lab import Lab
+from crosshost.explain.lab import Lab, Run
 from crosshost.explain.samples import calls, drawn_cases, ending_at, golden_cases
 from crosshost.explain.switch import Switch, in_order
 from crosshost.explain.variation import varied_cases
@@ -20,12 +20,15 @@ from crosshost.suite.model import REFERENCE, Suite
 from crosshost.values.trace import ALL_FRAMES, Trace
 from crosshost.words import counted, listed
 
-SEARCHED_CASES = 600
-SEARCHED_CALLS = 4000
+SEARCHED_CASES = 400
+SEARCHED_CALLS = 2000
 _LARGEST_BATCH = 256
-_SHRINKING_RUNS = 60
+_SHRINKING_ROUNDS = 60
 _SAVING_ROUNDS = 5
 _MAX_HANGS = 3
+_SLOW_SECONDS = 0.05
+# In one batch. A site in a hot loop would cost more than all the others together.
+_WATCHED_PASSES = 2000
 
 NO_SITE = "the reference has no operation to switch, so nothing was measured. Installed packages are left as they are."
 ALTERED = "the reference behaves differently once its operations can be switched, so nothing was measured."
@@ -78,7 +81,14 @@ class _Mutation:
         self._lab = lab
         self._keep = ALL_FRAMES if lab.suite.rules else 0
         self._caught: set[Switch] = set()
-        self._caught.update(self._hunt(golden_cases(lab), "replaying", first_batch=4, trusted=True))
+        self._caught.update(self._hunt(self._quickest_first(), "replaying", first_batch=16, trusted=True))
+
+    def _quickest_first(self) -> Iterator[Case]:
+        """The golden cases. Most switches are caught before the slow ones have their turn."""
+        for batch in _growing(golden_cases(self._lab), _LARGEST_BATCH):
+            seconds = [run.seconds for run in self._lab.run(batch, trusted=True)]
+            yield from (case for case, spent in zip(batch, seconds, strict=True) if spent < _SLOW_SECONDS)
+            yield from (case for case, spent in zip(batch, seconds, strict=True) if spent >= _SLOW_SECONDS)
 
     def _hunt(self, cases: Iterable[Case], doing: str, *, first_batch: int, trusted: bool) -> dict[Switch, Case]:
         """For each switch that isn't caught yet, a case that it changes, if there is one.
@@ -90,32 +100,35 @@ class _Mutation:
             lab.session.progress(f"{lab.suite.name}: {doing}", done, None)
             done += len(batch)
             settled = [it for it in lab.switches.values() if it in self._caught or it in found or it.python_only]
-            runs = lab.run(batch, unwatched=settled, keep=self._keep, hangs=_MAX_HANGS, trusted=trusted)
+            runs = lab.run(
+                batch, unwatched=settled, passes=_WATCHED_PASSES, keep=self._keep, hangs=_MAX_HANGS, trusted=trusted
+            )
             pairs = [(case, run) for case, run in zip(batch, runs, strict=True) if not run.trace.fault]
             for switch in in_order({switch for _, run in pairs for switch in run.fired if not switch.python_only}):
-                if case := self._changed(switch, [(case, run.trace) for case, run in pairs if switch in run.fired]):
+                if case := self._changed(switch, [(case, run) for case, run in pairs if switch in run.fired]):
                     found[switch] = case
         return found
 
-    def _changed(self, switch: Switch, plain: Sequence[tuple[Case, Trace]]) -> Case | None:
+    def _changed(self, switch: Switch, plain: Sequence[tuple[Case, Run]]) -> Case | None:
         """The first case that runs differently with the switch on, as far as it is needed to show that."""
-        for part in (plain[:4], plain[4:]):
-            runs = self._lab.run([case for case, _ in part], [switch], keep=self._keep)
-            for (case, trace), run in zip(part, runs, strict=True):
-                if (step := self._lab.parting(trace, run.trace)) is not None:
+        for part in filter(None, (plain[:2], plain[2:16], plain[16:])):
+            pace = max(before.seconds for _, before in part)
+            runs = self._lab.run([case for case, _ in part], [switch], keep=self._keep, pace=pace)
+            for (case, before), run in zip(part, runs, strict=True):
+                if (step := self._lab.parting(before.trace, run.trace)) is not None:
                     return ending_at(self._lab, case, step) if run.trace.digests else case
         return None
 
     def _changes(self, switch: Switch, cases: Sequence[Case], fit: Callable[[Trace], bool]) -> Case | None:
         runs = self._lab.run(cases, keep=self._keep, hangs=_MAX_HANGS)
-        plain = [(case, run.trace) for case, run in zip(cases, runs, strict=True) if not run.trace.fault]
-        return self._changed(switch, [pair for pair in plain if fit(pair[1])])
+        plain = [(case, run) for case, run in zip(cases, runs, strict=True) if not run.trace.fault]
+        return self._changed(switch, [pair for pair in plain if fit(pair[1].trace)])
 
     def search(self) -> dict[Switch, Case]:
         """The missed switches, each with a short case that catches it."""
         found = self._hunt(self._new_cases(), "searching", first_batch=64, trusted=False)
         for switch in list(found):
-            # A cache in the reference can hide a site from watching, so a miss is checked on every golden case.
+            # Watching can overlook a case, as behind a cache, so a miss is checked on every golden case.
             if any(
                 self._changes(switch, it, lambda _: True) for it in _growing(golden_cases(self._lab), _LARGEST_BATCH)
             ):
@@ -138,7 +151,7 @@ class _Mutation:
         """Drops stretches of commands, so long as that makes no more of the others raise."""
         (whole,) = self._lab.run([case])
         size = len(case.commands) // 2
-        for _ in range(_SHRINKING_RUNS):
+        for _ in range(_SHRINKING_ROUNDS):
             if not size:
                 break
             starts = range(0, len(case.commands) - 1, size)

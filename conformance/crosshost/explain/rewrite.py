@@ -94,7 +94,9 @@ class Rewriter:
         for name, value in ast.iter_fields(node):
             if name in _UNTOUCHED_FIELDS:
                 continue
-            visit = self._test if name in ("test", "ifs", "guard") else self._iterated if name == "iter" else self.visit
+            visit: Any = (
+                self._test if name in ("test", "ifs", "guard") else self._iterated if name == "iter" else self.visit
+            )
             if isinstance(value, list):
                 value[:] = [self._member(node, it, visit) if isinstance(it, ast.AST) else it for it in value]
             elif isinstance(value, ast.AST):

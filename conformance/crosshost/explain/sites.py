@@ -3,8 +3,9 @@
 A site that is neither switched nor watched does what Python does, and nothing more.
 """
 
+import math
 import operator
-from collections.abc import Iterator, MappingView
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from types import BuiltinFunctionType, MethodDescriptorType, ModuleType
 from typing import Any
@@ -19,7 +20,9 @@ from crosshost.explain.switch import switch_name
 _LIBRARIES = ("builtins", "collections", "json", "re")
 _CONSUMING = ("sum()", "prod()")
 _DICT_CHANGES = (".setdefault()", ".pop()")
-_VIEWS = (dict, MappingView)
+_VIEWS: Any = (dict, type({}.keys()), type({}.values()), type({}.items()))
+# When a site is watched sparingly, a pass with operands of no way's kind counts this many times.
+_IDLE_PASS = 20
 # Python's versions of these raise on NaN or pass over it, where JavaScript's hand it on.
 SPREADING_NAN = ("int()", "float()", "min()", "max()")
 
@@ -44,6 +47,12 @@ class Site:
         self.switches = {switch_name(key, number): WAYS[number][1] for number in WAYS_OF_SHAPE[shape]}
         self._active: list[tuple[str, Any, Behaviour]] = []
         self._on = False
+        self._passes = math.inf
+        self._retire: Callable[[], None] = lambda: None
+
+    def limit(self, passes: float, retire: Callable[[], None]) -> None:
+        """Watching is slow, so it may end after so many passes, with a call of `retire`."""
+        self._passes, self._retire = passes, retire
 
     def arm(self, names: list[str], *, on: bool) -> Behaviour:
         """Switches one way on, or watches several. Returns what the rewritten code is to call."""
@@ -55,9 +64,15 @@ class Site:
             return self._operand
         return self._membership if self.shape in ("in", "not in") else self._operate
 
+    def _count(self, passes: int) -> None:
+        self._log.reached.add(self.key)
+        self._passes -= passes
+        if self._passes <= 0:
+            self._retire()
+
     def _operate(self, *operands: Any) -> Any:
         if self.python in (operator.iadd, operator.imul) and not isinstance(operands[0], int):
-            self._log.reached.add(self.key)
+            self._count(_IDLE_PASS)
             return self.python(*operands)
         return self._decide(self.python, operands, operands, {})
 
@@ -70,7 +85,7 @@ class Site:
     def _call(self, function: Behaviour, /, *given: Any, **named: Any) -> Any:
         owner = getattr(function, "__self__", None)
         if not _is_standard(function):
-            self._log.reached.add(self.key)
+            self._count(_IDLE_PASS)
             return function(*given, **named)
         if self.shape in SPREADING_NAN and any(it is js.NAN or it is js.UNDEFINED for it in given):
             return js.NAN
@@ -88,7 +103,7 @@ class Site:
         owner: Any = getattr(function, "__self__", None)
         in_place = type(owner) is list and not given
         if not (in_place or (function is sorted and len(given) == 1)) or named.keys() - {"key", "reverse"}:
-            self._log.reached.add(self.key)
+            self._count(_IDLE_PASS)
             return function(*given, **named)
         items = list(owner if in_place else given[0])
         operands = (list(map(named["key"], items)) if named.get("key") else items, named.get("reverse", False))
@@ -99,8 +114,7 @@ class Site:
         return None
 
     def _decide(self, python: Behaviour, given: Any, operands: Any, named: dict[str, Any]) -> Any:
-        log = self._log
-        log.reached.add(self.key)
+        log, passes = self._log, _IDLE_PASS
         try:
             outcome = python(*given, **named)
         except Exception as error:
@@ -115,6 +129,7 @@ class Site:
                 if ported is NotImplemented:
                     continue
                 log.applied.add(name)
+                passes = 1
                 if ported is outcome or _same(outcome, ported):
                     continue
             except Exception:
@@ -122,6 +137,7 @@ class Site:
             log.fired[name] = log.step
             if self._on:
                 outcome = ported
+        self._count(passes)
         if type(outcome) is Thrown:
             raise outcome.error
         return outcome
@@ -136,7 +152,7 @@ def _is_standard(function: Any) -> bool:
 
 def _same(python: Any, ported: Any) -> bool:
     if isinstance(python, _VIEWS) and isinstance(ported, _VIEWS):
-        return list(python) == list(ported)  # type: ignore[call-overload]
+        return list(python) == list(ported)
     if type(python) is not type(ported):
         return False
     return type(python) is Thrown or bool(python == ported) or (python != python and ported != ported)

@@ -81,7 +81,8 @@ PITFALLS = (
         "Python tells a missing key from one that holds None, and has no undefined. "
         "JavaScript's ?? and || take null for missing, and a missing key reads as undefined.",
         "Write get(object, key, fallback), Object.hasOwn for in, and == null for is None:\n"
-        "const get = (object: any, key: string, fallback: any = null) => (Object.hasOwn(object, key) ? object[key] : fallback);",
+        "const get = (object: any, key: string, fallback: any = null) =>\n"
+        "  (Object.hasOwn(object, key) ? object[key] : fallback);",
         (
             Way("`??` or `!= null`", dict, _defaulting(lambda value: not js.is_nullish(value))),
             Way("`||` or a plain test", dict, _defaulting(js.truthy)),
@@ -92,7 +93,7 @@ PITFALLS = (
     ),
     Pitfall(
         "negative-index",
-        "Python counts a negative index from the end. In JavaScript it gives undefined, which arithmetic turns into NaN.",
+        "Python counts a negative index from the end. In JavaScript it gives undefined, and then NaN.",
         "Read with items.at(i), assign to items[i < 0 ? items.length + i : i], and cut with slice.",
         (
             Way("the same index", _SEQUENCE, {**_from_the_end(js.UNDEFINED), "store": lambda items, at: at >= 0}),

@@ -64,7 +64,8 @@ PITFALLS = (
         "Write str(value), or floatText(x) where Python has a float:\n"
         "const str = (v: unknown): string =>\n"
         '  v == null ? "None" : v === true ? "True" : v === false ? "False"\n'
-        '  : Array.isArray(v) ? "[" + v.map((it) => (typeof it === "string" ? "\'" + it + "\'" : str(it))).join(", ") + "]"\n'
+        "  : Array.isArray(v)\n"
+        '    ? "[" + v.map((it) => (typeof it === "string" ? "\'" + it + "\'" : str(it))).join(", ") + "]"\n'
         '  : typeof v === "number" && !Number.isInteger(v) ? floatText(v) : String(v);\n'
         "function floatText(x: number): string {\n"
         '  if (!Number.isFinite(x)) return x > 0 ? "inf" : x < 0 ? "-inf" : "nan";\n'

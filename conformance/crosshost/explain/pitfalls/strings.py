@@ -133,7 +133,8 @@ PITFALLS = (
                 str,
                 {".splitlines()": lambda string: string.split("\n")},
                 "Write lines(text):\nconst lines = (text: string) =>\n"
-                "  text.split(/\\r\\n|[\\n-\\r\\x1c-\\x1e\\x85\\u2028\\u2029]/).filter((it, i, all) => it || i < all.length - 1);",
+                "  text.split(/\\r\\n|[\\n-\\r\\x1c-\\x1e\\x85\\u2028\\u2029]/)\n"
+                "    .filter((it, i, all) => it || i < all.length - 1);",
             ),
             Way(
                 "`trim`, which takes no characters and has its own idea of space",
@@ -162,7 +163,8 @@ PITFALLS = (
                 "`padStart`, which puts zeros before the sign",
                 str,
                 {".zfill()": lambda string, width: string.rjust(width, "0")},
-                'Write text.replace(/^([+-]?)(.*)/, (_, sign, rest) => sign + rest.padStart(width - sign.length, "0")).',
+                "Write text.replace(/^([+-]?)(.*)/, (_, sign, rest) => "
+                'sign + rest.padStart(width - sign.length, "0")).',
             ),
             Way(
                 "a test for ASCII letters or digits",
