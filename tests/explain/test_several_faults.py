@@ -66,6 +66,17 @@ def f(n):
     return [steps, n % 3]
 """
 ENDLESS_TS = "export const f = (n: number) => (n % 2 || !n ? [0, n % 3] : [1, (n - 1) % 3]);"
+ONCE = """
+import sys
+assert not hasattr(sys, "imported_once")
+sys.imported_once = True
+def f(n):
+    return n % 3
+"""
+# Rounding at every step drifts, so the port's numbers are not just the reference's, rounded.
+DRIFT = "def f(x):\n    return {'a': x / 7 * 31.3, 'b': x / 3 * 2.1 / 9}"
+DRIFT_TS = """const r = (x: number) => +x.toFixed(8);
+export const f = (x: number) => ({ a: r(r(x / 7) * 31.3), b: r(r(x / 3) * 2.1) / 9 });"""
 HINTS = {
     "float-noise": ("x / 10 * 3", "x * 0.1 * 3 * (1 + 2 ** -52)"),
     "rounded": ("{'a': x / 7, 'b': [x / 13]}", "({ a: +(x / 7).toFixed(8), b: [+(x / 13).toFixed(8)] })"),
@@ -87,6 +98,8 @@ def run(tmp_path_factory):
     project.add("excused", DIAL, DIAL_TS, cases=DIAL_CASES, settings=known)
     project.add("cached", CACHED, CACHED_TS, cases=calls(-6), export="f")
     project.add("endless", ENDLESS, ENDLESS_TS, cases=calls(-4, 5), export="f")
+    project.add("once", ONCE, "export const f = (n: number) => n % 3;", cases=calls(-4), export="f")
+    project.add("drift", DRIFT, DRIFT_TS, cases=calls(1, 2, 5), export="f")
     for hint, (python, port) in HINTS.items():
         python, port = f"def f(x):\n    return {python}", f"export const f = (x: number) => {port};"
         project.add(hint.replace("-", "_"), python, port, cases=calls(1, 3, 4), export="f")
@@ -122,6 +135,14 @@ def test_two_faults_in_one_frame_in_a_table_and_behind_a_cache(run):
 
 def test_a_switch_that_hangs_is_passed_over(run):
     assert causes(run[1].findings("endless")) == {(("modulo-sign", "endless.py:6"), 1)}
+
+
+def test_a_reference_that_defeats_the_experiments_keeps_its_finding(run):
+    assert causes(run[1].findings("once")) == {(None, 1)}
+
+
+def test_rounding_that_has_drifted_is_still_pointed_out(run):
+    assert "rounded to 8 decimals" in run[1].finding("drift")["cause"]["why"]
 
 
 @pytest.mark.parametrize("hint", HINTS)

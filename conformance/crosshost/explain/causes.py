@@ -46,13 +46,14 @@ def with_causes(session: Session, suite: Suite, groups: Sequence[Group]) -> tupl
         _experiment(session, suite, diverging, blames)
     except Exception as error:
         notes.append(f"the search for causes stopped early: {error!r}")
-    regrouping = _Regrouping(suite, diverging, blames)
-    if any(known.cause for known in suite.known):
-        unseen = sum(group.count - len(group.failures) for group in diverging if group.first.known)
-        notes += [f"{unseen:,} failures were too many to keep, and are taken to share the cause of those like them"] * (
-            unseen > 0
-        )
-    return [*regrouping.groups(), *(group for group in groups if group.first.kind != "divergence")], notes
+    try:
+        regrouped = list(_Regrouping(suite, diverging, blames).groups())
+    except Exception as error:
+        return list(groups), [*notes, f"causes could not be named: {error!r}"]
+    unseen = sum(group.count - len(group.failures) for group in diverging if group.first.known)
+    if unseen > 0 and any(known.cause for known in suite.known):
+        notes.append(f"{unseen:,} failures were too many to keep, and are taken to share the cause of those like them")
+    return [*regrouped, *(group for group in groups if group.first.kind != "divergence")], notes
 
 
 def _investigation(session: Session, suite: Suite, failure: Failure) -> Investigation:
