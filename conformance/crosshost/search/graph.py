@@ -29,7 +29,7 @@ class Graph:
     patch: Json
     transitions_from: list[list[tuple[Json, int]]] = field(default_factory=list)
     transitions: int = 0
-    # Of the states that were found, and of the last that was left.
+    # How many commands each state that was found lies from the start.
     depths: list[int] = field(default_factory=lambda: [0])
     # Why the search ended before it should have, and what to do.
     stopped: str = ""

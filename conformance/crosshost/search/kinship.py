@@ -90,7 +90,8 @@ def related(one: Specimen, other: Specimen) -> bool:
     if not same_origin and one.route["lines"] != other.route["lines"]:
         return False
     # The reference does the same in both, so it takes something in the cases themselves to keep them apart.
-    if any(mine.expected == theirs.expected or mine.actual == theirs.actual for mine, theirs in pairs):
+    same_bound = any(mine.expected == theirs.expected or mine.actual == theirs.actual for mine, theirs in pairs)
+    if same_bound and all((offset(mine) or 0) * (offset(theirs) or 0) >= 0 for mine, theirs in pairs):
         return oddities(left) == oddities(right) or len(pairs[0][0].steps) > 1
     if left.case.spec == right.case.spec and long >= 3 * short + 3:
         return False

@@ -13,8 +13,8 @@ from crosshost.search.symptoms import spoils
 from crosshost.suite.case import Case
 from crosshost.values.stored import Json
 
-# Up to this many cases, a transition into a known state is followed by each command in turn, not by one.
-_EVERY_SEQUEL_UP_TO = 20_000
+# Up to this many steps, a transition into a known state is followed by each command in turn, not by one.
+_EVERY_SEQUEL_UP_TO = 300_000
 _LONG_SEQUEL, _SHORT_SEQUEL = 6, 2
 _MAX_DETOURS = 10
 # Stands for the constructor among the moves.
@@ -38,8 +38,12 @@ class Sweep:
         self._broken: set[Move] = set()
         self.checked: set[Move] = set()
         self.failed = False
-        rows = graph.transitions_from
-        self._thorough = sum(len(graph.after(target)) for row in rows for _, target in row) <= _EVERY_SEQUEL_UP_TO
+        steps = (
+            (depth + 1 + _LONG_SEQUEL) * len(graph.after(target))
+            for depth, row in zip(graph.depths, graph.transitions_from, strict=False)
+            for _, target in row
+        )
+        self._thorough = sum(steps) <= _EVERY_SEQUEL_UP_TO
 
     def run(self) -> None:
         hunt = self._hunt
