@@ -90,8 +90,7 @@ def related(one: Specimen, other: Specimen) -> bool:
     if not same_origin and one.route["lines"] != other.route["lines"]:
         return False
     # The reference does the same in both, so it takes something in the cases themselves to keep them apart.
-    same_bound = any(mine.expected == theirs.expected or mine.actual == theirs.actual for mine, theirs in pairs)
-    if same_bound and all((offset(mine) or 0) * (offset(theirs) or 0) >= 0 for mine, theirs in pairs):
+    if any(_same_constant(mine, theirs) for mine, theirs in pairs):
         return oddities(left) == oddities(right) or len(pairs[0][0].steps) > 1
     if left.case.spec == right.case.spec and long >= 3 * short + 3:
         return False
@@ -122,6 +121,12 @@ def _shared(one: Specimen, other: Specimen) -> list[tuple[_Sighting, _Sighting]]
     if not (one.places.keys() <= other.places.keys() or other.places.keys() <= one.places.keys()):
         return []
     return [(one.places[place], other.places[place]) for place in one.places if place in other.places]
+
+
+def _same_constant(mine: Difference, theirs: Difference) -> bool:
+    """Whether the port gives one value for both, or overshoots one bound in both."""
+    same_way = (offset(mine) or 0) * (offset(theirs) or 0) >= 0
+    return mine.actual == theirs.actual or (mine.expected == theirs.expected and same_way)
 
 
 def _proportional(pairs: Sequence[tuple[Difference, Difference]]) -> bool:
