@@ -114,7 +114,7 @@ class Triage:
         first = shrunk[0]
         if _can_shrink(first) and not self._laboratory.recurs(first):
             first = self._laboratory.original_of(first)
-        return settled_group([first, *shrunk[1:], *family.others], family.count)
+        return settled_group([first, *shrunk[1:], *map(ending_there, family.others)], family.count)
 
 
 def _rank(failure: Failure) -> tuple[object, ...]:
