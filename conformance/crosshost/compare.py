@@ -71,6 +71,10 @@ class Comparer:
         return expected == actual or self._rest(expected, actual) is None
 
     @_deep_stack()
+    def states_agree(self, expected: str, actual: str) -> bool:
+        return self._narrow(("state",), parse(expected)["state"], parse(actual)["state"]) is None
+
+    @_deep_stack()
     def differences(self, expected: str, actual: str) -> list[Difference]:
         if expected == actual or (rest := self._rest(expected, actual)) is None:
             return []

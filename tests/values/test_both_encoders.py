@@ -29,7 +29,10 @@ def frames(tmp_path_factory):
 
         def run(host, suite, values):
             case = Case("case", [[store(value)] for value in values])
-            return session.host(host).run(loaded.suites[suite], [case], keep=ALL_FRAMES)[0]
+            whole, quick = (session.host(host).run(loaded.suites[suite], [case], keep=n)[0] for n in (ALL_FRAMES, 0))
+            # With no frame kept, hosts take their fast paths.
+            assert (quick.digests, quick.fault) == (whole.digests, whole.fault)
+            return whole
 
         yield run
 
@@ -54,6 +57,9 @@ def test_values_that_only_javascript_has(frames, host):
         "Object.assign(Object.create(null), {a: -0})": '{"a":0}',
         "(() => { const twice = []; return [twice, twice]; })()": "[[],[]]",
         "[{a: 1, b: 2}, {a: 1, c: 2}, {b: 2, a: 1}, {}]": '[{"a":1,"b":2},{"a":1,"c":2},{"a":1,"b":2},{}]',
+        "[2 ** 31, -(2 ** 31), 2 ** 31 - 1, -10, 100, 1e21]": "[2147483648,-2147483648,2147483647,-10,100,1e+21]",
+        "[{a: 1, b: 2}, {a: 1}, {a: 1, b: {a: 3}}, {a: 4}]": '[{"a":1,"b":2},{"a":1},{"a":1,"b":{"a":3}},{"a":4}]',
+        "JSON.parse('['.repeat(100) + ']'.repeat(100))": "[" * 100 + "]" * 100,
         "'é'.repeat(40000)": f'"{"é" * 40000}"',
     }
     assert frames(host, "make", kinds).frames[1:] == [f'{{"result":{text},"state":null}}' for text in kinds.values()]

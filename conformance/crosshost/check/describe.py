@@ -8,7 +8,6 @@ from os.path import commonprefix
 from crosshost.check.failure import Failure
 from crosshost.check.grouping import Group
 from crosshost.check.judge import Judge
-from crosshost.check.verify import record_hint
 from crosshost.compare import Difference
 from crosshost.errors import UnavailableError
 from crosshost.findings import Finding, PathValues, Timeline
@@ -47,7 +46,7 @@ def describe(judge: Judge, group: Group, *, named: bool, replay: bool) -> Findin
         stack=failure.stack,
         output=failure.output,
         earlier_case=failure.earlier_case.name if failure.earlier_case else None,
-        next_step=record_hint(suite) if failure.kind == "stale" else "",
+        next_step=suite.record_hint if failure.kind == "stale" else "",
         reproduce=trace_command(suite, failure.case, judge.hosts, named=named),
         screenshot=failure.screenshot,
     )

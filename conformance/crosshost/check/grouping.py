@@ -26,6 +26,10 @@ class Group:
     def first(self) -> Failure:
         return self.failures[0]
 
+    @property
+    def dropped(self) -> int:
+        return max(self.count - len(self.failures), 0)
+
 
 @dataclass(frozen=True)
 class _Placed(Failure):

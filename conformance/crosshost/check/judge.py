@@ -208,8 +208,7 @@ class Judge:
     def _next_independent_difference(self, failure: Failure, expected: Trace, actual: Trace) -> int | None:
         assert failure.step is not None
         for step in range(failure.step, min(expected.length, actual.length)):
-            here = self.matcher.failure(failure.case, failure.hosts[0], step, expected, actual)
-            if not any(difference.steps[0] == "state" for difference in here.differences):
+            if self.matcher.states_agree(expected, actual, step):
                 return self.matcher.first_difference(expected, actual, start=step + 1)
         return None
 

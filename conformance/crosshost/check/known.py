@@ -28,6 +28,11 @@ def excusing(suite: Suite, failure: Failure, cause: str | None) -> tuple[int, ..
     return _covering(suite, failure, (index for index in failure.known if suite.known[index].cause in (None, cause)))
 
 
+def hangs_on_cause(suite: Suite, failure: Failure) -> bool:
+    """Whether only its cause can tell if the failure is a known one."""
+    return bool(failure.known) and not excusing(suite, failure, None)
+
+
 def _names(pattern: str, name: str) -> bool:
     return pattern == name or fnmatchcase(name, pattern)
 

@@ -40,6 +40,12 @@ class Matcher:
             and self.first_difference(first, second, strict=True) is None
         )
 
+    def states_agree(self, expected: Trace, actual: Trace, step: int) -> bool:
+        """Both traces must hold the step's frame."""
+        left, right = expected.frame(step), actual.frame(step)
+        assert left and right
+        return self.comparer.states_agree(left, right)
+
     def _rules_excuse(self, expected: Trace, actual: Trace, step: int) -> bool:
         left, right = expected.frame(step), actual.frame(step)
         return self._has_rules and left is not None and right is not None and self.comparer.agree(left, right)

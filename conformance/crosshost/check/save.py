@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import count
 
 from crosshost.check.record import record
-from crosshost.check.verify import record_hint, same_inputs
+from crosshost.check.verify import same_inputs
 from crosshost.errors import InputError
 from crosshost.files import read_text, write_file
 from crosshost.hosts.session import Session
@@ -22,7 +22,7 @@ def refuse_if_stale(session: Session, suite: Suite) -> None:
             raise InputError(
                 "the golden file is stale, so --save is refused",
                 file=suite.golden_file,
-                hint=record_hint(suite),
+                hint=suite.record_hint,
             )
 
 

@@ -6,7 +6,7 @@ from itertools import chain
 
 from crosshost.check.matcher import Matcher
 from crosshost.check.stream import batches
-from crosshost.check.verify import Fixtures, record_hint
+from crosshost.check.verify import Fixtures
 from crosshost.errors import InputError
 from crosshost.golden import Entry
 from crosshost.hosts.session import Session
@@ -71,4 +71,4 @@ def _current_entries(session: Session, suite: Suite) -> Iterator[tuple[Entry, Tr
 
 
 def _stale(suite: Suite, reason: str) -> InputError:
-    return InputError(f"the golden file is stale: {reason}", file=suite.golden_file, hint=record_hint(suite))
+    return InputError(f"the golden file is stale: {reason}", file=suite.golden_file, hint=suite.record_hint)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain, islice
-from shlex import quote
 
 from crosshost.check.grouping import Groups
 from crosshost.check.inspection import Inspection
@@ -73,12 +72,8 @@ class Fixtures:
             "stale",
             f"The golden file is stale: {reason}.",
             count=max(len(names), 1),
-            next_step=record_hint(self.suite),
+            next_step=self.suite.record_hint,
         )
-
-
-def record_hint(suite: Suite) -> str:
-    return f"If the change is meant, run: crosshost record {quote(suite.name)}"
 
 
 class Verification:

@@ -6,7 +6,6 @@ import signal
 import sys
 import traceback
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated, NoReturn
 
 import typer
@@ -41,8 +40,7 @@ def build_app(arguments: list[str]) -> typer.Typer:
     app.callback()(_crosshost)
     # Only the command that runs is imported.
     for name in [name for name in COMMANDS if [name] == arguments[:1]] or COMMANDS:
-        if find_spec(f"crosshost.cli.{name}"):
-            app.command()(getattr(import_module(f"crosshost.cli.{name}"), name))
+        app.command()(getattr(import_module(f"crosshost.cli.{name}"), name))
     return app
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.progress import Progress
 
-Suites = Annotated[list[str] | None, typer.Argument(metavar="[SUITE]...", help="By default, every suite.")]
+Suites = Annotated[list[str] | None, typer.Argument(metavar="SUITE", help="By default, every suite.")]
 Hosts = Annotated[
     list[str] | None,
     typer.Option("--host", metavar="NAME", help="Use this host, not the config's. Repeatable."),

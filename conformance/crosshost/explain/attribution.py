@@ -51,6 +51,9 @@ class Attribution:
         left = self._paths(self._frames[self._model][number], failure.actual)
         if not fired or not all(_touches(path, [it.steps for it in failure.differences]) for path in left):
             return blame
+        # That one side goes on is no evidence of how it goes on, so there the whole frame must be explained.
+        if left and (failure.expected_error is None) != (failure.actual_error is None):
+            return blame
         if failure.expected_error and failure.actual_error:
             left.append(("error",))
         without = {

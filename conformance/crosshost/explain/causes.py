@@ -50,10 +50,7 @@ def with_causes(session: Session, suite: Suite, groups: Sequence[Group]) -> tupl
         regrouped = list(_Regrouping(suite, diverging, blames).groups())
     except Exception as error:
         return list(groups), [*notes, f"causes could not be named: {error!r}"]
-    unseen = sum(group.count - len(group.failures) for group in diverging if group.first.known)
-    if unseen > 0 and any(known.cause for known in suite.known):
-        notes.append(f"{unseen:,} failures were too many to keep, and are taken to share the cause of those like them")
-    return [*regrouped, *(group for group in groups if group.first.kind != "divergence")], notes
+    return [*(group for group in groups if group.first.kind != "divergence"), *regrouped], notes
 
 
 def _investigation(session: Session, suite: Suite, failure: Failure) -> Investigation:
@@ -121,7 +118,7 @@ class _Regrouping:
                 )
                 (part.pure if len(parts) == 1 else part.mixed).append(failure)
                 if number == position == 0:
-                    part.unseen += max(group.count - len(group.failures), 0)
+                    part.unseen += group.dropped
 
     def _shares(self, failure: Failure) -> Iterator[tuple[Switches | None, Failure]]:
         """The failure once for each cause, with that cause's paths, and once for any that are left."""

@@ -7,7 +7,6 @@ from itertools import chain, islice
 from crosshost.check.judge import Tally
 from crosshost.check.record import record
 from crosshost.check.save import save_cases
-from crosshost.check.verify import record_hint
 from crosshost.errors import InputError
 from crosshost.explain.lab import Lab, Run
 from crosshost.explain.samples import calls, drawn_cases, ending_at, golden_cases
@@ -58,7 +57,7 @@ def _fresh_recording(session: Session, suite: Suite) -> Tally:
     recording = record(session, suite, check=True)
     if recording.outdated or recording.refused:
         message = "the golden file is stale, so it can't be measured"
-        raise InputError(message, file=suite.golden_file, hint=record_hint(suite))
+        raise InputError(message, file=suite.golden_file, hint=suite.record_hint)
     return recording.inspection.judge.tally
 
 

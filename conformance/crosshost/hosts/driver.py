@@ -34,6 +34,9 @@ CHROMIUM_FLAGS = (
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--enable-logging=stderr",
     "--window-size=1100,800",
+    # Parts of the browser's own interface are web pages, whose rendering would double the cost of a start.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI,"
+    "SpareRendererForSitePerProcess,RenderDocument,BackForwardCache",
 )
 _FIREFOX_PREFERENCES: dict[str, Any] = {
     "app.normandy.enabled": False,
@@ -113,7 +116,7 @@ class Driver:
 
         options = Options()
         as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
-        for flag in (*CHROMIUM_FLAGS, f"--user-data-dir={self._home / 'profile'}", *as_root):
+        for flag in (*CHROMIUM_FLAGS, *as_root):
             options.add_argument(flag)
         return options
 

@@ -108,7 +108,7 @@ class CaseReader:
 
 def _canonical(frame: dict[str, Any], line: bytes) -> bytes:
     try:
-        text = encode(_restored(frame) if b"#" in line or b"\\u0023" in line else frame)
+        text = encode(restore(frame) if b"#" in line or b"\\u0023" in line else frame)
     except ValueProblem as problem:
         _refuse(str(problem), line)
     except RecursionError:
@@ -116,13 +116,6 @@ def _canonical(frame: dict[str, Any], line: bytes) -> bytes:
     if len(text) > MAX_FRAME_BYTES:
         _refuse(f"its frame is larger than {MAX_FRAME_BYTES >> 20} MB, the limit", line)
     return text
-
-
-def _restored(sent: Any) -> Any:
-    try:
-        return restore(sent)
-    except OverflowError:
-        raise ValueProblem("holds an instant outside the years 1 to 9999") from None
 
 
 def _refuse(problem: str, line: bytes) -> NoReturn:
@@ -167,7 +160,7 @@ def _object(pairs: list[tuple[str, Any]]) -> Any:
     if len(members) < len(pairs):
         raise ValueProblem("has the same key twice")
     if len(members) == 1 and type(members.get("#set")) is list:
-        return _SetAsSent(_restored(members["#set"]))
+        return _SetAsSent(restore(members["#set"]))
     return members
 
 

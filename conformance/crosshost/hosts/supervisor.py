@@ -105,6 +105,10 @@ class Supervisor:
         """Why this host runs no more cases of the suite, if it doesn't."""
         return self._health[suite.name].hopeless(suite.timeout)
 
+    def pardon(self, suite: Suite) -> None:
+        """Forgets the host's faults. A search keeps its own count, and needs the host afterwards to shrink them."""
+        self.submit(lambda: self._health.pop(suite.name, None)).result()
+
     def call(
         self, suite: Suite, function: str, *, seconds: float | None = None, **arguments: Json
     ) -> Generator[Json, None, None]:

@@ -1,28 +1,20 @@
 // Canonical text (RFC 8785, plus tags) and its digest: the same bytes as values/canonical.py.
-// Bytes go straight into one buffer, and sorted keys are cached for each object shape.
+// Bytes go straight into one buffer.
 
 import { MAX_DEPTH, MAX_FRAME_BYTES } from "./limits";
-import { TAG_LIKE } from "./stored";
+import { shapeOf } from "./shapes";
 
 /** A value that has no canonical text. Each container that it passes through adds to the path. */
 export class ValueProblem extends Error {
   steps: (string | number)[] = [];
 }
 
-interface Shape {
-  keys: string[];
-  /** In canonical order. The label is `{"key":` for the first member and `,"key":` for the others. */
-  members: { key: string; label: Uint8Array }[];
-}
+export const FNV_OFFSET = 0x811c9dc5 | 0;
 
-const MAX_SHAPES = 4096;
-const MAX_CACHED_KEYS = 200;
-const MAX_SHAPES_PER_FIRST_KEY = 16;
 const utf8 = new TextEncoder();
 const decoder = new TextDecoder();
 const { stringify } = JSON;
 
-const shapes = new Map<string | undefined, Shape[]>();
 const parents: object[] = [];
 let bytes = new Uint8Array(1 << 16);
 let size = 0;
@@ -48,19 +40,26 @@ export function encodeFrame(raised: boolean, result: unknown, state: unknown): n
   return finish();
 }
 
+/** Carries a hash on over a value at this depth of a frame. Returns the new hash, and the value's size in bytes. */
+export function hashOnward(hash: number, value: unknown, depth: number): [hash: number, bytes: number] {
+  begin();
+  write(value, depth);
+  return [finish(hash), size];
+}
+
 export function lastText(): string {
   return decoder.decode(bytes.subarray(0, size));
 }
 
 function begin(): void {
   size = 0;
-  parents[0] = parents;
+  parents.length = 0;
 }
 
-function finish(): number {
+function finish(start = FNV_OFFSET): number {
   if (size > MAX_FRAME_BYTES) throw tooLarge();
   const buffer = bytes;
-  let hash = 0x811c9dc5 | 0;
+  let hash = start;
   for (let at = 0, end = size; at < end; at++) hash = Math.imul(hash ^ (buffer[at] as number), 0x01000193);
   return hash;
 }
@@ -90,7 +89,7 @@ function ascii(text: string): void {
   size = at;
 }
 
-function copy(piece: Uint8Array): void {
+function copy(piece: ArrayLike<number>): void {
   reserve(piece.length);
   const buffer = bytes;
   let at = size;
@@ -117,15 +116,8 @@ function writeString(text: string): void {
   size = at;
 }
 
-function writeNumber(number: number): void {
-  if (number >= 0 && number < 100 && (number | 0) === number) {
-    if (number > 9) byte(0x30 + ((number / 10) | 0));
-    byte(0x30 + (number % 10));
-  } else ascii(Number.isFinite(number) ? String(number) : `{"#number":"${number}"}`);
-}
-
 function write(value: unknown, depth: number): void {
-  if (typeof value === "number") writeNumber(value);
+  if (typeof value === "number") ascii(Number.isFinite(value) ? String(value) : `{"#number":"${value}"}`);
   else if (typeof value === "string") writeString(value);
   else if (typeof value === "boolean") ascii(value ? "true" : "false");
   else if (value === null) ascii("null");
@@ -179,25 +171,6 @@ function writeObject(value: object, depth: number): void {
     writeMember(key, (value as Record<string, unknown>)[key], depth);
   }
   byte(0x7d);
-}
-
-function shapeOf(keys: string[]): Shape {
-  const candidates = shapes.get(keys[0]) ?? [];
-  search: for (const shape of candidates) {
-    if (shape.keys.length !== keys.length) continue;
-    for (let index = 1; index < keys.length; index++) if (shape.keys[index] !== keys[index]) continue search;
-    return shape;
-  }
-  const members = keys
-    .map((key) => ({ key, name: TAG_LIKE.test(key) ? `#${key}` : key }))
-    .sort((left, right) => (left.name < right.name ? -1 : 1))
-    .map(({ key, name }, index) => ({ key, label: utf8.encode(`${index ? "," : "{"}${stringify(name)}:`) }));
-  const shape = { keys, members };
-  if (keys.length <= MAX_CACHED_KEYS) {
-    if (shapes.size >= MAX_SHAPES) shapes.clear();
-    shapes.set(keys[0], [shape, ...candidates.slice(0, MAX_SHAPES_PER_FIRST_KEY - 1)]);
-  }
-  return shape;
 }
 
 function writeInstance(value: object, depth: number): void {

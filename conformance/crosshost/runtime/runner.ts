@@ -1,6 +1,7 @@
 // Runs cases on a port and writes one answer for each: the twin of worker/runner.py.
 
 import { encodeFrame, lastText, ValueProblem } from "./canonical";
+import { frameDigest } from "./digest";
 import { type Build, classesOf, isExhaustion, type Machine, messageOf, stackOf } from "./machine";
 import { restore } from "./stored";
 
@@ -26,10 +27,21 @@ export interface Answer {
   crash?: { step: number; message: string; path?: (string | number)[]; stack?: string };
 }
 
-const HEX = Array.from({ length: 256 }, (_, code) => code.toString(16).padStart(2, "0"));
+const DIGEST_WIDTH = "0123abcd ".length;
+const decoder = new TextDecoder();
+let spelt = new Uint8Array(0);
 
-function hex(hash: number): string {
-  return `${HEX[hash >>> 24]}${HEX[(hash >>> 16) & 255]}${HEX[(hash >>> 8) & 255]}${HEX[hash & 255]}`;
+function joinDigests(hashes: number[]): string {
+  const length = hashes.length * DIGEST_WIDTH;
+  if (spelt.length < length) spelt = new Uint8Array(2 * length).fill(0x20);
+  const bytes = spelt;
+  hashes.forEach((hash, index) => {
+    for (let place = 0; place < 8; place++) {
+      const digit = (hash >>> (28 - 4 * place)) & 15;
+      bytes[index * DIGEST_WIDTH + place] = digit + (digit < 10 ? 0x30 : 0x57);
+    }
+  });
+  return decoder.decode(bytes.subarray(0, Math.max(length - 1, 0)));
 }
 
 export function inputsOf(batch: Batch, index: number): [spec: unknown, commands: unknown[]] {
@@ -41,6 +53,7 @@ export function inputsOf(batch: Batch, index: number): [spec: unknown, commands:
 export async function runCase(build: Build, spec: unknown, commands: unknown[], options: Options): Promise<Answer> {
   const { keep, announce } = options;
   const answer: Answer = { digests: "" };
+  const hashes: number[] = [];
   const firstKept = commands.length + 1 - keep;
   let machine: Machine | undefined;
   let step = 0;
@@ -65,9 +78,9 @@ export async function runCase(build: Build, spec: unknown, commands: unknown[], 
         answer.raised.push([step, classesOf(error), kept ? messageOf(error) : "", kept ? stackOf(error) : ""]);
       }
       doing = "snapshot()";
-      const hash = encodeFrame(raised, result ?? null, machine ? machine.snapshot() : null);
-      answer.digests += step ? ` ${hex(hash)}` : hex(hash);
-      if (keep > 0 && (step >= firstKept || !machine)) {
+      const whole = keep > 0 && (step >= firstKept || !machine);
+      hashes.push((whole ? encodeFrame : frameDigest)(raised, result ?? null, machine ? machine.snapshot() : null));
+      if (whole) {
         answer.frames ??= [];
         answer.frames.push(lastText());
       }
@@ -84,5 +97,6 @@ export async function runCase(build: Build, spec: unknown, commands: unknown[], 
             stack: stackOf(error),
           };
   }
+  answer.digests = joinDigests(hashes);
   return answer;
 }

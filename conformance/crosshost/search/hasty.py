@@ -74,17 +74,17 @@ class HastyJudge(Judge):
             # The host may have been given up on for nothing but slowness.
             if patience.seconds > _FIRST_SECONDS and name not in patience.hanging and None in traces:
                 first = traces.index(None)
-                pardon(host, self.suite)
+                host.pardon(self.suite)
                 traces[first:] = host.run(self.suite, pending.cases[first:], keep=self.keep)
         except UnavailableError:
             return future
         if faults := sum(_hurried(trace) or _died(trace) for trace in traces):
             patience.faults += faults
-            pardon(host, self.suite)
+            host.pardon(self.suite)
         return future
 
     def _patiently(self, host: Supervisor, case: Case) -> Trace | None:
-        pardon(host, self.suite)
+        host.pardon(self.suite)
         (trace,) = host.run(self.suite, [case], keep=self.keep, careful=True)
         if _hurried(trace):
             self.patience.hangs(host.name)
@@ -105,8 +105,3 @@ def _hung(trace: Trace) -> bool:
 
 def _died(trace: Trace | None) -> bool:
     return bool(trace and trace.fault and not trace.digests and trace.fault.kind == "crash" and not trace.fault.stack)
-
-
-def pardon(host: Supervisor, suite: Suite) -> None:
-    """A search keeps its own count of faults, and needs the host afterwards to shrink them."""
-    host.submit(lambda: host._health.pop(suite.name, None)).result()

@@ -7,8 +7,10 @@ from functools import cached_property
 
 from crosshost.check.failure import Failure
 from crosshost.check.grouping import signature
+from crosshost.check.known import hangs_on_cause
 from crosshost.search.symptoms import last_command, manner, oddities, offset, telling
 from crosshost.search.vocabulary import Vocabulary
+from crosshost.suite.model import Suite
 from crosshost.values.stored import Json
 
 _KEPT_BYTES = 64 * 2**20
@@ -52,7 +54,8 @@ def _offsets(failure: Failure) -> frozenset[float | None]:
 
 
 class Heaps:
-    def __init__(self, vocabulary: Vocabulary):
+    def __init__(self, suite: Suite, vocabulary: Vocabulary):
+        self._suite = suite
         self._vocabulary = vocabulary
         self._heaps: dict[Hashable, Heap] = {}
         self._waiting: list[Failure] = []
@@ -77,7 +80,8 @@ class Heaps:
             last_case[key] = failure.case
             heap = self._heaps.setdefault(key, Heap())
             heap.count += 1
-            if heap.count == 1 or (heap.count <= _KEPT_IN_A_HEAP and self._bytes < _KEPT_BYTES):
+            wanted = heap.count <= _KEPT_IN_A_HEAP or hangs_on_cause(self._suite, failure)
+            if heap.count == 1 or (wanted and self._bytes < _KEPT_BYTES):
                 lonely = heap.failures or len(self._heaps) > _WITH_NEIGHBOURS
                 heap.failures.append(replace(failure, neighbours=()) if lonely else failure)
                 self._bytes += _BYTES_FOR_A_FAILURE + len(failure.expected or "") + len(failure.actual or "")

@@ -35,7 +35,7 @@ class Hunt:
         self.inspection = Inspection(self.judge, named_cases=False)
         self.source = session.spare_reference("search")
         self.journal = session.workspace.new_folder() / "journal"
-        self._heaps = Heaps(self.vocabulary)
+        self._heaps = Heaps(suite, self.vocabulary)
         self._reference_failed = False
 
     def keep(self, failures: list[Failure]) -> list[Failure]:

@@ -1,6 +1,7 @@
 """The config as values."""
 
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -91,6 +92,10 @@ class Suite:
     @property
     def golden_file(self) -> Path:
         return self.folder / "golden.jsonl"
+
+    @property
+    def record_hint(self) -> str:
+        return f"If the change is meant, run: crosshost record {shlex.quote(self.name)}"
 
     @cached_property
     def inputs(self) -> Inputs:

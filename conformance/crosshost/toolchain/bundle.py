@@ -21,9 +21,9 @@ Platform = Literal["node", "browser"]
 RUNTIME = Path(__file__).parent.parent / "runtime"
 _BUNDLE_SECONDS = 120
 _REMEMBERED_STACKS = 256
-_PORT_NAME = "crosshost-port.mjs"
+PORT_NAME = "crosshost-port.mjs"
 # Firefox names a module by its blob address, whatever its sourceURL says.
-_STACK_PLACE = re.compile(rf"(?:{re.escape(_PORT_NAME)}|blob:[^\s:]+):(\d+):(\d+)")
+_STACK_PLACE = re.compile(rf"(?:{re.escape(PORT_NAME)}|blob:[^\s:]+):(\d+):(\d+)")
 _ESBUILD_ERROR = re.compile(r"\[ERROR\] (?P<message>.*)(?:\n\n {4}(?P<file>.+?):(?P<line>\d+):\d+:\n)?")
 # Only a namespace object also holds what `export *` takes from a CommonJS module. runtime/machine.ts unwraps it.
 _PORT_ENTRY = "import * as port from %s; export { port as crosshostPort };"
@@ -98,9 +98,9 @@ class Bundler:
         options = [f"--platform={platform}", "--format=esm", "--sourcemap=external", "--sources-content=false"]
         # Bundling renames classes that clash or refer to themselves, and ports and `errors` go by their names.
         options.append("--keep-names")
-        options += _as_if_run_from(file) if platform == "node" else [f"--footer:js=//# sourceURL={_PORT_NAME}"]
+        options += _as_if_run_from(file) if platform == "node" else [f"--footer:js=//# sourceURL={PORT_NAME}"]
         try:
-            return self.build(key, _PORT_NAME, options, _PORT_ENTRY % json.dumps(str(file)))
+            return self.build(key, PORT_NAME, options, _PORT_ENTRY % json.dumps(str(file)))
         except InputError as error:
             if error.file and error.file.name == "<stdin>":
                 error.file, error.line = file, None

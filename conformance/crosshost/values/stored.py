@@ -182,7 +182,7 @@ def restore(stored: Json) -> Any:
         ((tag, content),) = stored.items()
         try:
             return _restore_tag(tag, content)
-        except (ValueError, TypeError, KeyError):
+        except (ValueError, TypeError, KeyError, OverflowError):
             raise ValueProblem(f'is not a well-formed "{tag}" tag') from None
     restored = {}
     members: Iterable[tuple[Any, Json]] = stored.items() if kind is dict else enumerate(stored)

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from crosshost.errors import InputError
-from crosshost.toolchain.bundle import Bundle, Bundler
+from crosshost.toolchain.bundle import PORT_NAME, Bundle, Bundler
 from crosshost.toolchain.inline.assets import MEDIA_TYPES, Assets, Place, needs_file
 
 # The name of a file that holds a module written in the page itself.
@@ -94,7 +94,7 @@ class Scripts:
             "--ignore-annotations",
             "--keep-names",
             # By this name, Bundle knows the places in a stack that its map covers.
-            "--footer:js=//# sourceURL=crosshost-port.mjs",
+            f"--footer:js=//# sourceURL={PORT_NAME}",
             f"--metafile={inputs}",
             *self._aliases,
             *(f"--loader:{suffix}=dataurl" for suffix in MEDIA_TYPES),
