@@ -31,11 +31,13 @@ def test_floats_are_written_as_rfc_8785_has_it(numbers):
 
 
 @settings(max_examples=400)
-@given(any_value | st.lists(plain_scalars | st.floats()))
-def test_the_fast_path_gives_the_exact_bytes(value):
-    exact = encode_exact({"result": None, "state": value})
-    assert encode({"result": None, "state": value}, len('{"result":null')) == exact
-    assert write(parse(exact.decode())) == exact
+@given(any_value | st.lists(plain_scalars | st.floats()), st.sampled_from([None, 0, math.nan, {"a": 1, "state": 1}]))
+def test_the_fast_path_gives_the_exact_bytes(value, other):
+    for result, state in ((other, value), (value, other), ([other, value], 0)):
+        frame = {"result": result, "state": state}
+        exact = encode_exact(frame)
+        assert encode(frame, is_frame=True) == exact
+        assert write(parse(exact.decode())) == exact
 
 
 @given(any_value)

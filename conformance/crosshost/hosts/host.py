@@ -1,7 +1,6 @@
 """What every host can do, and the batch of cases that it is given."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Protocol
 
 from crosshost.hosts.process import HostFault
@@ -22,9 +21,10 @@ class Batch:
     def __init__(self, suite: Suite, cases: Sequence[Case]):
         self.suite = suite
         self.cases = cases
+        # Now, while the hosts are still busy with earlier batches.
+        self._body = self._encode()
 
-    @cached_property
-    def _body(self) -> bytes:
+    def _encode(self) -> bytes:
         indices: dict[bytes, int] = {}
         specs: list[str] = []
         cases = []

@@ -1,5 +1,6 @@
 """A host's process: its deadline, its memory cap, its prints, and lines to and from it."""
 
+import fcntl
 import os
 import select
 import signal
@@ -152,6 +153,9 @@ class Channel:
         source, self._requests = os.pipe()
         self._replies, sink = os.pipe()
         os.set_blocking(self._requests, False)
+        # Where pipes can grow, a whole batch fits, and the host never waits for the rest of it.
+        with suppress(AttributeError, OSError):
+            fcntl.fcntl(self._requests, fcntl.F_SETPIPE_SZ, _CHUNK)
         self._lines: deque[bytes] = deque()
         self._partial = bytearray()
         try:

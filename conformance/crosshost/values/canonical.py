@@ -23,7 +23,6 @@ _OPTIONS = (
 )
 _DOT, _PLUS, _MINUS, _HASH, _BACKSLASH = b".+-#\\"
 _has_whole_float = re.compile(rb"\.0\b").search
-_has_millionths = re.compile(rb"-(?<=e-)6").search
 _has_tag_like = re.compile(TAG_LIKE.pattern.encode()).search
 _has_astral = re.compile(rb"[\xf0-\xf4]").search
 _has_non_finite = re.compile(rb"f(?:\x03nan|\x03inf|\x04-inf)").search
@@ -35,23 +34,24 @@ def encode_exact(value: object) -> bytes:
     return write(store(value))
 
 
-def encode(value: object, harmless_nulls: int = 0) -> bytes:
+def encode(value: Any, is_frame: bool = False) -> bytes:
     """The bytes of `encode_exact`, through orjson wherever its output shows that it is right.
 
-    The caller may vouch that the first `harmless_nulls` bytes hold no NaN.
-    Single bytes are tested first, as that is ten times quicker than searching for a pair.
+    Single bytes are tested first, as that is many times quicker than searching for a pair; `rfind` is twice `find`.
     """
     try:
         text = orjson.dumps(value, _dataclass_fields, _OPTIONS)
         # orjson writes NaN and the infinities as null. Marshal's oldest format spells them out.
-        if text.find(b"null", harmless_nulls) >= 0 and _has_non_finite(marshal.dumps(value, 0)):  # type: ignore[arg-type]
-            return encode_exact(value)
+        if (null := text.rfind(b"null")) >= 0:
+            suspect = value["result"] if is_frame and null < text.find(b',"state":') else value
+            if suspect is not None and _has_non_finite(marshal.dumps(suspect, 0)):
+                return encode_exact(value)
     except (TypeError, ValueError):
         return encode_exact(value)
     # Keys beyond the BMP sort differently in UTF-16.
     if (_HASH in text and _has_tag_like(text)) or (not text.isascii() and _has_astral(text)):
         return encode_exact(value)
-    if (_DOT in text and _has_whole_float(text)) or _PLUS in text or (_MINUS in text and _has_millionths(text)):
+    if (_DOT in text and _has_whole_float(text)) or _PLUS in text or (_MINUS in text and text.rfind(b"e-6") > 0):
         return encode_exact(value) if _BACKSLASH in text else _respell_floats(text)
     return text
 

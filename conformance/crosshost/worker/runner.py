@@ -14,7 +14,6 @@ from crosshost.worker.subject import Subject
 
 # Running out of stack or memory is no outcome of the logic, so it must never agree with a rejection.
 EXHAUSTION = (RecursionError, MemoryError)
-_NULL_RESULT = len('{"result":null')
 
 
 def run_case(
@@ -53,7 +52,7 @@ def run_case(
                 raised.append(outcome)
             else:
                 doing = "snapshot()"
-                text = encode({"result": result, "state": machine.snapshot()}, _NULL_RESULT if result is None else 0)
+                text = encode({"result": result, "state": machine.snapshot()}, True)
             if len(text) > MAX_FRAME_BYTES:
                 raise ValueProblem(f"makes the frame larger than {MAX_FRAME_BYTES >> 20} MB, the limit")
             hashes.append(fnv1a_32(text))
