@@ -21,17 +21,18 @@ class Row:
     ours: float
     baseline: float
     unit: str
-    target: float
+    target: float | None
     at_most: bool = False
 
     @property
     def met(self) -> bool:
         ratio = self.ours / self.baseline
-        return ratio <= self.target if self.at_most else ratio >= self.target
+        return self.target is None or (ratio <= self.target if self.at_most else ratio >= self.target)
 
     def __str__(self) -> str:
         ours, baseline = (f"{it:,.{2 if self.unit == 's' else 0}f} {self.unit}" for it in (self.ours, self.baseline))
-        target = f"{'<=' if self.at_most else '>='} {self.target:g}x" + ("" if self.met else ", MISSED")
+        target = f"{'<=' if self.at_most else '>='} {self.target:g}x" if self.target else "none"
+        target += "" if self.met else ", MISSED"
         return f"| {self.measure} | {ours} | {baseline} | {self.ours / self.baseline:.2f}x | {target} |"
 
 
@@ -72,8 +73,12 @@ class Bench:
     def start_up(self) -> Iterator[Row]:
         folder = four_suites_without_pages(self.scratch)
         crosshost(folder, "verify", "--host", "node")
-        ours, empty = self.medians(lambda: crosshost(folder, "verify").seconds, baselines.empty_browser_start)
+        # These runs are short, and so they vary more.
+        count = max(int(3 * self.repeats * self.scale), 1)
+        rounds = [(crosshost(folder, "verify").seconds, *baselines.empty_browser_start()) for _ in range(count)]
+        ours, empty, launch = map(median, zip(*rounds, strict=True))
         yield Row("the four suites, against an empty browser start", ours, empty, "s", 3, at_most=True)
+        yield Row("the same, against that start's launch alone", ours, launch, "s", None)
 
     def scaling(self) -> Iterator[Row]:
         suites = [recorded(self.scratch, "ashdeck", self.steps(count)) for count in (MILLION, 10 * MILLION)]

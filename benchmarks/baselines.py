@@ -1,11 +1,10 @@
 """The plain ways to check a port, and the reference alone. Each gives steps a second."""
 
 import json
-import os
 import subprocess
+import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from itertools import islice
@@ -13,10 +12,9 @@ from typing import Any
 
 import orjson
 from fnv_hash_fast import fnv1a_32
-from selenium.webdriver import Chrome, ChromeOptions, ChromeService
 
+from benchmarks import empty_browser
 from crosshost.golden import Reader
-from crosshost.hosts.driver import CHROMIUM_FLAGS
 from crosshost.suite.case import patched
 from crosshost.suite.model import Suite
 from crosshost.toolchain.browsers import find_browser
@@ -96,25 +94,20 @@ def pipe_round_trips(workload: Workload, seconds: float) -> float:
         return workload.rate(serve, seconds)
 
 
-@contextmanager
-def _chromium() -> Iterator[Chrome]:
-    browser, options = find_browser("chromium"), ChromeOptions()
-    options.binary_location = str(browser.binary or "")
-    for flag in (*CHROMIUM_FLAGS, *["--no-sandbox"] * (os.geteuid() == 0)):
-        options.add_argument(flag)
-    with Chrome(options, ChromeService(str(browser.driver))) as web:
-        web.get("about:blank")
-        yield web
+def _chromium() -> tuple[str, str]:
+    browser = find_browser("chromium")
+    return str(browser.driver), str(browser.binary or "")
 
 
 def browser_calls(workload: Workload, seconds: float) -> float:
-    with _chromium() as web:
+    with empty_browser.blank_page(*_chromium()) as web:
         web.execute_script(workload.bundle())
         return workload.rate(lambda request: web.execute_script("return serve(arguments[0])", request), seconds)
 
 
-def empty_browser_start() -> float:
-    """Seconds until a blank page is up. Importing selenium and quitting are not counted."""
+def empty_browser_start() -> tuple[float, float]:
+    """The seconds of the whole program, and of its launch alone."""
+    command = [sys.executable, "-P", empty_browser.__file__, *_chromium()]
     start = time.perf_counter()
-    with _chromium():
-        return time.perf_counter() - start
+    launch = float(subprocess.check_output(command))
+    return time.perf_counter() - start, launch

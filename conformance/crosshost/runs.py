@@ -2,16 +2,18 @@
 
 import hashlib
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 from crosshost.check.coverage import with_empty_suites, with_unused_known
 from crosshost.check.record import Recording, record
 from crosshost.check.verify import Fixtures, Verification
 from crosshost.conclude import conclude
+from crosshost.errors import CrosshostError
 from crosshost.findings import Report, Shard
 from crosshost.hosts.session import Session
-from crosshost.suite.model import Suite
+from crosshost.suite.model import BROWSERS, Suite
+from crosshost.toolchain.pack import runner_page
 
 
 def verify_suites(
@@ -24,11 +26,19 @@ def verify_suites(
     session.warm_up(name for names in hosts.values() for name in names)
     with ExitStack() as files:
         under_way = [Verification.of(session, Fixtures(suite, files), hosts[suite], shard) for suite in suites]
+        _pack_ahead(session, [suite for suite in suites if set(hosts[suite]) & set(BROWSERS)])
         inspections = [verification.finish() for verification in under_way]
     report = Report.join(map(conclude, inspections))
     if shard and shard.count > 1:
         return replace(report, shard=replace(shard, fingerprint=_fingerprint(suites)))
     return replace(with_unused_known(with_empty_suites(report)), shard=shard)
+
+
+def _pack_ahead(session: Session, suites: Sequence[Suite]) -> None:
+    """Bundles while the browser starts. An error comes up again when the host asks for the bundle."""
+    for suite in suites:
+        with suppress(CrosshostError, OSError):
+            runner_page(suite, session.bundler)
 
 
 def _fingerprint(suites: Sequence[Suite]) -> str:

@@ -1,5 +1,7 @@
 """The command line: a thin front. Each command is a module with a function of the same name."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -56,6 +58,9 @@ def main() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)
+    # Cases are plain data, by the million. Looking for cycles among them, and again at the exit, is time lost.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         build_app(sys.argv[1:])(prog_name="crosshost")
     except CrosshostError as error:

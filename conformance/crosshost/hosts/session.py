@@ -1,6 +1,7 @@
 """The hosts of one run. Each starts when it is first needed, and all stop when the run ends."""
 
 from collections.abc import Callable, Iterable
+from importlib import import_module
 from types import TracebackType
 
 from crosshost.hosts.browser import BrowserHost
@@ -66,8 +67,12 @@ class Session:
 
     def warm_up(self, names: Iterable[str]) -> None:
         """Starts the hosts side by side, the slowest first."""
-        for name in sorted({REFERENCE, *names}, key=lambda name: name not in BROWSERS):
+        ordered = sorted({REFERENCE, *names}, key=lambda name: name not in BROWSERS)
+        for name in ordered:
             self.host(name).warm_up()
+        if ordered[0] in BROWSERS:
+            # The browser can't start before this import ends, so this thread must not compete with it.
+            import_module("selenium.webdriver.remote.webdriver")
 
     def history(self, suite: Suite) -> History:
         return self._histories.setdefault(suite.name, History())

@@ -1,6 +1,7 @@
 """Checking a value against a JSON Schema, and saying what is wrong in a user's words."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,8 @@ from crosshost.files import JsonFile
 from crosshost.values.paths import Steps, format_path
 
 _SCHEMAS = Path(__file__).parent.parent / "schemas"
+_LARGE_PART = 500
+_REMEMBERED_PARTS = 200
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,10 @@ class Schema:
         self._file = file
         self._contents = contents
         self._kind = validators.validator_for(contents, default=Draft202012Validator)
+        self._sound: set[tuple[int, str]] = set()
+        kind = validators.extend(self._kind, {"properties": self._changed_properties})  # type: ignore[no-untyped-call]
         # Without a registry of its own, jsonschema would fetch a remote $ref.
-        self._validator = self._kind(contents, registry=Registry(retrieve=self._neighbour))  # type: ignore[call-arg]
+        self._validator = kind(contents, registry=Registry(retrieve=cache(self._read_neighbour)))  # type: ignore[call-arg]
 
     @classmethod
     def from_user(cls, file: Path) -> "Schema":
@@ -49,7 +54,17 @@ class Schema:
             raise document.error(list(error.absolute_path), message, hint) from None
         return schema
 
-    def _neighbour(self, name: str) -> Any:
+    def _changed_properties(self, validator: Any, properties: Any, value: Any, schema: Any) -> Iterator[Any]:
+        """The `properties` keyword. A patch leaves most of a spec alone, so large parts are checked only once."""
+        for name, part in properties.items():
+            text = repr(value.get(name)) if type(value) is dict else ""
+            if (id(part), text) not in self._sound:
+                errors = list(self._kind.VALIDATORS["properties"](validator, {name: part}, value, schema))
+                yield from errors
+                if not errors and len(text) >= _LARGE_PART and len(self._sound) < _REMEMBERED_PARTS:
+                    self._sound.add((id(part), text))
+
+    def _read_neighbour(self, name: str) -> Any:
         from referencing import Resource
         from referencing.jsonschema import DRAFT202012
 
