@@ -3,6 +3,9 @@
 import time
 from contextlib import contextmanager
 
+from selenium.webdriver.common.options import ArgOptions
+from selenium.webdriver.remote.webdriver import WebDriver
+
 from crosshost.hosts.driver import Driver
 from crosshost.hosts.workspace import Workspace
 
@@ -30,13 +33,24 @@ def add_page(project, name, body=BUTTONS, *, give=GIVE, mount=MOUNT, script="", 
     project.write(f"{name}-page.js", "\n".join(lines))
 
 
+class Attached(WebDriver):
+    """All of selenium, on the session of one of crosshost's drivers."""
+
+    def __init__(self, driver):
+        self.driver = driver
+        super().__init__(driver.connection, options=ArgOptions())
+
+    def start_session(self, capabilities):
+        self.session_id = self.driver.session_id
+
+
 @contextmanager
 def browser(name="chromium"):
     workspace = Workspace()
     try:
         driver = Driver(name, workspace)
         try:
-            yield driver.call(lambda web: web, 60)
+            yield Attached(driver)
         finally:
             driver.kill()
     finally:

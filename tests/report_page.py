@@ -1,11 +1,9 @@
 """An HTML report in a real Chromium, read and worked as a user would."""
 
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
-from crosshost.hosts.driver import Driver
-from crosshost.hosts.workspace import Workspace
+from pages_kit import browser
 
-_PATIENCE_SECONDS = 120
 _ROWS = """
 const labels = [];
 return [...document.querySelectorAll(arguments[0] + " .frames tbody tr:has(th)")].map((row) => {
@@ -19,14 +17,14 @@ return [...document.querySelectorAll(arguments[0] + " .frames tbody tr:has(th)")
 
 
 class ReportPage:
-    def __init__(self, driver):
-        self._driver = driver
+    def __init__(self, web):
+        self._web = web
 
     def call(self, action):
-        return self._driver.call(action, _PATIENCE_SECONDS)
+        return action(self._web)
 
     def open(self, file):
-        self._driver.open(file, _PATIENCE_SECONDS)
+        self._web.get(file.as_uri())
         return self
 
     def run(self, script, *arguments):
@@ -68,9 +66,5 @@ class ReportPage:
 
 @contextmanager
 def report_page():
-    with closing(Workspace()) as workspace:
-        driver = Driver("chromium", workspace)
-        try:
-            yield ReportPage(driver)
-        finally:
-            driver.kill()
+    with browser() as web:
+        yield ReportPage(web)

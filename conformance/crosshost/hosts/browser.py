@@ -3,7 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 from urllib.parse import unquote
 
 from crosshost.errors import UnavailableError
@@ -19,9 +19,6 @@ from crosshost.toolchain.bundle import Bundler
 from crosshost.toolchain.pack import runner_page
 from crosshost.values.stored import load
 from crosshost.values.trace import Trace
-
-if TYPE_CHECKING:
-    from selenium.webdriver.remote.webdriver import WebDriver
 
 Tab = Literal["runner", "stage"]
 
@@ -95,15 +92,10 @@ class BrowserHost:
         self._showing = suite
 
     def _bring_forward(self, tab: Tab) -> None:
-        def switch(web: "WebDriver") -> None:
-            self._tabs[self._front] = web.current_window_handle
-            if tab in self._tabs:
-                web.switch_to.window(self._tabs[tab])
-            else:
-                web.switch_to.new_window("tab")
-
         if tab != self._front:
-            self.driver.call(switch, START_SECONDS)
+            execute = self.driver.execute
+            self._tabs[self._front] = execute("w3cGetCurrentWindowHandle")
+            execute("switchToWindow", handle=self._tabs.get(tab) or execute("newWindow", type="tab")["handle"])
             self._front = tab
 
     def show(self, tab: Tab, suite: Suite, html: str, seconds: float = START_SECONDS) -> None:
@@ -111,12 +103,12 @@ class BrowserHost:
         page.write_text(html, encoding="utf-8")
         self.driver.process.memory = suite.memory
         self._bring_forward(tab)
-        self.driver.open(page, seconds)
+        self.driver.execute("get", seconds, url=page.as_uri())
 
     def call(self, name: str, argument: Any, seconds: float, tab: Tab = "runner") -> str:
         """Calls a function of the page's `window.crosshost`."""
         self._bring_forward(tab)
-        reply = self.driver.call(lambda web: web.execute_async_script(_CALL, name, argument), seconds)
+        reply = self.driver.execute("w3cExecuteScriptAsync", seconds, script=_CALL, args=[name, argument])
         if not isinstance(reply, str):
             raise garbled(repr(reply))
         return reply

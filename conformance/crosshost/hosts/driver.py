@@ -1,11 +1,13 @@
-"""A real browser behind WebDriver, under the same deadline and memory cap as any other host."""
+"""A real browser behind WebDriver, under the same deadline and memory cap as any other host.
+
+It uses selenium's connection without the WebDriver class, whose import takes a quarter as long as a browser's start.
+"""
 
 import os
 import re
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from crosshost.errors import UnavailableError
@@ -15,7 +17,7 @@ from crosshost.hosts.workspace import Workspace
 from crosshost.toolchain.browsers import find_browser
 
 if TYPE_CHECKING:
-    from selenium.webdriver.remote.webdriver import WebDriver
+    from selenium.webdriver.remote.remote_connection import RemoteConnection
 
 T = TypeVar("T")
 
@@ -72,8 +74,8 @@ class Driver:
         self._caller = ThreadPoolExecutor(1, f"crosshost-{name}-driver")
         self._finished, self._finish = os.pipe()
         try:
-            port = self._port()
-            self._web = self._wait_for(lambda: self._connect(port), START_SECONDS)
+            self.connection = _connection(self._port())
+            session = self._wait_for(self._new_session, START_SECONDS)
         except BaseException as error:
             output = "".join(f"\n  {line}" for line in self.process.take_output().splitlines()[-3:])
             self.kill()
@@ -81,7 +83,8 @@ class Driver:
                 raise
             hint = "Run crosshost setup, and check that the browser and its driver are of the same version."
             raise UnavailableError(f"{name} did not start: {error.message}{output}", hint=hint) from None
-        self.version = str(self._web.capabilities.get("browserVersion", ""))
+        self.session_id = str(session["sessionId"])
+        self.version = str(session["capabilities"].get("browserVersion", ""))
 
     def _port(self) -> int:
         said = bytearray()
@@ -93,23 +96,19 @@ class Driver:
         self.process.on_output = None
         return int(found[1] or found[2])
 
-    def _connect(self, port: int) -> "WebDriver":
-        from selenium.webdriver.common.proxy import Proxy, ProxyType
-        from selenium.webdriver.remote.client_config import ClientConfig
-        from selenium.webdriver.remote.remote_connection import RemoteConnection
-        from selenium.webdriver.remote.webdriver import WebDriver
-
+    def _new_session(self) -> Any:
         options = self._firefox_options() if self._name == "firefox" else self._chromium_options()
         if self._browser.binary:
             options.binary_location = str(self._browser.binary)
         options.timeouts = {"script": 1000 * _FOREVER_SECONDS, "pageLoad": 1000 * _FOREVER_SECONDS}
-        config = ClientConfig(
-            f"http://127.0.0.1:{port}",
-            proxy=Proxy(raw={"proxyType": ProxyType.DIRECT}),
-            timeout=_FOREVER_SECONDS,
-            init_args_for_pool_manager={"init_args_for_pool_manager": {"retries": False}},
-        )
-        return WebDriver(RemoteConnection(client_config=config), options=options)
+        return self._send("newSession", {"capabilities": {"alwaysMatch": options.to_capabilities()}})
+
+    def _send(self, command: str, parameters: dict[str, Any]) -> Any:
+        from selenium.webdriver.remote.errorhandler import ErrorHandler
+
+        response = self.connection.execute(command, parameters)  # type: ignore[no-untyped-call]
+        ErrorHandler().check_response(response)
+        return response["value"]
 
     def _chromium_options(self) -> Any:
         from selenium.webdriver.chrome.options import Options
@@ -129,12 +128,9 @@ class Driver:
             options.set_preference(name, value)
         return options
 
-    def call(self, action: "Callable[[WebDriver], T]", seconds: float) -> T:
-        """Does something with the browser. Raises HostFault if that fails or takes too long."""
-        return self._wait_for(lambda: action(self._web), seconds)
-
-    def open(self, page: Path, seconds: float = START_SECONDS) -> None:
-        self.call(lambda web: web.get(page.as_uri()), seconds)
+    def execute(self, command: str, seconds: float = START_SECONDS, **parameters: Any) -> Any:
+        """Gives one of selenium's commands. Raises HostFault if it fails or takes too long."""
+        return self._wait_for(lambda: self._send(command, {**parameters, "sessionId": self.session_id}), seconds)
 
     def _wait_for(self, action: Callable[[], T], seconds: float) -> T:
         # The call blocks another thread, so that this one can watch the clock, the memory and the log.
@@ -159,3 +155,17 @@ class Driver:
         self._caller.shutdown()
         os.close(self._finished)
         os.close(self._finish)
+
+
+def _connection(port: int) -> "RemoteConnection":
+    from selenium.webdriver.common.proxy import Proxy, ProxyType
+    from selenium.webdriver.remote.client_config import ClientConfig
+    from selenium.webdriver.remote.remote_connection import RemoteConnection
+
+    config = ClientConfig(
+        f"http://127.0.0.1:{port}",
+        proxy=Proxy(raw={"proxyType": ProxyType.DIRECT}),
+        timeout=_FOREVER_SECONDS,
+        init_args_for_pool_manager={"init_args_for_pool_manager": {"retries": False}},
+    )
+    return RemoteConnection(client_config=config)

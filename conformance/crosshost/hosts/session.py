@@ -72,7 +72,7 @@ class Session:
             self.host(name).warm_up()
         if ordered[0] in BROWSERS:
             # The browser can't start before this import ends, so this thread must not compete with it.
-            import_module("selenium.webdriver.remote.webdriver")
+            import_module("selenium.webdriver.remote.remote_connection")
 
     def history(self, suite: Suite) -> History:
         return self._histories.setdefault(suite.name, History())

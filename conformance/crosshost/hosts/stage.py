@@ -1,6 +1,7 @@
 """A suite's own page in a browser, with a real pointer and keyboard. runtime/player.ts is the other end."""
 
 import json
+from base64 import b64decode
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -106,10 +107,10 @@ class Stage:
             self._perform({"type": "key", "id": "keyboard", "actions": strokes})
 
     def _perform(self, source: dict[str, Any]) -> None:
-        self._host.driver.call(lambda web: web.execute("actions", {"actions": [source]}), self._seconds)
+        self._host.driver.execute("actions", self._seconds, actions=[source])
 
     def screenshot(self) -> bytes | None:
         with suppress(HostFault):
-            return self._host.driver.call(lambda web: web.get_screenshot_as_png(), self._load_seconds)
+            return b64decode(self._host.driver.execute("screenshot", self._load_seconds))
         self._host.stop()
         return None
