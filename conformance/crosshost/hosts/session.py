@@ -66,12 +66,14 @@ class Session:
         return self._supervisors[key]
 
     def warm_up(self, names: Iterable[str]) -> None:
-        """Starts the hosts side by side, the slowest first."""
-        ordered = sorted({REFERENCE, *names}, key=lambda name: name not in BROWSERS)
-        for name in ordered:
-            self.host(name).warm_up()
-        if ordered[0] in BROWSERS:
-            # The browser can't start before this import ends, so this thread must not compete with it.
+        """Starts the hosts side by side. Browsers take longest, so they get a head start on the ports' other hosts."""
+        hosts = dict.fromkeys((REFERENCE, *names))
+        browsers = [self.host(name).warm_up() for name in hosts if name in BROWSERS]
+        for name in hosts:
+            if name not in BROWSERS:
+                self.host(name).warm_up(after=() if name == REFERENCE else browsers)
+        if browsers:
+            # They can't start before this import ends, so this thread must not compete with it.
             import_module("selenium.webdriver.remote.remote_connection")
 
     def history(self, suite: Suite) -> History:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
@@ -30,6 +30,7 @@ MAX_DEATHS_IN_A_ROW = 10
 MAX_DEATHS = 100
 # After a fault, this many cases run carefully, so that the next hang is waited for only once.
 _CAREFUL_AFTER_A_FAULT = 100
+_HEAD_START_SECONDS = 1
 
 
 @dataclass
@@ -78,8 +79,9 @@ class Supervisor:
     def submit(self, work: Callable[[], T]) -> Future[T]:
         return self._thread.submit(work)
 
-    def warm_up(self) -> None:
-        self.submit(lambda: self._once("", self.host.start))
+    def warm_up(self, after: Sequence[Future[None]] = ()) -> Future[None]:
+        self.submit(lambda: wait(after, _HEAD_START_SECONDS))
+        return self.submit(lambda: self._once("", self.host.start))
 
     def run(self, suite: Suite, cases: Sequence[Case], *, keep: int = 0, careful: bool = False) -> Traces:
         """Raises InputError if the code doesn't load, and UnavailableError if the host doesn't start."""
