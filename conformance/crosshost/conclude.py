@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from crosshost.check import flaky
 from crosshost.check.describe import describe
-from crosshost.check.grouping import Group
+from crosshost.check.grouping import Group, without_echoes
 from crosshost.check.inspection import Inspection
 from crosshost.check.judge import Judge
 from crosshost.check.known import excusing, hangs_on_cause
@@ -31,7 +31,7 @@ def conclude(inspection: Inspection) -> Report:
         inspection = replace(inspection, notes=[*inspection.notes, *notes])
     findings, known = list(inspection.findings), list[Finding]()
     occurrences: Counter[int] = Counter()
-    for group in groups:
+    for group in without_echoes(groups):
         excuses = excusing(suite, group.first, group.cause.id if group.cause else None)
         shown = known if excuses else findings
         finding = describe(judge, group, named=inspection.named_cases, replay=len(shown) < MAX_EXAMINED_GROUPS)

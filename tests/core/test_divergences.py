@@ -166,3 +166,18 @@ def test_more_jobs_find_the_same(result, project):
         result.finding("many")[key] for key in ("case", "step", "count")
     ]
     assert spread.suite("many")["steps"] == 8000
+
+
+def test_one_fault_that_spoils_more_paths_in_some_cases_is_one_finding(tmp_path):
+    project = Project(tmp_path)
+    python = COUNTER_PY.replace('{"total": self.total}', '{"a": self.total, "b": -self.total, "big": self.total > 8}')
+    snapshot = "{ a: this.total, b: -this.total, big: this.total > 8 }"
+    cases = {"three": [1, 7], "two": [0] * 6 + [7], "two-again": [5, 7]}
+    project.add("echoes", python, counter_ts("if (command === 7) command++", snapshot), cases=cases)
+    second_fault = counter_ts("if (command === 7) command++", snapshot.replace("> 8", "> 8 || this.total === 5"))
+    project.add("apart", python, second_fault, cases=cases)
+    project.record()
+    result = project.verify()
+    assert [result.finding("echoes")[key] for key in ("case", "count")] == ["two", 3]
+    assert "step 6, after 0 (6 times)" in result.out
+    assert sorted(it["count"] for it in result.findings("apart")) == [1, 2]

@@ -179,3 +179,9 @@ def test_fuzz_and_pytest_name_causes_too(run):
     printed = project.run("-k", "dial and node", module="pytest").out
     assert "modulo-sign at dial.py:8 (confirmed)" in printed
     assert "half-rounding at dial.py:10 (confirmed)" in printed
+
+
+def test_a_missing_lower_bound_is_not_taken_for_rounding(project):
+    port = "export const f = (x: number) => x / 7000;"
+    project.add("bound", "def f(x):\n    return max(x / 7000, 0.001)", port, cases=calls(5, 6), export="f").record()
+    assert project.verify().finding()["cause"] is None

@@ -52,9 +52,13 @@ def signature(failure: Failure) -> Hashable:
         return failure.kind, failure.hosts
     if failure.kind == "stale":
         return failure.kind, failure.message
+    return circumstances(failure), _places(failure)
+
+
+def _places(failure: Failure) -> frozenset[str]:
     # A result mostly follows from the state, so it tells failures apart only where the states agree.
     in_state = [path for path in failure.paths if path.startswith("state")]
-    return circumstances(failure), frozenset(map(generalize, in_state or failure.paths))
+    return frozenset(map(generalize, in_state or failure.paths))
 
 
 def circumstances(failure: Failure) -> Hashable:
@@ -62,6 +66,27 @@ def circumstances(failure: Failure) -> Hashable:
     raised = (failure.expected_error, failure.actual_error) if "error" in failure.paths else ()
     errors = tuple(error and error.classes[0] for error in raised)
     return failure.kind, failure.hosts, errors, _PARTICULARS.sub("", failure.message), failure.known
+
+
+def without_echoes(groups: Iterable[Group]) -> list[Group]:
+    """One fault spoils more paths in some cases than in others. Each group joins one with part of its paths."""
+    groups, joined = list(groups), set[int]()
+    plain = [it for it in groups if it.first.kind == "divergence" and not (it.cause or isinstance(it.first, _Placed))]
+    founders: list[Group] = []
+    for group in sorted(plain, key=lambda it: (len(_places(it.first)), -it.count)):
+        if founder := next((it for it in founders if _echoes(group.first, it.first)), None):
+            founder.failures += group.failures
+            founder.count += group.count
+            joined.add(id(group))
+        else:
+            founders.append(group)
+    return [group for group in groups if id(group) not in joined]
+
+
+def _echoes(failure: Failure, other: Failure) -> bool:
+    # One shared path says little: two faults easily meet in a score or a checksum.
+    places = _places(other)
+    return len(places) > 1 and places < _places(failure) and circumstances(failure) == circumstances(other)
 
 
 class Groups:

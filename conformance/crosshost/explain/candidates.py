@@ -51,21 +51,27 @@ class Candidates:
     # Importing the reference anew costs about as much as this many steps.
     _STEPS_FOR_A_RUN = 300
     _STEPS_FOR_A_HANG = 30_000
+    # One step may be a whole simulation, so a slow run counts by its CPU time.
+    _STEPS_FOR_A_SECOND = 100_000
 
     def __init__(self, lab: Lab, base: Switches, seen: Observation, budget: Budget):
         self._lab, self._base, self._seen, self._budget = lab, base, seen, budget
         self._slips = slips_of(lab)
         self._runs: dict[Switches, Run] = {}
+        self._watched: set[Switches] = set()
         self.wrong = self.wrong_under(base) or []
 
     def _run(self, on: Switches, *, watch: bool = False) -> Run:
-        if watch or on not in self._runs:
+        if on not in (self._watched if watch else self._runs):
             case = self._seen.case
-            (run,) = self._lab.run([case], on, unwatched=self._slips if watch else None, keep=1, trusted=not on)
-            self._budget.steps -= (
-                self._STEPS_FOR_A_RUN + len(case.commands) if run.trace.digests else self._STEPS_FOR_A_HANG
-            )
+            pace = self._runs[self._base].seconds if self._runs else None
+            unwatched = self._slips if watch else None
+            (run,) = self._lab.run([case], on, unwatched=unwatched, keep=1, trusted=not on, pace=pace)
+            steps = self._STEPS_FOR_A_RUN + len(case.commands) if run.trace.digests else self._STEPS_FOR_A_HANG
+            self._budget.steps -= max(steps, int(run.seconds * self._STEPS_FOR_A_SECOND))
             self._runs[on] = run
+            if watch:
+                self._watched.add(on)
         return self._runs[on]
 
     def wrong_under(self, on: Switches) -> list[Steps] | None:

@@ -103,6 +103,9 @@ class _Regrouping:
         shares = [list(self._shares(failure)) for failure in group.failures]
         rests = [failure for parts in shares for cause, failure in parts if cause is None]
         hinted = {id(it): hints.hint_id(it, hosts_differ=self._hosts_differ(it)) for it in rests}
+        rounded = [it for it in rests if hinted[id(it)] == hints.ROUNDED and not it.known]
+        if hints.is_one_round_number(rounded):
+            hinted |= {id(it): None for it in rounded}
         if None in hinted.values():
             # A plain bug stays one finding, unless a known difference has to tell its cases apart.
             hinted |= {id(it): None for it in rests if not it.known and hints.may_be_chance(it, hinted[id(it)])}

@@ -88,6 +88,7 @@ class Evidence:
         offered = self._gather(at_hand, min(_STEPS, _FRAME_BYTES // frame_bytes))
         plain = lab.run([case for case, _ in offered], hangs=_MAX_HANGS)
         usable = [pair for pair, run in zip(offered, plain, strict=True) if not run.trace.fault]
+        self._pace = max((run.seconds for run in plain if not run.trace.fault), default=None)
         self._samples = list(self._on_port(host, usable, deadline))
         self.sufficient = len(self._samples) >= min(len(offered) / 2, _CASES / 2)
 
@@ -124,13 +125,13 @@ class Evidence:
 
         They explain `shown` at these `paths`. Elsewhere the port may be wrong for reasons of its own.
         """
-        lab, hearing = self._lab, _Hearing(model - accepted, set(paths))
+        hearing = _Hearing(model - accepted, set(paths))
         if accepted not in self._traces:
-            runs = lab.run([it.case for it in self._samples], accepted, keep=ALL_FRAMES, hangs=_MAX_HANGS)
+            runs = self._run(self._samples, accepted)
             self._traces = {accepted: [run.trace for run in runs]}
         pairs = list(zip(self._samples, self._traces[accepted], strict=True))
         for part in (pairs[:_FIRST_LOOK], pairs[_FIRST_LOOK:]):
-            runs = lab.run([sample.case for sample, _ in part], model, keep=ALL_FRAMES, hangs=_MAX_HANGS)
+            runs = self._run([sample for sample, _ in part], model)
             for (sample, before), run in zip(part, runs, strict=True):
                 self._hear(hearing, sample, before, run)
             if hearing.contradictions:
@@ -139,6 +140,9 @@ class Evidence:
             return Objection(min(related, key=_size), contradicts=False)
         # Any two errors agree, so an error proves nothing.
         return Objection(shown, contradicts=True) if shown.raised and hearing.tried - hearing.supported else None
+
+    def _run(self, samples: Sequence[_Sample], on: Switches) -> list[Run]:
+        return self._lab.run([it.case for it in samples], on, keep=ALL_FRAMES, hangs=_MAX_HANGS, pace=self._pace)
 
     def _hear(self, hearing: _Hearing, sample: _Sample, before: Trace, run: Run) -> None:
         lab, port, after = self._lab, sample.port, run.trace

@@ -56,6 +56,13 @@ def may_be_chance(failure: Failure, hint: str | None) -> bool:
     return hint == REORDERED or (hint == ROUNDED and (_rounded_to(_number_pairs(failure)) or 0) < 2)
 
 
+def is_one_round_number(failures: Sequence[Failure]) -> bool:
+    """Whether all that speaks for rounding is one number such as 0.001, which may as well be a bound or a default."""
+    pairs = [pair for failure in failures for pair in _number_pairs(failure) if _is_shortened(pair)]
+    shorter = {min(pair[1:], key=_decimals) for pair in pairs}
+    return len(shorter) == 1 and _digits(shorter.pop()) == 1
+
+
 def hint(suite: Suite, id: str, failures: Sequence[Failure], *, hosts_differ: bool) -> Cause:
     first = failures[0]
     pairs = [pair for failure in failures for pair in _number_pairs(failure)] if id in (NOISE, ROUNDED) else []
@@ -140,10 +147,11 @@ def _rounded_to(pairs: Sequence[_Pair]) -> int | None:
 def _is_shortened(pair: _Pair) -> bool:
     # A double that nobody rounded has 15 to 17 digits.
     short = min(pair[1:], key=_decimals)
-    return (
-        _decimals(pair.expected) != _decimals(pair.actual)
-        and len(Decimal(repr(short)).normalize().as_tuple().digits) <= 13
-    )
+    return _decimals(pair.expected) != _decimals(pair.actual) and _digits(short) <= 13
+
+
+def _digits(number: float) -> int:
+    return len(Decimal(repr(number)).normalize().as_tuple().digits)
 
 
 def _port_rounds(pair: _Pair) -> bool:

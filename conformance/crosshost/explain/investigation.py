@@ -15,6 +15,9 @@ from crosshost.suite.case import Case
 from crosshost.values.paths import Steps
 
 _STEPS_FOR_A_FRAME = 600_000
+# Once this much has been spent in vain, the port is probably just wrong, and further frames get a quick look.
+_STEPS_IN_VAIN = 900_000
+_STEPS_FOR_A_QUICK_LOOK = 60_000
 _STEPS_FOR_A_HEARING = 12_000
 _SCREENED_FRAMES = 200
 _FAILED_FRAMES_IN_A_GROUP = 6
@@ -31,7 +34,7 @@ class Investigation:
         self.model: Switches = frozenset()
         self._host = host
         self._evidence: Evidence | None = None
-        self._failed_searches = 0
+        self._failed_searches = self._in_vain = 0
         self._objections: dict[Hashable, Objection | None] = {}
 
     def study(self, frames: Sequence[Observation], at_hand: Sequence[Case], deadline: float) -> None:
@@ -42,7 +45,8 @@ class Investigation:
         while leads := self._leads(frames, failed):
             before = self.model
             for likeness, seen in leads.items():
-                budget = Budget(_STEPS_FOR_A_FRAME, deadline)
+                steps = min(max(_STEPS_IN_VAIN - self._in_vain, _STEPS_FOR_A_QUICK_LOOK), _STEPS_FOR_A_FRAME)
+                budget = Budget(steps, deadline)
                 if budget.spent or len(failed) >= _FAILED_FRAMES_IN_A_GROUP:
                     return
                 deep = not failed and self._failed_searches < _FAILED_SEARCHES_OF_SETS
@@ -51,6 +55,7 @@ class Investigation:
                     break
                 failed.add(likeness)
                 self._failed_searches += deep
+                self._in_vain += steps - budget.steps
             if self.model is before:
                 return
 

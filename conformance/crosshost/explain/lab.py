@@ -73,9 +73,8 @@ class Lab:
         names = [switch.name for switch in on]
         seconds = self.suite.timeout * _WATCHING_SLOWDOWN
         if not trusted:
-            seconds = min(
-                _GRACE_SECONDS + _SLOWDOWN * (pace or self._slowest), max(self.suite.timeout, 3 * self._slowest)
-            )
+            pace = self._slowest if pace is None else pace
+            seconds = min(_GRACE_SECONDS + _SLOWDOWN * pace, max(self.suite.timeout, 3 * self._slowest))
         runs: list[Run] = []
         for _ in range(hangs):
             if len(runs) == len(cases):
@@ -103,7 +102,7 @@ class Lab:
             except HostFault:
                 items.close()
             if len(runs) < len(cases):
-                runs.append(_hung())
+                runs.append(_hung(seconds))
         return runs + [_hung() for _ in cases[len(runs) :]]
 
     def _run_of(self, item: Json, case: Case, keep: int) -> Run:
@@ -145,5 +144,5 @@ class Lab:
         return next((step for step in range(max(left.length, right.length)) if not self.alike(left, right, step)), None)
 
 
-def _hung() -> Run:
-    return Run(Trace("", fault=Fault("timeout", None, "it hung, died or could not be imported")))
+def _hung(seconds: float = 0) -> Run:
+    return Run(Trace("", fault=Fault("timeout", None, "it hung, died or could not be imported")), seconds=seconds)

@@ -1,7 +1,8 @@
 """One finding as text, for the terminal, pytest and JUnit alike."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from rich.text import Text
 
@@ -12,6 +13,7 @@ from crosshost.words import counted, shortened, visible
 
 _SHOWN_PATHS = 12
 _SHOWN_COMMANDS = 12
+_LONG_RUN = 5
 _SHOWN_OUTPUT_LINES = 30
 _LABEL_WIDTH = 13
 
@@ -98,9 +100,16 @@ def _inputs(finding: Finding) -> Iterator[tuple[str, Text]]:
         yield "command", Text("none yet: this is the new machine")
         return
     yield "command", safe(value_text(finding.commands[step - 1]))
-    before = [value_text(command, 60) for command in finding.commands[max(step - 1 - _SHOWN_COMMANDS, 0) : step - 1]]
-    after = f"after {'..., ' * (step - 1 > _SHOWN_COMMANDS)}{', '.join(before)}" if before else "the new machine"
+    before = list(_in_runs(finding.commands[: step - 1]))
+    shown = ["..."] * (len(before) > _SHOWN_COMMANDS) + before[-_SHOWN_COMMANDS:]
+    after = f"after {', '.join(shown)}" if before else "the new machine"
     yield "last agreed" if finding.differences else "last step", safe(f"step {step - 1}, {after}")
+
+
+def _in_runs(commands: Sequence[Json]) -> Iterator[str]:
+    for text, run in groupby(json.dumps(command, ensure_ascii=False) for command in commands):
+        count, short = len(list(run)), shortened(text, 60)
+        yield from [f"{short} ({count:,} times)"] if count >= _LONG_RUN else [short] * count
 
 
 def sides(finding: Finding) -> tuple[str, str]:

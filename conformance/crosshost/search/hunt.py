@@ -79,7 +79,8 @@ class Hunt:
             self.inspection.groups = Triage(laboratory).groups(heaps)
             if laboratory.out_of_time:
                 self.inspection.notes.append("shrinking ran out of time, so a shorter case may exist")
-        return conclude(self.inspection)
+        report = conclude(self.inspection)
+        return replace(report, findings=tuple(sorted(report.findings, key=lambda it: -it.count)))
 
 
 def hunt_in(
