@@ -22,6 +22,12 @@ def block(page, language):
     return next(text for found, _, text in manual.blocks(page) if found == language)
 
 
+def test_the_readme(tmp_path):
+    assert manual.follow("README.md", tmp_path) == 3
+    targets = re.findall(r"`make (\w+)`", (manual.ROOT / "README.md").read_text(encoding="utf-8"))
+    assert targets and subprocess.run(["make", "--dry-run", *targets], cwd=manual.ROOT).returncode == 0
+
+
 def test_getting_started(tmp_path):
     assert manual.follow("docs/getting-started.md", tmp_path) == 6
 
