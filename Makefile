@@ -47,7 +47,9 @@ format: packages
 setup: packages
 	$(WITH_NODE) $(BIN)/crosshost setup
 
+# An installed wheel comes compiled. Under PYTHONDONTWRITEBYTECODE, a checkout would be compiled at every start.
 packages: $(VENV) $(NODE_MODULES) node
+	@$(BIN)/python -m compileall -qq conformance || true
 
 clean:
 	rm -rf .venv .tools node_modules out dist .hypothesis .mypy_cache .pytest_cache .ruff_cache
