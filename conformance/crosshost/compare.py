@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from crosshost.limits import MAX_DEPTH
+from crosshost.pairing import perfect_pairing
 from crosshost.suite.model import Rule
 from crosshost.values.canonical import parse, write
 from crosshost.values.paths import Steps, format_path
@@ -95,6 +96,13 @@ class Comparer:
         ]
         return sorted(found, key=lambda it: [(isinstance(step, str), step) for step in it.steps])
 
+    @_deep_stack()
+    def glance(self, expected: str, actual: str) -> list[Difference]:
+        """The same differences in no order, and far sooner, for steps that may never be reported."""
+        if expected == actual or (rest := self._rest(expected, actual)) is None:
+            return []
+        return list(_leaves((), rest.expected, rest.actual))
+
     def notice(self, frames: Sequence[str]) -> None:
         """Marks the rules whose paths occur in these frames."""
         for text in frames:
@@ -166,25 +174,32 @@ class Comparer:
         return bool(met)
 
     def _same_items(self, steps: Steps, expected: list[Json], actual: list[Json]) -> bool:
-        """Whether the items pair up. Sorting brings partners together, so the first try is mostly right."""
         if len(expected) != len(actual):
             return False
-        free = sorted(actual, key=_sort_key, reverse=True)
-        for index, item in sorted(enumerate(expected), key=lambda pair: _sort_key(pair[1])):
-            at = (*steps, index)
-            was_trying, self._trying = self._trying, True
-            partner = next((n for n in reversed(range(len(free))) if not self._narrow(at, item, free[n])), None)
-            self._trying = was_trying
-            if partner is None:
-                return False
-            chosen = free.pop(partner)
-            if not was_trying:
-                self._narrow(at, item, chosen)  # only the pairing that stands counts toward the largest error
-        return True
+        # Sorting brings partners together, so the first try is mostly right.
+        left, right = sorted(enumerate(expected), key=lambda pair: _sort_key(pair[1])), sorted(actual, key=_sort_key)
+
+        def fits(mine: int, theirs: int) -> bool:
+            index, item = left[mine]
+            return self._narrow((*steps, index), item, right[theirs]) is None
+
+        was_trying, self._trying = self._trying, True
+        pairs = perfect_pairing(len(left), fits)
+        self._trying = was_trying
+        # Only the pairing that stands counts toward the largest error.
+        return pairs is not None and (was_trying or all(fits(mine, theirs) for theirs, mine in pairs.items()))
 
 
 def _whole(expected: Json, actual: Json) -> _Rest:
     return _Rest(write(expected).decode(), write(actual).decode(), 1)
+
+
+def _leaves(steps: Steps, expected: Any, actual: Any) -> Iterator[Difference]:
+    if type(expected) is dict:
+        for key in expected | actual:
+            yield from _leaves((*steps, key), expected.get(key), actual.get(key))
+    else:
+        yield Difference(steps, expected, actual)
 
 
 def _leaf(value: object) -> str | None:

@@ -28,6 +28,8 @@ def conclude(inspection: Inspection) -> Report:
         from crosshost.explain.causes import with_causes
 
         groups, notes = with_causes(judge.session, suite, groups)
+        if inspection.shrink:
+            inspection.shrink(groups)
         inspection = replace(inspection, notes=[*inspection.notes, *notes])
     findings, known = list(inspection.findings), list[Finding]()
     occurrences: Counter[int] = Counter()

@@ -149,7 +149,7 @@ class SuiteSummary:
 class Shard:
     index: int
     count: int
-    # Of the golden files, so that shards of different fixtures are never merged.
+    # Of the golden files and the ports' sources, so that shards of different runs are never merged.
     fingerprint: str = ""
 
     def has(self, ordinal: int) -> bool:

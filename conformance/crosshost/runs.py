@@ -4,8 +4,10 @@ import hashlib
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from pathlib import Path
 
 from crosshost.check.coverage import with_empty_suites, with_unused_known
+from crosshost.check.oversights import oversights
 from crosshost.check.record import Recording, record
 from crosshost.check.verify import Fixtures, Verification
 from crosshost.conclude import conclude
@@ -28,9 +30,12 @@ def verify_suites(
         under_way = [Verification.of(session, Fixtures(suite, files), hosts[suite], shard) for suite in suites]
         _pack_ahead(session, [suite for suite in suites if set(hosts[suite]) & set(BROWSERS)])
         inspections = [verification.finish() for verification in under_way]
-    report = Report.join(map(conclude, inspections))
     if shard and shard.count > 1:
-        return replace(report, shard=replace(shard, fingerprint=_fingerprint(suites)))
+        shard = replace(shard, fingerprint=_fingerprint(session, suites))
+        return replace(Report.join(map(conclude, inspections)), shard=shard)
+    for inspection in inspections:
+        inspection.notes += oversights(inspection.judge)
+    report = Report.join(map(conclude, inspections))
     return replace(with_unused_known(with_empty_suites(report)), shard=shard)
 
 
@@ -41,11 +46,16 @@ def _pack_ahead(session: Session, suites: Sequence[Suite]) -> None:
             runner_page(suite, session.bundler)
 
 
-def _fingerprint(suites: Sequence[Suite]) -> str:
+def _fingerprint(session: Session, suites: Sequence[Suite]) -> str:
+    """The same on every machine that has the same checkout, whatever its path and line ends."""
     digest = hashlib.sha256()
     for suite in suites:
-        if suite.golden_file.exists():
-            with suite.golden_file.open("rb") as lines:
+        files = [suite.golden_file]
+        # A port that can't be bundled is in the report already, or no host needs it.
+        with suppress(CrosshostError):
+            files += session.bundler.port(suite, "node").sources if suite.port else []
+        for file in filter(Path.is_file, files):
+            with file.open("rb") as lines:
                 for line in lines:
                     digest.update(line.rstrip())
     return digest.hexdigest()[:16]

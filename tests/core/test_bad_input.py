@@ -36,6 +36,7 @@ SCHEMA = '{"properties": {"start": {"type": "integer"}}, "additionalProperties":
         (SUITE + '[tool.crosshost.suites.a.compare]\nstate.x = "ignore"', 4, "needs quotes"),
         (SUITE + '[tool.crosshost.suites.a.compare]\n"mu" = "ignore"', 4, "must start with state or result"),
         (SUITE + '[tool.crosshost.suites.a.compare]\n"state[" = "ignore"', 4, "is not a path"),
+        (SUITE + '[tool.crosshost.suites.a.compare]\n"state.*" = "ignore"\n"state.a.b" = "exact"', 5, "do nothing"),
         (SUITE + '[[tool.crosshost.suites.a.known]]\nreason = "all"', 3, "would excuse every difference"),
         ('[tool.crosshost.programs]\nnode = ["x"]', 2, "built-in host"),
         ("[project]", None, "crosshost init"),
@@ -161,3 +162,21 @@ def test_progress_shows_on_a_terminal_and_not_in_a_log(project):
     assert b"/60" in os.read(screen, 1 << 16)
     os.close(screen)
     os.close(terminal)
+
+
+def test_a_report_replaces_no_file_of_the_project(project):
+    project.add(cases={"one": [1]}).record()
+    project.write("index.html", "<p>mine")
+    for name in ("counter.py", "counter.ts", "pyproject.toml", "index.html", "fixtures/counter/golden.jsonl"):
+        before = (project.root / name).read_bytes()
+        assert project.run("verify", "--json", name).exit == 2
+        assert (project.root / name).read_bytes() == before
+    assert "folder" in project.run("verify", "--html", "fixtures").err
+    assert "two reports" in project.run("verify", "--json", "out", "--junit", "./out").err
+    assert [project.run("verify", "--html", "report.html").exit for _ in range(2)] == [0, 0]
+
+
+def test_a_function_s_command_must_be_a_list_of_arguments(project):
+    project.add("f", "def f(n): return n", "export const f = (n: number) => n;", cases={"one": [[1], 5]}, export="f")
+    result = project.run("record")
+    assert (result.exit, "cases.json:8" in result.err) == (2, True), result.text

@@ -1,10 +1,13 @@
 import math
+from itertools import permutations
 
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 
 from any_value import any_value
 from crosshost.compare import Comparer
+from crosshost.pairing import perfect_pairing
 from crosshost.suite.model import Rule
 from crosshost.values.canonical import encode
 from crosshost.values.paths import Pattern
@@ -25,6 +28,21 @@ def paths(expected, actual, rules=None):
 @given(any_value, any_value)
 def test_without_rules_frames_differ_exactly_when_their_texts_do(left, right):
     assert bool(paths(left, right)) == (encode(left) != encode(right))
+
+
+@given(any_value, any_value)
+def test_a_glance_sees_the_differences_that_are_reported(left, right):
+    frames = [encode({"state": state}).decode() for state in (left, right)]
+    assert set(Comparer().glance(*frames)) == set(Comparer().differences(*frames))
+
+
+@given(st.integers(0, 5), st.sets(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=6))
+def test_items_are_paired_whenever_they_can_be(count, fitting):
+    pairs = perfect_pairing(count, lambda left, right: (left, right) in fitting)
+    possible = [
+        order for order in permutations(range(count)) if fitting.issuperset(zip(order, range(count), strict=True))
+    ]
+    assert not possible if pairs is None else tuple(pairs[right] for right in range(count)) in possible
 
 
 def nested(value, depth=250):
@@ -67,6 +85,7 @@ LOOSE = {"abs": 0.1}
             {"state": "unordered", "state[*].at": "ignore"},
             [],
         ),
+        ([[1.0, 5], [1.1, 9]], [[1.05, 9], [1.06, 5]], {"state": "unordered", "state[*]": {"abs": 0.07}}, []),
         ({1.0, 9.99}, {10.0, 1.01}, {"state": LOOSE}, []),
         (nested(1), nested(2), {}, ["state" + "[0]" * 250]),
         (list(range(500)), list(range(1, 501)), {}, ["state"]),

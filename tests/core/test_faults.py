@@ -45,6 +45,9 @@ FAULTS = {
         "crash",
         "256 levels",
     ),
+    "timer": ("", None, "setTimeout(() => { throw new Error('late') })", "crash", "threw Error: late"),
+    "microtask": ("", None, "queueMicrotask(() => { throw new Error('soon') })", "crash", "threw Error: soon"),
+    "rejection": ("", None, "Promise.reject(new Error('lost'))", "crash", "threw Error: lost"),
     "snapshot": ("", "del self.total; return", "this.snapshot = () => null.x; return", "crash", "snapshot()"),
 }
 IN_PYTHON = [name for name, fault in FAULTS.items() if fault[1]]
@@ -135,6 +138,14 @@ def test_a_death_that_does_not_recur_is_still_a_finding(project):
     finding = project.verify().finding()
     assert (finding["kind"], finding["case"]) == ("flaky", "faulty")
     assert "SIGABRT" in finding["message"]
+
+
+def test_an_uncaught_error_that_does_not_recur_is_still_a_finding(project):
+    port = counter_ts("if (command === 7 && !seen++) Promise.reject(new Error('once'))", top="let seen = 0;")
+    project.add(port=port, cases=CASES).record()
+    finding = project.verify().finding()
+    assert (finding["kind"], finding["case"]) == ("crash", "faulty")
+    assert "this case or an earlier one threw Error: once" in finding["message"]
 
 
 def test_two_large_frames_that_differ_in_one_place(project):

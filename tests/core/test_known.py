@@ -31,6 +31,11 @@ def project(tmp_path_factory):
     add("flaky", counter_ts("if (command === 7) command += Math.random()"), 'hosts = ["node"]')
     later = "if (command === 7) { this.total += 7; return false } if (command === 2) command++"
     add("later", counter_ts(later), 'paths = ["result"]')
+    parted = counter_ts("if (command === 7) command++; if (command === 2) return this.total += 2, null")
+    add("parted", parted, 'paths = ["state.total"]')
+    at_once = counter_ts("if (command === 2) missing()", snapshot="{ total: this.total + 1 }")
+    add("parted_at_once", at_once, 'paths = ["state.total"]')
+    add("typo", counter_ts("if (command === 2) missing()"), 'cause = "one-side-raises"')
     add(
         "dies_later",
         counter_ts("if (command === 2) process.exit(1); if (command === 7) command++"),
@@ -69,12 +74,28 @@ def test_a_run_with_only_known_differences_passes(project):
         ("crashes", "crash", "seven", 2),
         ("flaky", "flaky", "seven", 2),
         ("later", "divergence", "seven", 3),
+        ("parted", "divergence", "seven", 3),
+        ("parted_at_once", "divergence", "seven", 3),
+        ("typo", "divergence", "seven", 3),
         ("dies_later", "crash", "seven", 3),
     ],
 )
 def test_it_excuses_nothing_else(result, suite, kind, case, step):
     finding = result.finding(suite)
     assert (finding["kind"], finding["case"], finding["step"]) == (kind, case, step)
+
+
+def test_a_finding_says_when_it_may_follow_from_a_known_difference(result):
+    assert result.finding("later")["nextStep"] == ""
+    assert "had parted the states" in result.finding("parted")["nextStep"]
+
+
+def test_a_known_cause_does_not_excuse_a_later_step_at_the_same_path(tmp_path):
+    port = "export const f = (n: number) => (n === 5 ? 0 : (n / 3) * (1 + 2 ** -52));"
+    cases, settings = {"calls": [[1], [2], [5]]}, known('cause = "float-noise"')
+    project = Project(tmp_path).add("f", "def f(n): return n / 3", port, cases=cases, export="f", settings=settings)
+    project.record()
+    assert project.verify().finding()["step"] == 3
 
 
 def test_one_that_no_longer_occurs_fails_a_full_run(result):
@@ -85,7 +106,7 @@ def test_one_that_no_longer_occurs_fails_a_full_run(result):
 def test_a_failure_whose_cause_was_not_looked_for_is_not_excused_by_cause(tmp_path):
     python = "def f(n):\n    return [n / 3, 'x' * 500_000]"
     port = "export const f = (n: number) => [(n / 3) * (1 + 2 ** -52), 'x'.repeat(500_000)];"
-    cases = {f"call-{n}": [[n]] for n in range(1, 21)}
+    cases = {f"call-{n}": [[n]] for n in range(1, 56)}
     project = Project(tmp_path).add(
         "big", python, port, cases=cases, export="f", settings=known('cause = "float-noise"')
     )

@@ -67,3 +67,42 @@ def test_a_port_without_step_does_not_pass_for_one_that_rejects(project):
     project.add(python=python, port=counter_ts().replace("step(", "stpe("), cases={"one": [2]})
     project.run("record")
     assert project.verify().finding()["kind"] == "crash"
+
+
+def test_a_case_without_commands_counts_only_where_no_case_has_one(project):
+    broken = counter_py("raise TypeError"), counter_ts("throw new TypeError()")
+    project.add("raises", *broken, cases=CASES | {"none": []}).add("built", cases={"none": []})
+    project.run("record")
+    assert [gap["suite"] for gap in project.verify().report["gaps"]] == ["raises"]
+    for shard in (1, 2):
+        project.run("verify", "raises", "--shard", f"{shard}/2", "--json", f"{shard}.json")
+    assert project.run("merge", "1.json", "2.json").exit == 3
+
+
+def test_generated_cases_without_a_command_are_not_recorded(project):
+    result = project.add(python=COUNTER_PY.replace("[-1, 1, 5]", "[]"), settings="generate = {}").run("record")
+    assert (result.exit, project.golden().exists()) == (2, False)
+    assert "commands() offered none" in result.err
+
+
+def test_a_link_that_leads_nowhere_is_not_an_absent_file(project):
+    project.add(settings="generate = { cases = 2 }").record()
+    for name in ("cases.json", "spec.json", "spec.schema.json"):
+        (link := project.golden().with_name(name)).symlink_to("moved.json")
+        result = project.run("verify")
+        assert (result.exit, name in result.err) == (2, True)
+        link.unlink()
+
+
+def test_what_had_no_effect_is_pointed_out(project):
+    settings = 'page = "page.html"\nerrors = { LookupError = "Error", ValueErorr = "Error" }'
+    raising = counter_py("if command == 2: raise KeyError"), counter_ts("if (command === 2) throw new Error()")
+    project.add("counter", *raising, cases=CASES, settings=settings).write("fixtures/counter/specs.json", "{}")
+    project.add("f", "def f(items): items.sort()", "export function f() {}", cases={"one": [[[2, 1]]]}, export="f")
+    project.record()
+    result = project.verify()
+    page, errors, file = result.suite("counter")["notes"]
+    assert "page was not played" in page
+    assert "no step raised ValueErorr" in errors
+    assert "specs.json is not read; did you mean spec.json?" in file
+    assert "f: every frame is the same" in result.out

@@ -139,3 +139,12 @@ def test_a_changed_error_class_makes_the_file_stale(project):
     project.add(python=counter_py("if command == 7: raise KeyError"), port=port, cases=CASES).record()
     project.write("counter.py", counter_py("if command == 7: raise IndexError"))
     assert (project.verify().finding()["kind"]) == "stale"
+
+
+def test_trace_shows_a_stale_golden_file_beside_the_hosts(project):
+    project.add(cases={"one": [1, 2]}).record()
+    project.write("counter.py", counter_py("if command == 2: command = 3"))
+    project.write("counter.ts", counter_ts("if (command === 2) command = 3"))
+    result = project.run("trace", "counter", "one")
+    assert (result.exit, "state.total = 3, not 4" in result.out) == (1, True)
+    assert "golden file differs from the reference at step 2" in result.out

@@ -58,3 +58,18 @@ def test_reports_that_do_not_belong_together_are_refused(project, passing):
     }.items():
         result = project.run("merge", name, *passing[1:])
         assert (result.exit, said in result.err) == (2, True), result.text
+
+
+def test_shards_of_different_ports_are_refused(tmp_path):
+    project = Project(tmp_path).add(port='export { Machine } from "./inner";', cases={"one": [1], "two": [2]})
+    project.record()
+    for shard in (1, 2):
+        project.write("inner.ts", counter_ts(f"if (command !== {shard}) command++"))
+        assert project.run("verify", "--shard", f"{shard}/2", "--json", f"{shard}.json").exit == 0
+    result = project.run("merge", "1.json", "2.json")
+    assert (result.exit, "ports" in result.err) == (2, True)
+
+
+def test_a_shard_without_a_case_says_so(project):
+    result = project.run("verify", "tiny", "--shard", "2/2")
+    assert (result.exit, "no case falls to this shard" in result.out) == (3, True)

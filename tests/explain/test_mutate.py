@@ -1,7 +1,7 @@
 import pytest
 
 import manual
-from projects import Project
+from projects import Project, counter_py
 
 TILL = """
 class Machine:
@@ -76,3 +76,10 @@ def test_the_repository_s_own_suites_miss_nothing():
     own.root = manual.ROOT
     result = own.run("mutate", "ashdeck", "tutorial", "funnel", "story")
     assert result.exit == 0, result.text
+
+
+def test_a_limit_that_no_case_reaches_is_listed(project):
+    project.add(python=counter_py("command = min(command, 60)"), cases={"one": [1]}).record()
+    assert ("dropped-limit", "counter.py:7") in places(
+        project.report("mutate").suite("counter")["mutants"]["noDifference"]
+    )

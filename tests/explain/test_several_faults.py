@@ -185,3 +185,22 @@ def test_a_missing_lower_bound_is_not_taken_for_rounding(project):
     port = "export const f = (x: number) => x / 7000;"
     project.add("bound", "def f(x):\n    return max(x / 7000, 0.001)", port, cases=calls(5, 6), export="f").record()
     assert project.verify().finding()["cause"] is None
+
+
+def test_a_wrong_threshold_that_lies_on_a_tie_is_not_taken_for_rounding(tmp_path):
+    python = "def f(cents: int): return round(cents * 0.0825) + (cents > 200)"
+    port = """const even = (x: number) => (Math.abs(x % 1) === 0.5 ? 2 * Math.round(x / 2) : Math.round(x));
+        export const f = (cents: number) => even(cents * 0.0825) + (cents >= 200 ? 1 : 0);"""
+    project = Project(tmp_path).add("fee", python, port, cases={"edge": [[199], [200], [201]]}, export="f")
+    project.record()
+    assert project.verify().finding()["cause"] is None
+
+
+def test_fuzz_shrinks_a_case_for_each_cause(tmp_path):
+    python = "def f(text: str):\n    if len(text) <= 5:\n        return text\n    return text[:4] + '.'"
+    port = "export const f = (text: string) => (text.length <= 5 ? text : text.slice(0, 4) + '.');"
+    project = Project(tmp_path).add("lines", python, port, export="f")
+    project.add("line", "def f(text: str): return text if len(text) <= 5 else text[:4] + '.'", port, export="f")
+    result = project.report("fuzz", "--seed", 1, "--cases", 60)
+    assert result.finding("line")["cause"]["id"] == "utf16"
+    assert {(len(it["commands"]), len(it["commands"][0][0]) <= 6) for it in result.findings("lines")} == {(1, True)}

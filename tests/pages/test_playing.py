@@ -68,6 +68,7 @@ BROKEN = {
     "mute": ({"mount": "window.crosshostMount = () => {};"}, 0, "must return a function"),
     "stillborn": ({"mount": 'throw new Error("no canvas");'}, 0, "threw Error: no canvas"),
     "throws": ({"give": f"{GIVE}; if (command === 5) button.draw()"}, 2, "threw TypeError"),
+    "typo": (SOUND["raises"] | {"give": f"if (command === 5) missing(); {GIVE}"}, 2, "threw ReferenceError"),
     "reloads": ({"body": f"<form>{BUTTONS}</form>"}, None, "reloaded"),
     "leaves": ({"body": f'<a href="elsewhere.html">{BUTTONS}</a>'}, None, "left"),
     "fetches": ({"give": f"{GIVE}; new Image().src = command + '.png'"}, None, "not packed into it"),

@@ -47,6 +47,12 @@ def project(tmp_path_factory):
     project.add("detour", RING_PY, ring_ts(f"if ({first}) this.at = 3; if ({behind}) return 1"))
     known = '[[tool.crosshost.suites.walled.known]]\nreason = "stuck"\npaths = ["state.at"]'
     project.add("walled", RING_PY, ring_ts("if (this.at === 3) this.at = 9"), settings=known)
+    project.add("offset", RING_PY, ring_ts().replace("at = 0;", "at = 1;"))
+    hiding = RING_PY.replace('{"at": self.at}', '{"at": self.at // 4}').replace('"leap", "reset"]', '"reset"]')
+    project.add("hiding", hiding, ring_ts().replace("at: this.at", "at: this.at >> 2"))
+    # The port goes wrong in the same way where the reference offers no reset.
+    guarded = RING_PY.replace('["next", "leap", "reset"]', '["next"] + ["reset"] * (self.at > 2)')
+    project.add("guarded", guarded, ring_ts('if (command === "reset") this.at = 1'))
     project.add("function", "def Machine(x: int): return x", "export const Machine = (x: number) => x;")
     strategy = "from hypothesis import strategies as st\n" + COUNTER_PY.replace("[-1, 1, 5]", "st.integers()")
     project.add("strategy", strategy)
@@ -92,10 +98,23 @@ def test_a_state_behind_a_difference_is_reached_another_way(explored):
     assert explored.suite("detour")["explored"]["transitions"] == 15
 
 
-def test_what_a_known_difference_walls_off_is_unchecked(explored):
+def test_what_lies_behind_a_known_difference_is_run_too(explored):
     assert not explored.findings("walled")
-    assert "3 of 15 transitions went unchecked" in gap(explored, "walled")
-    assert not explored.suite("walled")["explored"]["complete"]
+    assert explored.suite("walled")["notes"] == ["all 15 transitions from all 5 states were run"]
+
+
+def test_a_difference_in_the_new_machine_needs_no_command(explored):
+    finding = explored.finding("offset")
+    assert (finding["step"], finding["commands"]) == (0, [])
+
+
+def test_a_snapshot_that_hides_part_of_the_state_proves_nothing(explored):
+    assert "Add a method key()" in gap(explored, "hiding")
+    assert not explored.suite("hiding")["explored"]["complete"]
+
+
+def test_shrinking_keeps_to_the_commands_that_each_state_offers(explored):
+    assert explored.finding("guarded")["commands"] == ["next", "next", "next", "reset"]
 
 
 def test_a_function_or_a_strategy_cannot_be_explored(explored):

@@ -7,6 +7,8 @@ from collections import OrderedDict, defaultdict, deque, namedtuple
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
+from fractions import Fraction
+from pathlib import PurePosixPath
 
 import pytest
 import rfc8785
@@ -126,6 +128,8 @@ def _nested(depth):
         ([0, len], "a[1] is of the type function"),
         (lambda: 0, "a is of the type function"),
         ({"b c": Decimal(1)}, 'a["b c"] is of the type Decimal'),
+        (Fraction(1, 3), "a is of the type Fraction"),
+        (PurePosixPath("b"), "a is of the type PurePosixPath"),
         (date(2020, 1, 1), "a is of the type date"),
         (ValueError(), "a is of the type ValueError"),
         (object(), "a is of the type object"),

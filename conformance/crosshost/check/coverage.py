@@ -11,6 +11,11 @@ ALL_RAISED = (
 )
 
 
+def is_exercised(*, stepped: bool, built: bool, commanded: bool) -> bool:
+    """A constructor that doesn't raise is enough only where no case has a command."""
+    return stepped or (built and not commanded)
+
+
 def with_empty_suites(report: Report) -> Report:
     """Adds a gap for each suite that had no case, or in which every step raised."""
     troubled = {finding.suite for finding in report.findings} | {gap.suite for gap in report.gaps}

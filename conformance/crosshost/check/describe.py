@@ -21,6 +21,7 @@ from crosshost.words import listed, visible
 _SHOWN_CHARACTERS = 300
 _TIMELINE_STEPS = 100
 _TIMELINE_BYTES = 500_000
+_ECHO = "A known difference had parted the states before this step. If this follows from it, list these paths too."
 
 
 def describe(judge: Judge, group: Group, *, named: bool, replay: bool) -> Finding:
@@ -46,7 +47,7 @@ def describe(judge: Judge, group: Group, *, named: bool, replay: bool) -> Findin
         stack=failure.stack,
         output=failure.output,
         earlier_case=failure.earlier_case.name if failure.earlier_case else None,
-        next_step=suite.record_hint if failure.kind == "stale" else "",
+        next_step=suite.record_hint if failure.kind == "stale" else _ECHO * failure.states_parted,
         reproduce=trace_command(suite, failure.case, judge.hosts, named=named),
         screenshot=failure.screenshot,
     )

@@ -31,6 +31,9 @@ class Failure:
     matching_golden: tuple[str, ...] = ()
     # The suite's known differences, by index, that match all but possibly the cause.
     known: tuple[int, ...] = ()
+    # Whether a known difference had left the states unequal before this step.
+    states_parted: bool = False
+    shrunk: bool = False
     earlier_case: Case | None = None
     screenshot: str | None = None
     # The cases that ran in the same batch.

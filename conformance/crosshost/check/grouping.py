@@ -1,7 +1,7 @@
 """A thousand cases that fail alike are one group with a count."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from crosshost.check.failure import Failure
@@ -10,6 +10,7 @@ from crosshost.values.paths import generalize
 
 # A group keeps its failures, for later stages to tell apart, until their frames add up to this.
 _KEPT_BYTES = 16 * 2**20
+_KEPT_BYTES_IF_KNOWN = 48 * 2**20
 _BYTES_FOR_A_FAILURE = 1000
 _PARTICULARS = re.compile(r"""\d+|'[^']*'|"[^"]*\"""")
 
@@ -21,6 +22,8 @@ class Group:
     failures: list[Failure] = field(default_factory=list)
     count: int = 0
     cause: Cause | None = None
+    # Whether another failure has the same cause, or the same lack of one.
+    admits: Callable[[Failure], bool] | None = None
 
     @property
     def first(self) -> Failure:
@@ -52,6 +55,10 @@ def signature(failure: Failure) -> Hashable:
         return failure.kind, failure.hosts
     if failure.kind == "stale":
         return failure.kind, failure.message
+    return looks(failure)
+
+
+def looks(failure: Failure) -> Hashable:
     return circumstances(failure), _places(failure)
 
 
@@ -98,12 +105,13 @@ class Groups:
     def add(self, failures: Iterable[Failure]) -> None:
         for failure in failures:
             key = signature(failure)
-            if self._last_case.get(key) is failure.case:
+            # A case that fails alike twice may do so for a known cause, and then for another.
+            if self._last_case.get(key) is failure.case and not failure.known:
                 continue
             self._last_case[key] = failure.case
             group = self._groups.setdefault(key, Group())
             group.count += 1
-            if (size := self._sizes.get(key, 0)) < _KEPT_BYTES:
+            if (size := self._sizes.get(key, 0)) < (_KEPT_BYTES_IF_KNOWN if failure.known else _KEPT_BYTES):
                 group.failures.append(replace(failure, neighbours=()) if size else failure)
                 self._sizes[key] = size + _BYTES_FOR_A_FAILURE + len(failure.expected or "") + len(failure.actual or "")
 

@@ -1,6 +1,6 @@
 """All that a command has learnt about one suite, ready to be concluded into a report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from crosshost.check.grouping import Group
@@ -19,3 +19,5 @@ class Inspection:
     explored: Explored | None = None
     # Whether `crosshost trace` can find the cases by name. If not, they are spelt out.
     named_cases: bool = True
+    # For a search: shrinks the cases that have come to stand for a group only through its cause.
+    shrink: Callable[[Sequence[Group]], None] | None = None

@@ -6,8 +6,9 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from crosshost.check.coverage import is_exercised
 from crosshost.check.failure import Failure, failure_of_fault
-from crosshost.check.known import candidates
+from crosshost.check.known import Excused, candidates
 from crosshost.check.matcher import Matcher
 from crosshost.errors import UnavailableError
 from crosshost.golden import Entry
@@ -26,12 +27,31 @@ EDITED = "The golden file was edited: a stored frame doesn't give its stored dig
 class Tally:
     cases: int = 0
     both_raised: int = 0
-    exercised: bool = False
+    # Whether the reference ran some command, got through one without raising, and got through some constructor.
+    commanded: bool = False
+    stepped: bool = False
+    built: bool = False
     steps: Counter[str] = field(default_factory=Counter)
     unchecked: Counter[str] = field(default_factory=Counter)
     clicked: Counter[str] = field(default_factory=Counter)
     # Why a host left cases unchecked.
     excuses: dict[str, str] = field(default_factory=dict)
+    # Enough of the reference's digests to tell whether they vary.
+    digests: set[str] = field(default_factory=set)
+    # The classes of the reference's errors, each with its ancestors.
+    errors: set[tuple[str, ...]] = field(default_factory=set)
+
+    def count(self, reference: Trace) -> None:
+        if len(self.digests) < 2:
+            self.digests.update(reference.digests.split())
+        if not self.stepped:
+            self.commanded |= reference.length > 1
+            self.stepped = reference.exercised
+            self.built |= 0 not in reference.raised
+
+    @property
+    def exercised(self) -> bool:
+        return is_exercised(stepped=self.stepped, built=self.built, commanded=self.commanded)
 
 
 class Pending(NamedTuple):
@@ -142,7 +162,9 @@ class Judge:
             self.tally.both_raised += sum(step < agreed_until for step in reference.raised)
 
     def count_reference(self, trace: Trace) -> None:
-        self.tally.exercised = self.tally.exercised or trace.exercised
+        self.tally.count(trace)
+        if trace.raised and self.suite.errors:
+            self.tally.errors.update(error.classes for error in trace.raised.values())
         if trace.frames:
             self.matcher.comparer.notice(trace.frames)
 
@@ -193,24 +215,20 @@ class Judge:
         }
 
     def _past_known(self, failure: Failure, expected: Trace, actual: Trace) -> Iterator[Failure]:
-        """This failure and, if it may be a known one, those that follow once the states are equal again."""
-        (host,) = failure.hosts
+        """This failure and, for as long as each may be a known one, the later ones that aren't more of the same."""
+        (host,), step, excused = failure.hosts, failure.step, Excused(self.suite)
         while known := candidates(self.suite, failure):
-            yield replace(failure, known=known)
-            step = self._next_independent_difference(failure, expected, actual)
+            assert step is not None
+            yield (failure := replace(failure, known=known))
+            excused.add(failure)
+            step = self.matcher.next_difference(expected, actual, step + 1, excused.includes)
             if step is None:
                 if actual.fault:
                     yield failure_of_fault(failure.case, host, actual)
                 return
             failure = self.matcher.failure(failure.case, host, step, expected, actual)
+            failure = replace(failure, states_parted=not self.matcher.states_agree(expected, actual, step - 1))
         yield failure
-
-    def _next_independent_difference(self, failure: Failure, expected: Trace, actual: Trace) -> int | None:
-        assert failure.step is not None
-        for step in range(failure.step, min(expected.length, actual.length)):
-            if self.matcher.states_agree(expected, actual, step):
-                return self.matcher.first_difference(expected, actual, start=step + 1)
-        return None
 
     def _across_hosts(
         self, failures: Sequence[Failure], index: int, traces: Mapping[str, Traces], entry: Entry | None

@@ -16,6 +16,7 @@ def candidates(suite: Suite, failure: Failure) -> tuple[int, ...]:
         index
         for index, known in enumerate(suite.known)
         if (not known.hosts or failure.hosts[0] in known.hosts)
+        and not (known.cause and failure.actual_error and failure.actual_error.classes[0] == "ReferenceError")
         and (not known.cases or any(_names(pattern, failure.case.name) for pattern in known.cases))
     )
     return _covering(suite, failure, matching)
@@ -31,6 +32,23 @@ def excusing(suite: Suite, failure: Failure, cause: str | None) -> tuple[int, ..
 def hangs_on_cause(suite: Suite, failure: Failure) -> bool:
     """Whether only its cause can tell if the failure is a known one."""
     return bool(failure.known) and not excusing(suite, failure, None)
+
+
+class Excused:
+    """What one case has been excused for so far on one host, and so needn't be reported for again."""
+
+    def __init__(self, suite: Suite):
+        self._suite = suite
+        self._entries: set[int] = set()
+        self._differences: set[Difference] = set()
+
+    def add(self, failure: Failure) -> None:
+        self._entries.update(excusing(self._suite, failure, None))
+        # An entry that goes by cause vouches only for these very values.
+        self._differences.update(failure.differences)
+
+    def includes(self, difference: Difference) -> bool:
+        return difference in self._differences or any(_covers(self._suite.known[n], difference) for n in self._entries)
 
 
 def _names(pattern: str, name: str) -> bool:

@@ -1,6 +1,7 @@
 """Where one trace departs from another."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from itertools import chain
 
 from crosshost.check.failure import Failure, errors_agree
 from crosshost.compare import Comparer, Difference
@@ -18,17 +19,29 @@ class Matcher:
         self._has_rules = bool(suite.rules)
         self.comparer = Comparer(suite.rules)
 
-    def first_difference(self, expected: Trace, actual: Trace, *, strict: bool = False, start: int = 0) -> int | None:
+    def first_difference(self, expected: Trace, actual: Trace, *, strict: bool = False) -> int | None:
         """The first differing step, of those that both traces have. A fault is for the caller to see."""
         if expected.digests == actual.digests:
             if not expected.raised:
                 return None
             clashes = (step for step in expected.raised if self._errors_clash(expected, actual, step, strict))
-            return min((step for step in clashes if step >= start), default=None)
-        for step in range(start, min(expected.length, actual.length)):
+            return min(clashes, default=None)
+        for step in range(min(expected.length, actual.length)):
             if expected.digest(step) != actual.digest(step) and not self._rules_excuse(expected, actual, step):
                 return step
             if self._errors_clash(expected, actual, step, strict):
+                return step
+        return None
+
+    def next_difference(
+        self, expected: Trace, actual: Trace, start: int, excused: Callable[[Difference], bool]
+    ) -> int | None:
+        """The first step from `start` on with a difference that isn't excused. Both traces must hold their frames."""
+        for step in range(start, min(expected.length, actual.length)):
+            left, right = expected.frame(step), actual.frame(step)
+            assert left and right
+            found = chain(self._clash(expected, actual, step, strict=False), self.comparer.glance(left, right))
+            if not all(map(excused, found)):
                 return step
         return None
 
@@ -61,21 +74,25 @@ class Matcher:
     ) -> Failure:
         """The divergence at this step, with its paths if both traces hold the frame."""
         left, right = expected.frame(step), actual.frame(step)
-        failure = Failure(
+        differences = self.comparer.differences(left, right) if left and right else []
+        return Failure(
             case,
             (host,),
             "divergence",
             step,
-            differences=tuple(self.comparer.differences(left, right)) if left and right else (),
+            differences=(*self._clash(expected, actual, step, strict), *differences),
             expected=left,
             actual=right,
             expected_error=expected.raised.get(step),
             actual_error=actual.raised.get(step),
         )
-        if failure.expected_error and failure.actual_error and self._errors_clash(expected, actual, step, strict):
-            clash = Difference(("error",), _class_text(failure.expected_error), _class_text(failure.actual_error))
-            return replace(failure, differences=(clash, *failure.differences))
-        return failure
+
+    def _clash(self, expected: Trace, actual: Trace, step: int, strict: bool) -> list[Difference]:
+        """The difference that no frame shows: both raised, with classes that don't agree."""
+        left, right = expected.raised.get(step), actual.raised.get(step)
+        if left and right and self._errors_clash(expected, actual, step, strict):
+            return [Difference(("error",), _class_text(left), _class_text(right))]
+        return []
 
 
 def _class_text(error: Raised) -> str:

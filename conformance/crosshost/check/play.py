@@ -3,14 +3,14 @@
 import time
 from collections.abc import Callable, Sequence
 
-from crosshost.check.failure import Failure
+from crosshost.check.failure import Failure, errors_agree
 from crosshost.compare import Comparer
 from crosshost.hosts.process import HostFault
-from crosshost.hosts.stage import Control, Sight, Stage
+from crosshost.hosts.stage import Control, Sight, Stage, Trouble
 from crosshost.suite.case import Case
 from crosshost.suite.model import Suite
 from crosshost.values.canonical import parse, write
-from crosshost.values.trace import Trace
+from crosshost.values.trace import Raised, Trace
 
 WRONG_STATE = "The port is right, but the page is wrong: played through its controls, it reaches another state."
 WRONG_START = "The port is right, but the page is wrong: crosshostMount doesn't start a new machine from its spec."
@@ -69,9 +69,17 @@ class Play:
 
     def _checked(self, sight: Sight) -> Sight:
         for trouble in sight.troubles:
-            if not (trouble.thrown and self._step in self._raising):
+            if not self._is_rejection(trouble):
                 raise self._fails(f"The page failed: {trouble.message}", self._stage.page.source_stack(trouble.stack))
         return sight
+
+    def _is_rejection(self, trouble: Trouble) -> bool:
+        expected = self._raising.get(self._step)
+        if expected is None or not trouble.thrown:
+            return False
+        # A page's bundle may rename classes, so only a typo is held to the suite's `errors`.
+        actual = Raised(tuple(trouble.thrown))
+        return errors_agree(expected, actual, {}) or errors_agree(expected, actual, self._suite.errors)
 
     def _fails(self, message: str, stack: str = "") -> _Fails:
         return _Fails(Failure(self._case, (self._host,), "page", self._step, message=message, stack=stack))
@@ -84,9 +92,8 @@ class Play:
         deadline = time.monotonic() + self._suite.timeout
         while True:
             if isinstance(control, str):
-                control = self._await(self._look(step), step, lambda it: isinstance(it.controls[0], Control)).controls[
-                    0
-                ]
+                sight = self._await(self._look(step), step, lambda it: isinstance(it.controls[0], Control))
+                control = sight.controls[0]
             if isinstance(control, str):
                 raise self._fails(f"The command changes the state, but a player can't give it: {control}.")
             self._stage.use(control)

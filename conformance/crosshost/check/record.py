@@ -143,9 +143,14 @@ class _Recorder:
 
     def _drawn(self, old: Iterator[Entry]) -> Iterator[tuple[Case, Entry | None]]:
         assert self._suite.generate
+        commanded = False
         try:
             for case in generated_cases(self._session, self._suite, self._suite.generate):
+                commanded = commanded or bool(case.commands)
                 yield case, next(old, None)
+            if not commanded:
+                message = "no generated case has a command: commands() offered none, or the constructor raised"
+                raise self._suite.error("generate", message, "Correct the reference or the spec, or remove `generate`.")
         except GenerationFault as fault:
             message = f"The reference failed {fault}. Look at its commands() and specs()."
             self.recording.inspection.findings.append(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from crosshost.check.coverage import with_empty_suites, with_unused_known
+from crosshost.check.coverage import is_exercised, with_empty_suites, with_unused_known
 from crosshost.errors import InputError, short_path
 from crosshost.findings import Finding, Gap, Report, RuleSummary, SuiteSummary
 from crosshost.values.paths import generalize
@@ -38,7 +38,7 @@ def _checked(reports: Sequence[tuple[Path, Report]]) -> Mapping[int, Report]:
             hint = "Merge the reports that crosshost verify --shard I/N --json FILE writes."
             raise InputError("this is not the report of a shard", file=file, hint=hint)
         if _outline(report) != _outline(first):
-            message = f"its suites, hosts, fixtures or number of shards are not those of {short_path(first_file)}"
+            message = f"its suites, hosts, fixtures, ports or shard count are not those of {short_path(first_file)}"
             raise InputError(message, file=file, hint="Merge the shards of one run.")
         if report.shard.index in by_index:
             message = f"shard {report.shard.index}/{report.shard.count} is given twice"
@@ -53,12 +53,13 @@ def _outline(report: Report) -> object:
 
 
 def _summed(shares: Sequence[SuiteSummary]) -> SuiteSummary:
+    steps, exercised = sum(share.steps for share in shares), [share for share in shares if share.exercised]
     return replace(
         shares[0],
         cases=sum(share.cases for share in shares),
-        steps=sum(share.steps for share in shares),
+        steps=steps,
         both_raised=sum(share.both_raised for share in shares),
-        exercised=any(share.exercised for share in shares),
+        exercised=is_exercised(stepped=any(it.steps for it in exercised), built=bool(exercised), commanded=steps > 0),
         hosts=tuple(
             replace(same[0], steps=sum(it.steps for it in same), clicked=sum(it.clicked for it in same))
             for same in zip(*(share.hosts for share in shares), strict=True)

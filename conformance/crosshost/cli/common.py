@@ -1,18 +1,15 @@
-"""What several commands share: options, the session with its progress display, and the reports."""
+"""What several commands share: options, and the session with its progress display."""
 
 import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from crosshost.files import write_file
-from crosshost.findings import Report
 from crosshost.hosts.session import Session
 from crosshost.suite.model import Project
 
@@ -90,40 +87,3 @@ def open_session(project: Project, jobs: int = 1) -> Iterator[Session]:
             yield session
     finally:
         bar.close()
-
-
-@dataclass(frozen=True)
-class Outputs:
-    json: Path | None = None
-    junit: Path | None = None
-    html: Path | None = None
-
-    def clear(self) -> None:
-        """Removes the reports of an earlier run, lest one be taken for this run's if it fails."""
-        for file in (self.json, self.junit, self.html):
-            with suppress(OSError):
-                if file and file.is_file() and not file.is_symlink():
-                    file.unlink()
-
-    def write(self, report: Report) -> None:
-        if self.json:
-            from crosshost.report.json_report import render_json
-
-            write_file(self.json, render_json(report))
-        if self.junit:
-            from crosshost.report.junit import render_junit
-
-            write_file(self.junit, render_junit(report))
-        if self.html:
-            from crosshost.report.html_report import render_html
-
-            write_file(self.html, render_html(report))
-
-    def finish(self, report: Report) -> NoReturn:
-        from crosshost.report.terminal import report_text
-
-        try:
-            self.write(report)
-        finally:
-            show(report_text(report))
-        raise typer.Exit(report.exit)

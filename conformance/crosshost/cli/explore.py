@@ -2,8 +2,9 @@ from typing import Annotated
 
 import typer
 
-from crosshost.cli.common import Hosts, HtmlFile, JsonFile, JunitFile, Outputs, Suites, open_session
+from crosshost.cli.common import Hosts, HtmlFile, JsonFile, JunitFile, Suites, open_session
 from crosshost.cli.fuzz import Save
+from crosshost.cli.outputs import Outputs
 from crosshost.limits import MAX_COMMANDS
 from crosshost.search.explore import Exploring
 from crosshost.search.graph import MAX_STATES

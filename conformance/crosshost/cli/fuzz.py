@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from crosshost.cli.common import Hosts, HtmlFile, JsonFile, JunitFile, Outputs, Suites, open_session
+from crosshost.cli.common import Hosts, HtmlFile, JsonFile, JunitFile, Suites, open_session
+from crosshost.cli.outputs import Outputs
 from crosshost.errors import InputError
 from crosshost.limits import MAX_COMMANDS
 from crosshost.search.fuzz import Fuzzing

@@ -4,7 +4,8 @@ from typing import Annotated
 import typer
 
 from crosshost.check import shards
-from crosshost.cli.common import HtmlFile, JsonFile, JunitFile, Outputs
+from crosshost.cli.common import HtmlFile, JsonFile, JunitFile
+from crosshost.cli.outputs import Outputs
 from crosshost.report.json_report import read_report
 
 

@@ -3,7 +3,8 @@ from typing import Annotated
 import typer
 
 from crosshost.check.coverage import with_empty_suites
-from crosshost.cli.common import JsonFile, Outputs, Suites, open_session, show
+from crosshost.cli.common import JsonFile, Suites, open_session, show
+from crosshost.cli.outputs import Outputs
 from crosshost.explain.mutation import mutate_suite
 from crosshost.findings import Report
 from crosshost.report.mutants import mutants_text

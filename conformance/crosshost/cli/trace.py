@@ -1,10 +1,13 @@
 import json
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import Annotated
 
 import typer
 
 from crosshost.check.matcher import Matcher
+from crosshost.check.verify import same_inputs
 from crosshost.cli.common import Hosts, open_session, show
 from crosshost.errors import Exit, InputError, UnavailableError, did_you_mean
 from crosshost.golden import Reader
@@ -57,14 +60,28 @@ def trace(
             "bold",
         )
     )
-    show(trace_table(found, traces, matcher, full=full), wrap=True)
+    golden = _golden_trace(chosen, found)
+    stale_from = matcher.first_difference(golden, traces[REFERENCE], strict=True) if golden else None
+    beside = {"golden file": golden} if golden and golden.frames and stale_from is not None else {}
+    show(trace_table(found, traces | beside, matcher, full=full), wrap=True)
     for name, result in traces.items():
         if result.output:
             show(safe(f"\n{name} printed:\n{result.output}"))
     problems = [problem for name in traces if (problem := _problem(name, traces, matcher))]
+    if stale_from is not None:
+        problems.append(f"The golden file differs from the reference at step {stale_from}. {chosen.record_hint}")
     verdict = [*problems, *missing] or ["All hosts agree." if hosts else "Only the reference ran."]
     show(safe("\n" + "\n".join(verdict), "bold red" if problems or missing else "bold green"))
     raise typer.Exit(Exit.FINDING if problems else Exit.INCOMPLETE if missing else Exit.AGREE)
+
+
+def _golden_trace(suite: Suite, case: Case) -> Trace | None:
+    """What was recorded for this very case. A missing or damaged golden file doesn't keep it from being traced."""
+    with suppress(InputError), Reader(suite.golden_file) as reader:
+        entries = reader if GENERATED_NAME.fullmatch(case.name) else islice(reader, reader.header.written)
+        entry = next((it for it in entries if it.case.name == case.name), None)
+        return entry.trace if entry and same_inputs(entry.case, case) else None
+    return None
 
 
 def _with_earlier_steps(host: Supervisor, suite: Suite, case: Case, trace: Trace) -> Trace:

@@ -3,7 +3,8 @@ from typing import Annotated
 
 import typer
 
-from crosshost.cli.common import Hosts, HtmlFile, Jobs, JsonFile, JunitFile, Outputs, Suites, open_session
+from crosshost.cli.common import Hosts, HtmlFile, Jobs, JsonFile, JunitFile, Suites, open_session
+from crosshost.cli.outputs import Outputs
 from crosshost.errors import InputError
 from crosshost.findings import Shard
 from crosshost.runs import verify_suites

@@ -86,7 +86,7 @@ def _touches(path: Steps, others: Iterable[Steps]) -> bool:
 
 def simplified(cause: Switches, causes: set[Switches]) -> list[Switches]:
     """How to report a cause among the others that were seen, so that one mistake makes one finding."""
-    larger = [other for other in causes if other >= cause and _is_compound(other)]
+    larger = [other for other in causes if other >= cause and (_is_compound(other) or _is_one_line(other))]
     if larger:
         return [max(larger, key=lambda it: (len(it), [switch.order for switch in in_order(it)]))]
     smaller = [other for other in causes if other < cause]
@@ -99,6 +99,11 @@ def _is_compound(cause: Switches) -> bool:
     """As in a hash, where one input shows two of its slips and the next just one."""
     kinds = {switch.pitfall.id for switch in cause}
     return len(kinds) > 1 and "unsafe-integer" in kinds
+
+
+def _is_one_line(cause: Switches) -> bool:
+    """As `len` and a slice in one expression: one mistake to whoever mends it."""
+    return len({(switch.pitfall.id, switch.at) for switch in cause}) == 1
 
 
 def confirmed(switches: Switches) -> Cause:

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from weakref import WeakKeyDictionary
 
 from crosshost.check.failure import Failure
@@ -14,6 +15,7 @@ from crosshost.explain.investigation import Investigation
 from crosshost.explain.lab import Lab
 from crosshost.explain.samples import ending_at
 from crosshost.explain.switch import Switches
+from crosshost.findings import Cause
 from crosshost.hosts.session import Session
 from crosshost.suite.model import BROWSERS, Suite
 
@@ -47,7 +49,7 @@ def with_causes(session: Session, suite: Suite, groups: Sequence[Group]) -> tupl
     except Exception as error:
         notes.append(f"the search for causes stopped early: {error!r}")
     try:
-        regrouped = list(_Regrouping(suite, diverging, blames).groups())
+        regrouped = list(_Regrouping(session, suite, diverging, blames).groups())
     except Exception as error:
         return list(groups), [*notes, f"causes could not be named: {error!r}"]
     return [*(group for group in groups if group.first.kind != "divergence"), *regrouped], notes
@@ -84,8 +86,8 @@ def _experiment(session: Session, suite: Suite, groups: Sequence[Group], blames:
 
 
 class _Regrouping:
-    def __init__(self, suite: Suite, groups: Sequence[Group], blames: dict[int, Blame]):
-        self._suite, self._blames = suite, blames
+    def __init__(self, session: Session, suite: Suite, groups: Sequence[Group], blames: dict[int, Blame]):
+        self._session, self._suite, self._blames = session, suite, blames
         self._causes = {cause for blame in blames.values() for cause in blame}
         self._parts: dict[Hashable, _Part] = {}
         self._frames: dict[Hashable, set[str | None]] = defaultdict(set)
@@ -100,7 +102,7 @@ class _Regrouping:
         return bool(failure.agreeing) or len(self._frames[id(failure.case), failure.step]) > 1
 
     def _divide(self, group: Group, origin: int) -> None:
-        shares = [list(self._shares(failure)) for failure in group.failures]
+        shares = [list(self._shares(failure, self._blames.get(id(failure), {}))) for failure in group.failures]
         rests = [failure for parts in shares for cause, failure in parts if cause is None]
         hinted = {id(it): hints.hint_id(it, hosts_differ=self._hosts_differ(it)) for it in rests}
         rounded = [it for it in rests if hinted[id(it)] == hints.ROUNDED and not it.known]
@@ -123,10 +125,10 @@ class _Regrouping:
                 if number == position == 0:
                     part.unseen += group.dropped
 
-    def _shares(self, failure: Failure) -> Iterator[tuple[Switches | None, Failure]]:
+    def _shares(self, failure: Failure, blame: Blame) -> Iterator[tuple[Switches | None, Failure]]:
         """The failure once for each cause, with that cause's paths, and once for any that are left."""
         paths: dict[Switches | None, set[object]] = {}
-        for cause, differences in self._blames.get(id(failure), {}).items():
+        for cause, differences in blame.items():
             for reported in simplified(cause, self._causes):
                 paths.setdefault(reported, set()).update(differences)
         if not paths:
@@ -137,12 +139,24 @@ class _Regrouping:
         for share, own in paths.items():
             yield share, replace(failure, differences=tuple(it for it in failure.differences if it in own))
 
+    def _has(self, cause: Switches | str | None, failure: Failure) -> bool:
+        """Whether a failure that wasn't among the groups' has this cause alone."""
+        blame: Blame = {}
+        if self._causes and failure.expected and failure.actual:
+            investigation = _investigation(self._session, self._suite, failure)
+            (blame,) = Attribution(investigation.lab, investigation.model, [failure]).blames()
+        causes = [it for it, _ in self._shares(failure, blame)]
+        if isinstance(cause, str):
+            return causes == [None] and hints.hint_id(failure, hosts_differ=bool(failure.agreeing)) == cause
+        return causes == [cause]
+
     def groups(self) -> Iterator[Group]:
         for part in self._parts.values():
             failures = part.pure + part.mixed
             count = len({id(failure.case) for failure in failures}) + part.unseen
+            cause: Cause | None
             if isinstance(part.cause, str):
                 cause = hints.hint(self._suite, part.cause, failures, hosts_differ=self._hosts_differ(failures[0]))
-                yield Group(failures, count, cause)
             else:
-                yield Group(failures, count, confirmed(part.cause) if part.cause else None)
+                cause = confirmed(part.cause) if part.cause else None
+            yield Group(failures, count, cause, partial(self._has, part.cause))

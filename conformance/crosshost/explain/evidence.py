@@ -9,7 +9,7 @@ from itertools import chain
 from crosshost.explain.lab import Lab, Run
 from crosshost.explain.samples import calls, drawn_cases, ending_at, golden_cases, take
 from crosshost.explain.switch import Switches
-from crosshost.explain.variation import varied_cases
+from crosshost.explain.variation import magnified_cases, varied_cases
 from crosshost.suite.case import Case
 from crosshost.values.paths import Steps
 from crosshost.values.stored import dump
@@ -26,6 +26,9 @@ _LANE = -1
 _PORT_SECONDS = 2
 _PORT_BATCH = 25
 _MAX_HANGS = 3
+# With fewer different effects than this, a switch may fit by chance: a wrong threshold can lie on a rounding tie.
+_ENOUGH_EFFECTS = 4
+_SECOND_LOOK = 25
 _EXTREME = re.compile(rb'(?<![.0-9])[0-9]{14}|[0-9]e[-+]?[0-9]|"#(?:number|bigint)"')
 _OF_WIDTH = ("unsafe-integer", "int32-bitwise")
 
@@ -64,6 +67,8 @@ class _Hearing:
     tried: Switches
     paths: set[Steps]
     supported: set[object] = field(default_factory=set)
+    # The different frames that the switches changed to the port's.
+    effects: set[str] = field(default_factory=set)
     # Whether each effect showed at a step that passed the site, and so never lay hidden in the machine.
     prompt: bool = True
     contradictions: list[Observation] = field(default_factory=list)
@@ -83,13 +88,13 @@ def shapes(paths: Iterable[Steps]) -> set[Steps]:
 
 class Evidence:
     def __init__(self, lab: Lab, host: str, at_hand: Sequence[Case], frame_bytes: int, deadline: float):
-        self._lab = lab
+        self._lab, self._host, self._deadline = lab, host, deadline
         self._traces: dict[Switches, list[Trace]] = {}
         offered = self._gather(at_hand, min(_STEPS, _FRAME_BYTES // frame_bytes))
         plain = lab.run([case for case, _ in offered], hangs=_MAX_HANGS)
         usable = [pair for pair, run in zip(offered, plain, strict=True) if not run.trace.fault]
         self._pace = max((run.seconds for run in plain if not run.trace.fault), default=None)
-        self._samples = list(self._on_port(host, usable, deadline))
+        self._samples = list(self._on_port(usable))
         self.sufficient = len(self._samples) >= min(len(offered) / 2, _CASES / 2)
 
     def _gather(self, at_hand: Sequence[Case], steps: int) -> list[tuple[Case, bool]]:
@@ -107,9 +112,9 @@ class Evidence:
             unique.setdefault(dump([case.spec, case.commands]), (case, loose))
         return list(unique.values())
 
-    def _on_port(self, host: str, offered: Sequence[tuple[Case, bool]], deadline: float) -> Iterator[_Sample]:
+    def _on_port(self, offered: Sequence[tuple[Case, bool]]) -> Iterator[_Sample]:
         suite = replace(self._lab.suite, timeout=min(self._lab.suite.timeout, _PORT_SECONDS))
-        port, hangs = self._lab.session.host(host, _LANE), 0
+        port, hangs = self._lab.session.host(self._host, _LANE), 0
         for start in range(0, len(offered), _PORT_BATCH):
             batch = offered[start : start + _PORT_BATCH]
             traces = port.run(suite, [case for case, _ in batch], keep=ALL_FRAMES)
@@ -117,7 +122,7 @@ class Evidence:
                 _Sample(case, it, loose) for (case, loose), it in zip(batch, traces, strict=True) if it and it.frames
             )
             hangs += sum(not it or (it.fault is not None and it.fault.kind == "timeout") for it in traces)
-            if hangs >= _MAX_HANGS or time.monotonic() > deadline:
+            if hangs >= _MAX_HANGS or time.monotonic() > self._deadline:
                 return
 
     def objection(self, accepted: Switches, model: Switches, paths: set[Steps], shown: Observation) -> Objection | None:
@@ -138,8 +143,23 @@ class Evidence:
                 return Objection(min(hearing.contradictions, key=_size), contradicts=True)
         if related := [seen for seen, at, passed in hearing.unexplained if _related(hearing, at, passed)]:
             return Objection(min(related, key=_size), contradicts=False)
+        if len(hearing.effects) < _ENOUGH_EFFECTS:
+            further = self._further_samples(model, hearing.tried, shown.case)
+            without = self._run(further, accepted)
+            for sample, plain, run in zip(further, without, self._run(further, model), strict=True):
+                self._hear(hearing, sample, plain.trace, run)
+            if hearing.contradictions:
+                return Objection(min(hearing.contradictions, key=_size), contradicts=True)
         # Any two errors agree, so an error proves nothing.
         return Objection(shown, contradicts=True) if shown.raised and hearing.tried - hearing.supported else None
+
+    def _further_samples(self, model: Switches, tried: Switches, shown: Case) -> list[_Sample]:
+        """Cases far from the one at hand in which the switches on trial matter too."""
+        drawn = take(magnified_cases(shown), _STEPS, _STEPS)
+        cases = list({dump(case.commands): case for case in drawn}.values())
+        runs = self._lab.run(cases, model, pace=self._pace)
+        telling = [case for case, run in zip(cases, runs, strict=True) if tried & run.fired.keys()]
+        return list(self._on_port([(case, True) for case in telling[:_SECOND_LOOK]]))
 
     def _run(self, samples: Sequence[_Sample], on: Switches) -> list[Run]:
         return self._lab.run([it.case for it in samples], on, keep=ALL_FRAMES, hangs=_MAX_HANGS, pace=self._pace)
@@ -154,6 +174,7 @@ class Evidence:
             matches = lab.alike(after, port, step)
             if step == first_change and matches and step not in port.raised:
                 hearing.supported.update(run.fired)
+                hearing.effects.add(after.digest(step))
                 hearing.paths |= shapes(self._differing(before, after, step))
                 hearing.prompt &= step in passed
             if matches:

@@ -175,7 +175,7 @@ class _Mutation:
         return (f"saved and recorded {counted(len(names), 'case')}: {listed(names)}",)
 
     def summary(self, found: dict[Switch, Case]) -> Mutants:
-        """A site counts once for each cause, by the way of porting it that fared worst."""
+        """A site counts once for each cause. If it is caught, a way of porting it that nothing showed is listed too."""
         sites: dict[tuple[str, str], list[Switch]] = {}
         for switch in sorted(self._lab.switches.values(), key=lambda it: (it.file, it.line, it.order)):
             if not switch.python_only:
@@ -184,12 +184,11 @@ class _Mutation:
         for (site, _), ways in sites.items():
             if hole := next((it for it in ways if it in found), None):
                 missed.append(replace(_mutant(hole), spec=found[hole].spec, commands=tuple(found[hole].commands)))
-            elif self._caught.intersection(ways):
-                caught += 1
-            elif site not in self._lab.reached:
+            elif site in self._lab.reached or self._caught.intersection(ways):
+                caught += bool(self._caught.intersection(ways))
+                same += [_mutant(it) for it in ways if it.name in self._lab.applied and it not in self._caught][:1]
+            else:
                 unreached.append(_mutant(ways[0]))
-            elif applied := [it for it in ways if it.name in self._lab.applied]:
-                same.append(_mutant(applied[0]))
         return Mutants(caught, tuple(missed), tuple(dict.fromkeys(same)), tuple(dict.fromkeys(unreached)))
 
 

@@ -11,6 +11,8 @@ from crosshost.values.stored import MAX_SAFE_INTEGER, Json, is_tag
 
 _MAX_COMMANDS = 30
 _LEARNT_COMMANDS = 5000
+_MAGNIFICATION = 20
+_LARGEST_MAGNIFIED = 10**6
 
 Position = tuple[Hashable, ...]
 
@@ -38,6 +40,23 @@ def varied_cases(suite: Suite, cases: Sequence[Case], *, is_function: bool, bold
             [variation.vary(it, ("command",)) if is_function or random.random() < 0.6 else it for it in chosen],
             model.spec if suite.inputs.spec_problem(spec) else spec,
         )
+
+
+def magnified_cases(case: Case) -> Iterator[Case]:
+    """Without end: the case with larger numbers of the same signs, multiples of its own and others."""
+    random = Random(1)
+
+    def magnify(value: Json) -> Json:
+        if type(value) is list:
+            return list(map(magnify, value))
+        if type(value) is dict and not is_tag(value):
+            return {key: magnify(member) for key, member in value.items()}
+        if type(value) not in (int, float) or abs(value) > _LARGEST_MAGNIFIED or random.random() < 0.3:
+            return value
+        return type(value)(value * random.choice((random.randint, random.uniform))(1, _MAGNIFICATION))
+
+    while True:
+        yield Case("magnified", magnify(case.commands[:_MAX_COMMANDS]), case.spec)
 
 
 def _is_record(items: list[Json], at: Position) -> bool:

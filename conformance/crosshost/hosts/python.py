@@ -52,7 +52,10 @@ class PythonHost(PipedHost):
             "pythonpath": [str(folder) for folder in self.project.pythonpath],
             "plugin": self._plugin,
         }
-        _raise_if_error(suite, self.ask(request, max(START_SECONDS, suite.timeout)))
+        reply = self.ask(request, max(START_SECONDS, suite.timeout))
+        _raise_if_error(suite, reply)
+        if reply.get("function"):
+            suite.inputs.require_argument_lists()
 
     def _load_error(self, suite: Suite, problem: str) -> InputError:
         message = f"{suite.reference} can't be imported: {problem}"

@@ -37,7 +37,7 @@ class Control:
 class Trouble:
     message: str
     stack: str = ""
-    thrown: bool = False
+    thrown: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import Any
 import pytest
 
 from crosshost.check.coverage import ALL_RAISED, NO_CASE
+from crosshost.check.judge import Tally
 from crosshost.check.verify import Fixtures, Verification
 from crosshost.conclude import conclude
 from crosshost.errors import CrosshostError
@@ -66,36 +67,39 @@ class SuiteCollector(pytest.Collector):
 
     def _runs(self, fixtures: Fixtures) -> Iterator[tuple[str, Run]]:
         suite, hosts = self._suite, (REFERENCE, *self._hosts)
-        exercised = any(isinstance(item, Case) or item.trace.exercised for item in fixtures.written)
+        tally = Tally()
         for item in fixtures.written:
+            if isinstance(item, Entry):
+                tally.count(item.trace)
             name = item.name if isinstance(item, Case) else item.case.name
             yield from ((f"{name}[{host}]", partial(_check, suite, host, [item])) for host in hosts)
-        parts, some_exercised = _split(fixtures)
+        parts = _split(fixtures, tally)
         for number, (start, cases) in enumerate(parts, 1):
             name = "generated" if len(parts) == 1 else f"generated-part-{number}"
             yield from ((f"{name}[{host}]", partial(_check_part, suite, host, start, cases)) for host in hosts)
         # These items exist only where there is something to say about the suite as a whole.
         if fixtures.stale:
             yield f"golden-file[{REFERENCE}]", lambda _: Report(findings=tuple(fixtures.stale))
-        elif not exercised and not some_exercised:
+        elif not tally.exercised:
             gap = Gap(suite.name, None, ALL_RAISED if fixtures.header.cases else NO_CASE)
             yield "has-cases", lambda _: Report(gaps=(gap,))
         if suite.known:
             yield "known-differences-occur", partial(_check_known, suite, self._hosts)
 
 
-def _split(fixtures: Fixtures) -> tuple[list[tuple[Position, int]], bool]:
-    """Where each part of the generated cases starts and how many it holds, and whether any step didn't raise."""
+def _split(fixtures: Fixtures, tally: Tally) -> list[tuple[Position, int]]:
+    """Where each part of the generated cases starts, and how many it holds."""
     if fixtures.reader is None:
-        return [], False
+        return []
     parts: list[tuple[Position, int]] = []
-    start, cases, steps, exercised = fixtures.reader.position, 0, 0, False
+    start, cases, steps = fixtures.reader.position, 0, 0
     for entry in fixtures.generated():
-        cases, steps, exercised = cases + 1, steps + entry.trace.length, exercised or entry.trace.exercised
+        cases, steps = cases + 1, steps + entry.trace.length
+        tally.count(entry.trace)
         if steps >= STEPS_IN_AN_ITEM:
             parts.append((start, cases))
             start, cases, steps = fixtures.reader.position, 0, 0
-    return parts + [(start, cases)] * (cases > 0), exercised
+    return parts + [(start, cases)] * (cases > 0)
 
 
 def _check(suite: Suite, host: str, items: Iterator[Entry] | list[Case | Entry], session: Session) -> Report:

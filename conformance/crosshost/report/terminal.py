@@ -86,6 +86,8 @@ def conclusion(report: Report) -> str:
     if report.status == "differ":
         unchecked = " Some of the run went unchecked." * bool(report.gaps)
         return f"{counted(len(report.findings), 'finding')}{_in_suites(report.findings)}{run}.{unchecked}"
+    if report.status == "incomplete" and report.shard and not report.gaps:
+        return f"Incomplete{run}: no case falls to this shard. Use fewer shards."
     if report.status == "incomplete":
         return f"Incomplete{run}: no difference was found, but not everything was checked."
     steps, cases = sum(suite.steps for suite in report.suites), sum(suite.cases for suite in report.suites)

@@ -1,6 +1,7 @@
 // The runner inside the packed page. The harness calls `window.crosshost` through WebDriver.
 
 import { answer, load, type RunRequest, shiftClock } from "./service";
+import { watchStrays } from "./strays";
 
 /** A call returns after this long, so that its deadline can be that of a single case. */
 const SLICE_MILLISECONDS = 100;
@@ -12,6 +13,25 @@ let request: RunRequest;
 let next = 0;
 let prints: string[] = [];
 let forwarded = 0;
+
+// Rejections are reported in order, so once one of our own is, all of the port's have been.
+const OUR_OWN = Symbol();
+let reported = () => {};
+const settle = watchStrays(
+  (report) => {
+    addEventListener("error", (event) => report(event.error ?? event.message));
+    addEventListener("unhandledrejection", (event) => {
+      event.preventDefault();
+      if (event.reason === OUR_OWN) reported();
+      else report(event.reason);
+    });
+  },
+  () =>
+    new Promise<void>((resolve) => {
+      reported = resolve;
+      Promise.reject(OUR_OWN);
+    }),
+);
 
 /** The browser's log reaches the harness even while this thread is stuck in a loop. */
 function signal(kind: "step" | "print", text: string): void {
@@ -43,7 +63,7 @@ async function resume(): Promise<string> {
   const end = now() + SLICE_MILLISECONDS;
   prints = [];
   forwarded = 0;
-  do answers.push(await answer(request, next++, (step) => signal("step", String(step))));
+  do answers.push(await answer(request, next++, (step) => signal("step", String(step)), settle));
   while (next < request.batch.cases.length && !request.careful && now() < end);
   return [JSON.stringify(prints.join("\n")), ...answers].join("\n");
 }

@@ -3,6 +3,7 @@
 import { readSync, writeSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { answer, type ClockRequest, type LoadRequest, load, type RunRequest, shiftClock } from "./service";
+import { watchStrays } from "./strays";
 
 const [requests, replies] = process.argv.slice(-2).map(Number) as [number, number];
 const chunk = Buffer.alloc(1 << 16);
@@ -29,18 +30,26 @@ for (const stream of [process.stdout, process.stderr]) {
 }
 // Without a timer, a promise that never settles would end the process as if the port had exited.
 setInterval(() => {}, 2 ** 30);
-// As in a browser, a promise that nobody awaits is only printed. It could not be tied to a case.
-process.on("unhandledRejection", (reason) => console.error("unhandled rejection:", reason));
+const settle = watchStrays(
+  (report) => process.on("uncaughtException", report).on("unhandledRejection", report),
+  () => setImmediate(),
+);
 
-for (;;) {
-  // A turn of the event loop, so that what the port deferred doesn't pile up.
-  await setImmediate();
-  const request = receive();
-  if (request.op === "load") send(JSON.stringify(await load(request)));
-  else if (request.op === "shift-clock") send(JSON.stringify(shiftClock(request.milliseconds)));
-  else {
-    for (let index = 0; index < request.batch.cases.length; index++) {
-      send(await answer(request, index, (step) => send(String(step))));
+async function serve(): Promise<never> {
+  for (;;) {
+    const request = receive();
+    if (request.op === "load") send(JSON.stringify(await load(request)));
+    else if (request.op === "shift-clock") send(JSON.stringify(shiftClock(request.milliseconds)));
+    else {
+      for (let index = 0; index < request.batch.cases.length; index++) {
+        send(await answer(request, index, (step) => send(String(step)), settle));
+      }
     }
   }
 }
+
+// The runner's own failure must end the process, and not pass for one of the port's.
+serve().catch((error) => {
+  console.error(error);
+  process.exit(1);
+});

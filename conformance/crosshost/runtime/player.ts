@@ -10,8 +10,8 @@ import { restore } from "./stored";
 interface Trouble {
   message: string;
   stack?: string;
-  /** Whether it is an exception, which a step that raises may well cause. */
-  thrown?: boolean;
+  /** The classes of an uncaught exception, which a step that raises may well cause. */
+  thrown?: string[];
 }
 
 interface NavigationDetails {
@@ -28,6 +28,10 @@ let press: "none" | "hit" | "missed" = "none";
 
 function thrown(who: string, error: unknown): Trouble {
   return { message: `${who} threw ${classesOf(error)[0]}: ${messageOf(error)}`, stack: stackOf(error) };
+}
+
+function uncaught(error: unknown): void {
+  troubles.push({ ...thrown("it", error), thrown: classesOf(error) });
 }
 
 /** A control may move between being found and being pressed. The page must not see a press that misses. */
@@ -92,8 +96,8 @@ async function mount(spec: string): Promise<void> {
 }
 
 watchActivity();
-addEventListener("error", (event) => troubles.push({ ...thrown("it", event.error ?? event.message), thrown: true }));
-addEventListener("unhandledrejection", (event) => troubles.push({ ...thrown("it", event.reason), thrown: true }));
+addEventListener("error", (event) => uncaught(event.error ?? event.message));
+addEventListener("unhandledrejection", (event) => uncaught(event.reason));
 addEventListener("securitypolicyviolation", ({ blockedURI }) => {
   troubles.push({ message: `it asked for something that is not packed into it (${blockedURI})` });
 });

@@ -4,6 +4,7 @@ import { encodeFrame, lastText, ValueProblem } from "./canonical";
 import { frameDigest } from "./digest";
 import { type Build, classesOf, isExhaustion, type Machine, messageOf, stackOf } from "./machine";
 import { restore } from "./stored";
+import type { Settle } from "./strays";
 
 export interface Batch {
   /** JSON texts, parsed anew for each case so that none sees another's changes. */
@@ -50,7 +51,13 @@ export function inputsOf(batch: Batch, index: number): [spec: unknown, commands:
   return batch.tagged ? [restore(spec), commands.map(restore)] : [spec, commands];
 }
 
-export async function runCase(build: Build, spec: unknown, commands: unknown[], options: Options): Promise<Answer> {
+export async function runCase(
+  build: Build,
+  spec: unknown,
+  commands: unknown[],
+  options: Options,
+  settle?: Settle,
+): Promise<Answer> {
   const { keep, announce } = options;
   const answer: Answer = { digests: "" };
   const hashes: number[] = [];
@@ -76,6 +83,11 @@ export async function runCase(build: Build, spec: unknown, commands: unknown[], 
         const kept = keep > 0 && (step >= firstKept || !machine);
         answer.raised ??= [];
         answer.raised.push([step, classesOf(error), kept ? messageOf(error) : "", kept ? stackOf(error) : ""]);
+      }
+      const stray = settle && (await settle());
+      if (stray) {
+        doing = "a timer, or a promise that nobody awaits,";
+        throw stray.error;
       }
       doing = "snapshot()";
       const whole = keep > 0 && (step >= firstKept || !machine);

@@ -1,7 +1,8 @@
 // Answers the harness's requests, whichever way they arrive: the twin of worker/service.py.
 
 import { type Build, classesOf, findPort, MissingExport, messageOf, stackOf } from "./machine";
-import { type Batch, inputsOf, runCase } from "./runner";
+import { type Answer, type Batch, inputsOf, runCase } from "./runner";
+import type { Settle } from "./strays";
 
 export interface LoadRequest {
   op: "load";
@@ -41,10 +42,23 @@ export function portOf(suite: string): Build {
   return build;
 }
 
-export async function answer(request: RunRequest, index: number, announce: (step: number) => void): Promise<string> {
-  const [spec, commands] = inputsOf(request.batch, index);
+export async function answer(
+  request: RunRequest,
+  index: number,
+  announce: (step: number) => void,
+  settle?: Settle,
+): Promise<string> {
   const options = { keep: request.keep, announce: request.careful ? announce : undefined };
-  return JSON.stringify(await runCase(portOf(request.suite), spec, commands, options));
+  const run = (settle?: Settle) => runCase(portOf(request.suite), ...inputsOf(request.batch, index), options, settle);
+  const first = await run();
+  const stray = await settle?.();
+  if (!stray) return JSON.stringify(first);
+  // Once more, with a pause after each step, to find the one that caused it.
+  const again = await run(settle);
+  if (again.crash) return JSON.stringify(again);
+  const error = `${classesOf(stray.error)[0]}: ${messageOf(stray.error)}`;
+  const message = `a timer or promise of this case or an earlier one threw ${error}`;
+  return JSON.stringify({ digests: "", crash: { step: 0, message } } satisfies Answer);
 }
 
 /** Moves the present, to expose a port that reads the clock too coarsely for a plain rerun to notice. */

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from crosshost.hosts.process import HostFault
 from crosshost.search.hunt import Hunt
-from crosshost.values.stored import Json
+from crosshost.values.stored import Json, dump
+from crosshost.words import shortened
 from crosshost.worker.breadth import BEYOND
 
 _EXPAND = "crosshost.worker.breadth:expand"
@@ -17,6 +18,11 @@ MAX_STATES = 50_000
 DEEP = 100
 _DEEP_STEPS = 3_000_000
 _DEEP_SECONDS = 10
+
+_HIDDEN_STATE = (
+    "the snapshot leaves out something that decides later steps, so some states went unexplored: "
+    "%s leads elsewhere than a shorter way through the same snapshots. Add a method key() that gives the whole state."
+)
 
 # A state, and which of its commands.
 Move = tuple[int, int]
@@ -66,6 +72,9 @@ def chart(hunt: Hunt, patch: Json, depth: int | None, max_states: int) -> Graph 
             for row in (it for it in rows if it is not None):
                 if isinstance(row, str):
                     return row
+                if isinstance(row, dict):
+                    hunt.leave_unchecked(_HIDDEN_STATE % shortened(dump(row["astray"]).decode(), 200))
+                    continue
                 hunt.session.progress(f"{suite.name}: finding states", graph.states, None)
                 hunt.vocabulary.learn([command for command, _ in row])
                 steps += len(row) * graph.depth

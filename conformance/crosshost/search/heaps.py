@@ -75,7 +75,7 @@ class Heaps:
             if failure.kind == "divergence":
                 verb = self._vocabulary.verb(last_command(failure))
                 key = key, verb, manner(failure, magnitude=True), oddities(failure)
-            if last_case.get(key) is failure.case:
+            if last_case.get(key) is failure.case and not failure.known:
                 continue
             last_case[key] = failure.case
             heap = self._heaps.setdefault(key, Heap())

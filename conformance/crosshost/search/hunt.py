@@ -76,7 +76,8 @@ class Hunt:
     def report(self) -> Report:
         if heaps := self._heaps.all():
             laboratory = Laboratory(self.judge, self.vocabulary)
-            self.inspection.groups = Triage(laboratory).groups(heaps)
+            triage = Triage(laboratory)
+            self.inspection.groups, self.inspection.shrink = triage.groups(heaps), triage.shrink_newcomers
             if laboratory.out_of_time:
                 self.inspection.notes.append("shrinking ran out of time, so a shorter case may exist")
         report = conclude(self.inspection)

@@ -25,6 +25,7 @@ _THOROUGH_TRIES = 8000
 _TRIES_THAT_RESTART_A_HOST = 40
 _TRIES_FOR_A_KNOWN_ONE = 60
 _SHORTCUTS = "crosshost.worker.breadth:shortcuts"
+_IS_OFFERED = "crosshost.worker.breadth:is_offered"
 _SHORTCUT_STEPS = 60_000
 
 
@@ -48,6 +49,8 @@ class Laboratory:
             tries = _TRIES_THAT_RESTART_A_HOST if not cheap else _THOROUGH_TRIES if thorough else _QUICK_TRIES
             if excusing(self.suite, failure, None):
                 tries = _TRIES_FOR_A_KNOWN_ONE
+            if self.vocabulary.listed and self._is_offered(failure):
+                accepts = partial(self._offered_too, accepts)
             test = partial(_accepts, failure, hosts, accepts)
             shrinkers.append(Shrinker(failure, test, self.vocabulary, self.suite.inputs, tries))
             by_hosts.setdefault((not cheap, hosts), []).append(shrinkers[-1])
@@ -63,6 +66,21 @@ class Laboratory:
     def run(self, cases: list[Case]) -> list[Failure]:
         return self._check(HastyJudge(self.session, self.suite, self._hosts, self._patience), cases) if cases else []
 
+    def _is_offered(self, failure: Failure) -> bool:
+        """Where the reference offers no command, a port owes it nothing, and may differ for another reason."""
+        case = ending_there(failure).case
+        if not self._reference_is_safe or REFERENCE in failure.hosts or not self.vocabulary.learnt:
+            return False
+        arguments = {"spec": self.suite.inputs.spec, "patch": case.spec, "commands": case.commands}
+        try:
+            (offered,) = self.session.spare_reference("search").call(self.suite, _IS_OFFERED, **arguments)
+        except (HostFault, InputError):
+            return False
+        return bool(offered)
+
+    def _offered_too(self, accepts: Callable[[Failure], bool], failure: Failure) -> bool:
+        return accepts(failure) and (not self._reference_is_safe or self._is_offered(failure))
+
     def _late(self) -> bool:
         return time.monotonic() > self._deadline
 
@@ -77,7 +95,7 @@ class Laboratory:
         return (min(self._hosts, key=lambda it: it in BROWSERS),) if failure.hosts == self._hosts else self._hosts
 
     def _result(self, before: Failure, after: Failure) -> Failure:
-        result = replace(after, hosts=before.hosts, agreeing=before.agreeing, neighbours=before.neighbours)
+        result = replace(after, hosts=before.hosts, agreeing=before.agreeing, neighbours=before.neighbours, shrunk=True)
         self._originals[id(result)] = result, self.original_of(before)
         return result
 

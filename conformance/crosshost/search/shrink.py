@@ -96,7 +96,8 @@ class Shrinker:
         # Dropping a pair or three undoes a detour such as push and pop.
         for length in (2, 3) if count <= _SHORT else ():
             yield from (_spliced(case, start, start + length) for start in range(count - length))
-        yield _spliced(case, count - 1, count)
+        if count:
+            yield _spliced(case, count - 1, count)
 
     def _plainer_spec(self, case: Case) -> Iterator[Case]:
         yield replace(case, spec={})

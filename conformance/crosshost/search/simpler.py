@@ -60,7 +60,7 @@ def with_part(value: Json, steps: Steps, part: Json) -> Json:
 def cuts(length: int) -> Iterator[tuple[int, int]]:
     """Stretches to leave out, from the whole down to single items."""
     size = length
-    while size:
+    while size > 0:
         yield from ((start, min(start + size, length)) for start in range(0, length, size))
         size = size // 2 if size < 4 else (size + 1) // 2
 

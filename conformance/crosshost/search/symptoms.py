@@ -95,5 +95,5 @@ def _oddities(value: Json) -> Iterator[str]:
 
 
 def spoils(failure: Failure) -> bool:
-    """Whether the rest of the case goes uncompared. It doesn't after a known difference that leaves states equal."""
-    return failure.step is not None and (not failure.known or any(it.startswith("state") for it in failure.paths))
+    """Whether the rest of the case goes uncompared."""
+    return failure.step is not None and not failure.known

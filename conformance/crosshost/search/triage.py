@@ -6,11 +6,12 @@ Heaps whose shrunk cases are related become a family, whose best case is shrunk 
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, zip_longest
 from typing import TypeVar
 
 from crosshost.check.failure import Failure
-from crosshost.check.grouping import Group, settled_group, signature
+from crosshost.check.grouping import Group, looks, settled_group, signature
 from crosshost.check.known import excusing
 from crosshost.search.heaps import Heap
 from crosshost.search.kinship import Examiner, Specimen, crossings, related
@@ -49,6 +50,14 @@ class Triage:
         families = _merged(_merged(families, related), self._cross_alike)
         return [self._group(family) for family in sorted(families, key=lambda it: -it.count)]
 
+    def shrink_newcomers(self, groups: Sequence[Group]) -> None:
+        """Sorting by cause can split off a group in which no case was shrunk."""
+        chosen = [it for it in groups if it.admits and not it.first.shrunk and not it.first.known][:_MAX_POLISHED]
+        work = [(it.first, partial(_belongs, it)) for it in chosen]
+        for group, failure in zip(chosen, self._laboratory.shrink(work, thorough=True), strict=True):
+            if size(failure.case) < size(group.first.case) and self._laboratory.recurs(failure):
+                group.failures[0] = settled_group([failure], 1).first
+
     def _cross_alike(self, one: Specimen, other: Specimen) -> bool:
         wanted = signature(one.failure), signature(other.failure)
         failures = self._laboratory.run(crossings(one, other))
@@ -66,8 +75,8 @@ class Triage:
         by_look: dict[Hashable, _Family] = {}
         for heap in sorted(heaps, key=lambda heap: id(heap.samples[0]) not in shrunk):
             first, *further = heap.samples
-            looks = [(signature(first), self._vocabulary.verb(last_command(first))), signature(first)]
-            if id(first) not in shrunk and (alike := next((by_look[it] for it in looks if it in by_look), None)):
+            keys = [(signature(first), self._vocabulary.verb(last_command(first))), signature(first)]
+            if id(first) not in shrunk and (alike := next((by_look[it] for it in keys if it in by_look), None)):
                 alike.others += heap.failures
                 alike.count += heap.count
                 continue
@@ -77,7 +86,7 @@ class Triage:
             main.others = [it for it in heap.failures if not any(it is sample for sample in taken)]
             main.count = heap.count - len(rest)
             families += [main, *rest]
-            by_look = dict.fromkeys(looks, main) | by_look
+            by_look = dict.fromkeys(keys, main) | by_look
         return families
 
     def _same_look(self, original: Failure) -> Callable[[Failure], bool]:
@@ -115,6 +124,11 @@ class Triage:
         if _can_shrink(first) and not self._laboratory.recurs(first):
             first = self._laboratory.original_of(first)
         return settled_group([first, *shrunk[1:], *map(ending_there, family.others)], family.count)
+
+
+def _belongs(group: Group, failure: Failure) -> bool:
+    assert group.admits
+    return looks(failure) == looks(group.first) and group.admits(failure)
 
 
 def _rank(failure: Failure) -> tuple[object, ...]:

@@ -4,6 +4,7 @@ import math
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -129,7 +130,7 @@ def _suite(config: ConfigFile, name: str, shared: dict[str, Any]) -> Suite:
         memory=table["memory"],
         generate=None if generate is None else Generate(**{key: int(it) for key, it in generate.items()}),
         errors=table.get("errors", {}),
-        rules=tuple(_rule(config, (*at, "compare", path), rule) for path, rule in table.get("compare", {}).items()),
+        rules=_rules(config, (*at, "compare"), table.get("compare", {})),
         known=tuple(_known(config, (*at, "known", n), known) for n, known in enumerate(table.get("known", []))),
     )
 
@@ -148,6 +149,15 @@ def _pattern(config: ConfigFile, at: Steps, text: str, roots: Sequence[str]) -> 
         message = f'the path "{text}" matches no path: it must start with {" or ".join(roots)}'
         raise config.error(at, message, did_you_mean(text, [f"{root}.{text}" for root in roots[:2]]))
     return pattern
+
+
+def _rules(config: ConfigFile, at: Steps, table: dict[str, Any]) -> tuple[Rule, ...]:
+    rules = tuple(_rule(config, (*at, path), rule) for path, rule in table.items())
+    for rule, other in permutations(rules, 2):
+        if rule.kind != "ignore" and other.kind == "ignore" and other.pattern.covers(rule.pattern.parts):
+            message = f'the rule for "{rule.pattern.text}" would do nothing, since "{other.pattern.text}" is ignored'
+            raise config.error((*at, rule.pattern.text), message, "Name the paths to ignore one by one.")
+    return rules
 
 
 def _rule(config: ConfigFile, at: Steps, rule: str | dict[str, float]) -> Rule:

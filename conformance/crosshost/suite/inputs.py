@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from os.path import lexists
 from pathlib import Path
 
 from crosshost.errors import InputError, short_path
@@ -40,12 +41,12 @@ class Inputs:
 
     @cached_property
     def _schema(self) -> Schema | None:
-        return Schema.from_user(self.schema_file) if self.schema_file.exists() else None
+        return Schema.from_user(self.schema_file) if lexists(self.schema_file) else None
 
     @cached_property
     def spec(self) -> Json:
         """The spec in stored form."""
-        if not self.spec_file.exists():
+        if not lexists(self.spec_file):
             return {}
         document = JsonFile(self.spec_file)
         spec = _stored(document, (), document.value)
@@ -79,7 +80,7 @@ class Inputs:
 
     @cached_property
     def written(self) -> list[Case]:
-        if not self.cases_file.exists():
+        if not lexists(self.cases_file):
             return []
         document = JsonFile(self.cases_file)
         if problem := own_schema("cases").problem(document.value):
@@ -93,6 +94,15 @@ class Inputs:
                 raise document.error([index, "name"], message, "Give each case a name of its own.")
             cases[name] = self._written_case(document, index)
         return list(cases.values())
+
+    def require_argument_lists(self) -> None:
+        """For a function's suite."""
+        for index, case in enumerate(self.written):
+            for place, command in enumerate(case.commands):
+                if type(command) is not list:
+                    message = f'command {place + 1} of case "{case.name}" is no list of arguments'
+                    hint = "The reference is a function, so write each call as a list, as in [[1, 2], [3, 4]]."
+                    raise JsonFile(self.cases_file).error([index, "commands", place], message, hint)
 
     def _written_case(self, document: JsonFile, index: int) -> Case:
         typed = document.value[index]

@@ -46,6 +46,10 @@ class Bundle:
     def _map(self) -> SourceMap:
         return SourceMap(self.file.with_name(self.file.name + ".map"))
 
+    @property
+    def sources(self) -> list[Path]:
+        return self._map.sources
+
     def _origins(self, stack: str) -> list[tuple[Path, int]]:
         origins = (self._map.origin(int(line), int(column)) for line, column in _STACK_PLACE.findall(stack))
         return [origin for origin in dict.fromkeys(origins) if origin and origin[0].name != "<stdin>"]

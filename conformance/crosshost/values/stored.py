@@ -8,10 +8,12 @@ import json
 import math
 import re
 from array import array
-from collections import deque
+from collections import UserList, deque
 from collections.abc import Callable, Iterable, Mapping, Set
 from datetime import UTC, datetime
 from enum import Enum
+from numbers import Number
+from os import PathLike
 from types import SimpleNamespace
 from typing import Any
 
@@ -86,7 +88,7 @@ def _store(value: Any, parents: list[int]) -> Json:
     stored: Json
     if isinstance(value, Mapping):
         stored = _store_members(value.items(), parents)
-    elif isinstance(value, list | tuple | deque | range | array):
+    elif isinstance(value, list | tuple | deque | range | array | UserList):
         stored = list(_store_members(enumerate(value), parents, int).values())
     else:
         stored = _store_other(value, parents)
@@ -114,7 +116,8 @@ def _store_other(value: Any, parents: list[int]) -> Json:
         return str(value)
     if kind.__module__ == "numpy" and hasattr(value, "tolist"):
         return _store(value.tolist(), parents)
-    if (fields := fields_of(value)) is not None:
+    # A Fraction or a path has fields too, but they are Python's own business.
+    if not isinstance(value, Number | PathLike) and (fields := fields_of(value)) is not None:
         return _store_members(fields.items(), parents)
     raise ValueProblem(f"is of the type {'function' if callable(value) else kind.__name__}, which hosts can't compare")
 

@@ -49,8 +49,8 @@ class Trace:
 
     @property
     def exercised(self) -> bool:
-        """Whether some command, or the constructor of a case without any, ran without raising."""
-        return len(self.raised) < max(self.length - 1, 1)
+        """Whether some command ran without raising."""
+        return len(self.raised) < self.length - 1
 
     def digest(self, step: int) -> str:
         return self.digests[step * DIGEST_WIDTH : (step + 1) * DIGEST_WIDTH - 1]

@@ -3,11 +3,12 @@
 from collections.abc import Hashable, Iterator
 from contextlib import closing
 from hashlib import blake2b
+from random import Random
 from typing import Any
 
 from crosshost.errors import InputError
 from crosshost.values.canonical import encode
-from crosshost.values.stored import Json, ValueProblem
+from crosshost.values.stored import Json, ValueProblem, dump
 from crosshost.worker.journal import Journal
 from crosshost.worker.offers import Offers, is_strategy, stored
 from crosshost.worker.replay import Replayer, advance
@@ -15,6 +16,7 @@ from crosshost.worker.subject import Subject
 
 # In a transition's place for its target: the reference crashed, or the state is one too many.
 CRASHED, BEYOND = -1, -2
+_WALKS, _WALK_STEPS = 100, 30
 
 
 class _Unlisted(Exception):
@@ -40,11 +42,18 @@ def expand(
     """Yields each state's transitions as `[command, target]`, and None as a heartbeat; or why it can't, as a string.
 
     States are numbered as they are found, and come in that order. It stops once it has replayed `steps` steps.
+    Last may come `{"astray": commands}`: these lead to another state than the transitions say.
     """
     with closing(Journal(journal)) as notes:
         search = _Search(subject, spec, patch, notes)
         try:
-            yield from search.run(depth, max_states, steps)
+            rows = []
+            for row in search.run(depth, max_states, steps):
+                rows += [] if row is None else [row]
+                yield row
+            # Whoever writes key() may well mean to take unlike states for one.
+            if not _has_key(subject.target):
+                yield from search.walk(rows)
         except _Unlisted:
             yield "its commands() gives a strategy, not a list"
 
@@ -63,6 +72,19 @@ def shortcuts(subject: Subject, spec: Json, patch: Json, commands: Json, steps: 
         for step, key in enumerate(keys, 1):
             if key in search.numbers and len(path := search.path(search.numbers[key])) < step:
                 yield [*path, *commands[step:]]
+
+
+def is_offered(subject: Subject, spec: Json, patch: Json, commands: Json) -> Iterator[Json]:
+    """Yields whether commands() lists each of these when its turn comes."""
+    offers, machine = Offers(subject), Replayer(subject, spec).arrive(patch, [])
+    for command in commands:
+        if machine is None or is_strategy(options := offers.commands(machine)):
+            break
+        if dump(command) not in (dump(offers.command(option)) for option in options):
+            yield False
+            return
+        advance(machine, command)
+    yield True
 
 
 class _Search:
@@ -106,6 +128,24 @@ class _Search:
             if any(target == BEYOND for _, target in transitions):
                 return
 
+    def walk(self, rows: list[Json]) -> Iterator[Json]:
+        """Takes long ways through the states. A machine that leaves them keeps more than its snapshot shows."""
+        random = Random(0)
+        for _ in range(_WALKS):
+            machine, state, commands, index = self.replayer.arrive(self._patch, []), 0, list[Json](), 0
+            while machine is not None and len(commands) < _WALK_STEPS and state < len(rows) and rows[state]:
+                if index >= len(rows[state]) or random.random() < 0.5:
+                    index = random.randrange(len(rows[state]))
+                command, state = rows[state][index]
+                commands.append(command)
+                self._journal.begin(self._patch, commands)
+                if state < 0 or not advance(machine, command):
+                    break
+                if self.numbers.get(_key(machine)) != state:
+                    yield {"astray": commands}
+                    return
+            yield None
+
     def _start_at(self, machine: Any) -> bool:
         if (key := _key(machine)) is not None:
             self.numbers[key] = 0
@@ -122,9 +162,13 @@ class _Search:
         return self.numbers[key]
 
 
+def _has_key(kind: type) -> bool:
+    return callable(getattr(kind, "key", None))
+
+
 def _key(machine: Any) -> Hashable:
     """None if the snapshot can't be taken."""
-    if not callable(getattr(type(machine), "key", None)):
+    if not _has_key(type(machine)):
         try:
             return _digest(machine.snapshot())
         except Exception:

@@ -29,7 +29,7 @@ class Service:
                 _harness_function(plugin)(self._importer)
             self._importer.install()
         self._subjects[suite] = Subject.load(reference, args, self._importer)
-        self.send({})
+        self.send({"function": self._subjects[suite].is_function})
 
     def run(self, suite: str, batch: dict[str, Any], keep: int, careful: bool) -> None:
         subject, specs = self._subjects[suite], [text.encode() for text in batch["specs"]]
