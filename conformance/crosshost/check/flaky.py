@@ -12,6 +12,7 @@ from crosshost.values.trace import Trace
 
 _REPEATS = 12
 _MAX_REPEATED_STEPS = 20_000
+_MAX_REPEATED_BYTES = 20 * 2**20
 # A port that tosses a coin would now and then seem to depend on an earlier case.
 _CONFIRMATIONS = 3
 
@@ -56,7 +57,8 @@ class _Probe:
             return None
         frame = alone.frame(self._step)
         as_before = frame and failure.actual and self._judge.matcher.comparer.agree(failure.actual, frame)
-        repeats = min(_REPEATS, _MAX_REPEATED_STEPS // (self._step + 1) + 1)
+        steps = min(_MAX_REPEATED_STEPS, _MAX_REPEATED_BYTES // len(frame or " "))
+        repeats = min(_REPEATS, steps // (self._step + 1) + 1)
         if failure.kind != "flaky" and as_before and not self._varies(alone, self._run([self._case] * repeats)):
             return self._flaky(_CLOCK) if self._reads_clock(alone) else None
         if self._varies(alone, [self._afresh()]) or not (earlier := self._earlier_case(alone)):

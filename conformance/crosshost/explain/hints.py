@@ -13,7 +13,7 @@ from crosshost.findings import Cause
 from crosshost.suite.model import Suite
 from crosshost.values.canonical import parse, write
 from crosshost.values.paths import Steps, format_path, generalize
-from crosshost.values.stored import MAX_SAFE_INTEGER, Json, is_tag
+from crosshost.values.stored import MAX_SAFE_INTEGER, Json, dump, is_tag
 from crosshost.words import counted, listed
 
 NOISE, ROUNDED, REORDERED, RAISES, HOSTS = "float-noise", "rounded", "reordered", "one-side-raises", "hosts-differ"
@@ -210,11 +210,7 @@ def _reordered_above(steps: Steps, expected: Json, actual: Json) -> Steps | None
             expected, actual = expected[step], actual[step]
         except (LookupError, TypeError):
             return None
-        if (
-            type(expected) is list
-            and type(actual) is list
-            and sorted(map(write, expected)) == sorted(map(write, actual))
-        ):
+        if type(expected) is list and type(actual) is list and sorted(map(dump, expected)) == sorted(map(dump, actual)):
             return steps[:depth]
     return None
 

@@ -46,11 +46,12 @@ class Inputs:
     @cached_property
     def spec(self) -> Json:
         """The spec in stored form."""
+        schema = self._schema
         if not lexists(self.spec_file):
             return {}
         document = JsonFile(self.spec_file)
         spec = _stored(document, (), document.value)
-        if self._schema and (problem := self._schema.problem(restore(spec))):
+        if schema and (problem := schema.problem(restore(spec))):
             message = f"it doesn't fit {self.schema_file.name}: {problem.message}"
             raise document.error(problem.steps, message, problem.hint)
         return spec

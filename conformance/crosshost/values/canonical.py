@@ -27,7 +27,7 @@ _has_tag_like = re.compile(TAG_LIKE.pattern.encode()).search
 _has_astral = re.compile(rb"[\xf0-\xf4]").search
 _has_non_finite = re.compile(rb"f(?:\x03nan|\x03inf|\x04-inf)").search
 _RESPELLED = re.compile(rb"-?\d+(?:\.0\b|(?:\.\d+)?e[-+]\d+)")
-_LONG_INTEGER = re.compile(r"\d{16}")
+_LONG_INTEGER = re.compile("[0-9]" * 16)
 
 
 def encode_exact(value: object) -> bytes:
