@@ -34,11 +34,14 @@ CHROMIUM_FLAGS = (
     "--disable-sync",
     "--disable-dev-shm-usage",
     "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--enable-features=NetworkServiceInProcess2",
     "--enable-logging=stderr",
     "--window-size=1100,800",
     # Parts of the browser's own interface are web pages, whose rendering would double the cost of a start.
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI,"
     "SpareRendererForSitePerProcess,RenderDocument,BackForwardCache",
+    # By default, a short run spends more time on optimizing its code than that saves.
+    "--js-flags=--invocation-count-for-turbofan=30000,--invocation-count-for-maglev=2000",
 )
 _FIREFOX_PREFERENCES: dict[str, Any] = {
     "app.normandy.enabled": False,

@@ -35,6 +35,9 @@ class JavaScriptHost(PipedHost):
         # The cap on memory is the harness's to enforce, so V8's own limit must lie beyond it.
         heap = 2 * max(suite.memory for suite in self.project.suites.values())
         options = ["--no-install"] if self._name == "bun" else [f"--max-old-space-size={heap}"]
+        if self._name != "bun" and runtime.version.startswith("20."):
+            # It optimizes so early that a short run spends half its time compiling. Later versions lack the flag.
+            options.append("--interrupt-budget=1000000")
         command = [str(runtime.path), *options, str(self._bundler.runtime("pipe").file)]
         return Channel(self.workspace, command, cwd=self.project.root, env={})
 
