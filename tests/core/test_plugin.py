@@ -40,6 +40,15 @@ def test_an_item_for_each_case_and_host(counter):
     assert run(counter, "pyproject.toml::counter::small[node]")[1] == {"counter::small[node]": "PASSED"}
 
 
+def test_items_of_one_name_get_ids_of_their_own(project):
+    project.add(port=WRONG, cases={"generated": [7]}, settings="generate = { cases = 5, steps = 3 }").record()
+    assert run(project, "-k", "node")[1] == {
+        "counter::generated[node]": "FAILED",
+        "counter::generated~2[node]": "PASSED",
+    }
+    assert run(project, "--lf")[1] == {"counter::generated[node]": "FAILED"}
+
+
 @pytest.mark.parametrize("options", [[], ["-n2"]], ids=["alone", "xdist"])
 def test_a_project_that_sets_testpaths(counter, options):
     counter.configure('[tool.pytest.ini_options]\ntestpaths = ["tests"]')

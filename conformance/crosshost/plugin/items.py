@@ -1,5 +1,6 @@
 """The items that pytest collects from a pyproject.toml."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -59,7 +60,17 @@ class SuiteCollector(pytest.Collector):
                 runs = list(self._runs(Fixtures(self._suite, files)))
         except CrosshostError as error:
             raise self.CollectError(visible(str(error))) from None
-        return [self._item(visible(name).replace("\n", "\\n"), run) for name, run in runs]
+        items: list[pytest.Item] = []
+        uses: Counter[str] = Counter()
+        for typed, run in runs:
+            name = visible(typed).replace("\n", "\\n")
+            uses[name] += 1
+            # A written case may be called "generated", and --lf tells items apart by their ids alone.
+            if uses[name] > 1:
+                case, _, host = name.rpartition("[")
+                name = f"{case}~{uses[name]}[{host}"
+            items.append(self._item(name, run))
+        return items
 
     def _item(self, name: str, run: Run) -> pytest.Item:
         # Left to itself, pytest 9.2 gives a name with brackets an id that --lf fails to recognize.
