@@ -20,22 +20,16 @@ class ReportPage:
     def __init__(self, web):
         self._web = web
 
-    def call(self, action):
-        return action(self._web)
-
     def open(self, file):
         self._web.get(file.as_uri())
         return self
 
     def run(self, script, *arguments):
-        return self.call(lambda web: web.execute_script(script, *arguments))
+        return self._web.execute_script(script, *arguments)
 
     def devtools(self, command, **parameters):
-        def send(web):
-            web.command_executor.add_command("devtools", "POST", "/session/$sessionId/goog/cdp/execute")
-            return web.execute("devtools", {"cmd": command, "params": parameters})["value"]
-
-        return self.call(send)
+        self._web.command_executor.add_command("devtools", "POST", "/session/$sessionId/goog/cdp/execute")
+        return self._web.execute("devtools", {"cmd": command, "params": parameters})["value"]
 
     def texts(self, selector):
         return self.run("return [...document.querySelectorAll(arguments[0])].map((it) => it.textContent)", selector)
@@ -45,10 +39,10 @@ class ReportPage:
         return only
 
     def click(self, selector):
-        self.call(lambda web: web.find_element("css selector", selector).click())
+        self._web.find_element("css selector", selector).click()
 
     def press(self, keys):
-        self.call(lambda web: web.switch_to.active_element.send_keys(keys))
+        self._web.switch_to.active_element.send_keys(keys)
 
     def reveal(self, anchor):
         """Follows a link to a finding, and gives its selector."""

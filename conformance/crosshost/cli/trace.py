@@ -36,7 +36,7 @@ def trace(
     project = find_project()
     (chosen,) = project.select([suite])
     hosts = () if host == [REFERENCE] else project.hosts_for(chosen, host)
-    found = _find_case(chosen, case)
+    found, golden = _find_case(chosen, case)
     traces: dict[str, Trace] = {}
     missing: list[str] = []
     with open_session(project) as session:
@@ -60,7 +60,6 @@ def trace(
             "bold",
         )
     )
-    golden = _golden_trace(chosen, found)
     stale_from = matcher.first_difference(golden, traces[REFERENCE], strict=True) if golden else None
     beside = {"golden file": golden} if golden and golden.frames and stale_from is not None else {}
     show(trace_table(found, traces | beside, matcher, full=full), wrap=True)
@@ -99,16 +98,18 @@ def _problem(name: str, traces: dict[str, Trace], matcher: Matcher) -> str | Non
     return f"{name} did not finish: {fault.message}" if fault else None
 
 
-def _find_case(suite: Suite, name: str) -> Case:
-    if found := next((case for case in suite.inputs.written if case.name == name), None):
-        return found
-    if name.lstrip().startswith("{"):
-        return _inline_case(suite, name)
+def _find_case(suite: Suite, name: str) -> tuple[Case, Trace | None]:
+    """The case, and what was recorded for it."""
+    found = next((case for case in suite.inputs.written if case.name == name), None)
+    if not found and name.lstrip().startswith("{"):
+        found = _inline_case(suite, name)
+    if found:
+        return found, _golden_trace(suite, found)
     names = [case.name for case in suite.inputs.written]
     if suite.golden_file.exists() or GENERATED_NAME.fullmatch(name):
         with Reader(suite.golden_file) as reader:
-            if found := next((entry.case for entry in reader if entry.case.name == name), None):
-                return found
+            if entry := next((it for it in reader if it.case.name == name), None):
+                return entry.case, entry.trace
     raise InputError(f'suite {suite.name} has no case "{name}"', hint=did_you_mean(name, names))
 
 

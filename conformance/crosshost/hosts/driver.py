@@ -24,7 +24,7 @@ T = TypeVar("T")
 # The harness keeps the deadlines, so WebDriver's own must never come first.
 _FOREVER_SECONDS = 10**6
 _LISTENING = re.compile(r"started successfully on port (\d+)\.|Listening on [\d.]+:(\d+)\s")
-CHROMIUM_FLAGS = (
+_CHROMIUM_FLAGS = (
     "--headless",
     "--disable-gpu",
     "--disable-quic",
@@ -118,7 +118,7 @@ class Driver:
 
         options = Options()
         as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
-        for flag in (*CHROMIUM_FLAGS, *as_root):
+        for flag in (*_CHROMIUM_FLAGS, *as_root):
             options.add_argument(flag)
         return options
 

@@ -46,13 +46,15 @@ def expand(
     """
     with closing(Journal(journal)) as notes:
         search = _Search(subject, spec, patch, notes)
+        # Whoever writes key() may well mean to take unlike states for one.
+        will_walk = not _has_key(subject.target)
         try:
             rows = []
             for row in search.run(depth, max_states, steps):
-                rows += [] if row is None else [row]
+                if will_walk and row is not None:
+                    rows.append(row)
                 yield row
-            # Whoever writes key() may well mean to take unlike states for one.
-            if not _has_key(subject.target):
+            if will_walk:
                 yield from search.walk(rows)
         except _Unlisted:
             yield "its commands() gives a strategy, not a list"
