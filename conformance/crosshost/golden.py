@@ -4,9 +4,9 @@ import builtins
 import codecs
 import zlib
 from base64 import b85decode, b85encode
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from itertools import islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 from types import TracebackType
 from typing import Any, NamedTuple
@@ -27,6 +27,7 @@ from crosshost.values.trace import DIGEST_WIDTH, Raised, Trace
 
 # Format 2 only adds fields, so a file of format 1 reads as one that lacks them.
 FORMAT = 2
+_FIRST_OPENING, _OPENING = b'{"step":0,"frame":', b'{"step":%d,"command":%b,"frame":'
 _REPAIR = "Restore it from version control, or record it anew: crosshost record --regenerate"
 
 
@@ -94,6 +95,8 @@ class Entry:
     binding: Json = None
     # A generated case's frames, compressed. They give no verdict: they only show what a change of the reference did.
     packed: str = ""
+    # Whether the reader has already seen that the frames give their digests.
+    is_intact: bool = field(default=False, compare=False)
 
     def recorded_frames(self) -> list[str]:
         """Empty if the file has none for this case, or they are damaged."""
@@ -108,7 +111,7 @@ class Entry:
     def edited_step(self) -> int | None:
         """The first step whose stored frame doesn't give its stored digest."""
         trace = self.trace
-        if digests_of(trace.frames) == trace.digests:
+        if self.is_intact or digests_of(trace.frames) == trace.digests:
             return None
         return next(
             (step for step, text in enumerate(trace.frames) if digest(text.encode()) != trace.digest(step)), None
@@ -133,10 +136,8 @@ def pack_frames(frames: Sequence[str]) -> str:
     return b85encode(zlib.compress("\n".join(frames).encode(), 9)).decode()
 
 
-def _step_opening(case: Case, step: int, write_json: Callable[[Json], bytes] = dump_stable) -> bytes:
-    """`dump` is quicker, and differs only in how it spells some floats."""
-    command = b'"command":%s,' % write_json(case.commands[step - 1]) if step else b""
-    return b'{"step":%d,%s"frame":' % (step, command)
+def _step_opening(case: Case, step: int) -> bytes:
+    return _OPENING % (step, dump_stable(case.commands[step - 1])) if step else _FIRST_OPENING
 
 
 class Reader:
@@ -243,11 +244,11 @@ class Reader:
         frames = 1 if 0 in trace.raised else len(commands) + 1
         if len(digests) != frames * DIGEST_WIDTH - 1 or len(commands) > MAX_COMMANDS:
             raise self._damaged(f'case "{name}" should have {frames} digests of eight hex digits')
+        intact = self._intact_frames(case, trace) if fields.get("frames") else []
         if fields.get("frames"):
-            trace.frames = self._intact_frames(case, trace) or [self._read_frame(case, step) for step in range(frames)]
-        return Entry(
-            case, trace, self._port_case(case, fields.get("port")), self.header.binding, str(fields.get("packed", ""))
-        )
+            trace.frames = intact or [self._read_frame(case, step) for step in range(frames)]
+        port = self._port_case(case, fields.get("port"))
+        return Entry(case, trace, port, self.header.binding, str(fields.get("packed", "")), bool(intact))
 
     def _port_case(self, case: Case, fields: Any) -> Case:
         match fields:
@@ -274,16 +275,16 @@ class Reader:
 
     def _intact_frames(self, case: Case, trace: Trace) -> list[str]:
         """Frames that give their digests need no parsing. If these don't, nothing is read."""
-        start, frames = self._stream.tell(), []
-        for step, line in enumerate(islice(self._stream, trace.length)):
-            if not line.startswith(opening := _step_opening(case, step, dump)) or not line.endswith(b"}\n"):
-                break
-            frames.append(line[len(opening) : -2])
+        start = self._stream.tell()
+        # `dump` is quicker than `dump_stable`, and differs only in how it spells some floats.
+        openings = chain([_FIRST_OPENING], map(_OPENING.__mod__, enumerate(map(dump, case.commands), 1)))
+        ends = map(bytes.removeprefix, islice(self._stream, trace.length), openings)
+        frames = list(map(bytes.removesuffix, ends, repeat(b"}\n")))
         if join_digests(map(fnv1a_32, frames)) != trace.digests:
             self._stream.seek(start)
             return []
         self._line += len(frames)
-        return [frame.decode(errors="replace") for frame in frames]
+        return b"\n".join(frames).decode(errors="replace").split("\n")
 
     def _read_frame(self, case: Case, step: int) -> str:
         line = self._next_line()

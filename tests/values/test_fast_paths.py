@@ -18,7 +18,9 @@ from crosshost.compare import rules as module
 from crosshost.compare.rules import Comparer
 from crosshost.suite.config import find_project
 from crosshost.suite.conventions import Conventions
+from crosshost.suite.model import Rule
 from crosshost.values.canonical import encode, encode_exact, encoder_through
+from crosshost.values.paths import Pattern
 from crosshost.worker.calls.port_view import PortView
 from crosshost.worker.hints.catalogue import Hints
 from support.any_value import finite, plain_text, scalars, sets, text
@@ -118,6 +120,31 @@ def twins(leaf):
 def test_the_quick_agreement_is_that_of_the_whole_comparison(rules, pair):
     left, right = (encode({"result": None, "state": value}).decode() for value in pair)
     assert Comparer(rules).agree(left, right) == (not Comparer(rules).glance(left, right))
+
+
+@settings(max_examples=300)
+@given(pairs=st.lists(twins(st.sampled_from([0.1, 0.2, 0.3, 1])), min_size=2, max_size=5), by_index=st.booleans())
+def test_so_is_that_of_a_whole_case(rules, pairs, by_index):
+    rules = [*rules, Rule(Pattern.parse("state[1]"), "exact")] if by_index else rules
+    left, right = ([encode({"result": None, "state": pair[side]}).decode() for pair in pairs] for side in (0, 1))
+    wrong = (step for step, frames in enumerate(zip(left, right, strict=True)) if Comparer(rules).glance(*frames))
+    assert Comparer(rules).first_disagreement(left, right) == next(wrong, None)
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "wrong_at"),
+    [
+        ([[0.1, 0.1], [0.1]], [[0.2], [0.1, 0.1]], 0),
+        ([[0.1, 0.1], [0.1, 0.1]], [[0.2, 0.1], [0.1, 0.2]], 1),
+        ([{"d": [0.1, 0.1]}, {"d": [0.1]}], [{"d": [0.2]}, {"d": [0.1, 0.1]}], 0),
+        ([{"d": 0.1, "e": 1}, {"d": 0.1, "e": True}], [{"d": 0.2, "e": 1}, {"d": 0.2, "e": 1}], 1),
+        ([{"d": 0.1}, {"d": 0.1}], [{"d": 0.2}, {"e": 0.1}], 1),
+        ([{"d": 0.1}, None, {"e": [1]}], [{"d": 0.2}, None, {"e": [1.25]}], None),
+    ],
+)
+def test_no_frame_borrows_from_its_neighbour(rules, left, right, wrong_at):
+    frames = ([encode({"result": None, "state": state}).decode() for state in side] for side in (left, right))
+    assert Comparer([*rules, Rule(Pattern.parse("state[1]"), "exact")]).first_disagreement(*frames) == wrong_at
 
 
 def test_an_ignored_key_has_no_part_in_the_order_of_tries(rules, monkeypatch):

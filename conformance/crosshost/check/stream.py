@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 _MAX_CASES = 2000
 _MAX_STEPS = 20_000
-_MAX_STEPS_WITH_FRAMES = 1000
+_WEIGHT_OF_A_FRAME, _BYTES_FOR_A_STEP = 20, 32
 # Batches that each lane has in hand.
 _WINDOW = 3
 
@@ -23,18 +23,25 @@ def batches(
     items: Iterable[T], case_of: Callable[[T], Case], *, lanes: int = 1, frames: bool = False
 ) -> Iterator[list[T]]:
     """With several lanes the batches start small and grow, so that even a few slow cases are spread."""
-    source, max_steps = iter(items), _MAX_STEPS_WITH_FRAMES if frames else _MAX_STEPS
+    source = iter(items)
     for number in count():
         max_cases = min(2 ** min(number // lanes, 16), _MAX_CASES) if lanes > 1 else _MAX_CASES
         batch, steps = [], 0
         for item in source:
             batch.append(item)
-            steps += len(case_of(item).commands) + 1
-            if len(batch) >= max_cases or steps >= max_steps:
+            steps += (len(case_of(item).commands) + 1) * (_weight_of_a_frame(item) if frames else 1)
+            if len(batch) >= max_cases or steps >= _MAX_STEPS:
                 break
         if not batch:
             return
         yield batch
+
+
+def _weight_of_a_frame(item: object) -> int:
+    """How many steps without a frame it counts for. Only the golden file can tell that frames are small."""
+    if isinstance(item, Entry) and (frames := item.trace.frames):
+        return min(max(map(len, frames)) // _BYTES_FOR_A_STEP + 1, _WEIGHT_OF_A_FRAME)
+    return _WEIGHT_OF_A_FRAME
 
 
 def _case_of(item: Case | Entry) -> Case:

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache, partial
 from typing import Any
 
-import orjson
-
+from crosshost.compare.columns import Columns, Treatment
 from crosshost.compare.pairing import perfect_pairing
 from crosshost.limits import MAX_DEPTH
 from crosshost.suite.model import Rule
@@ -21,7 +21,8 @@ from crosshost.values.stored import Json, dump, is_tag, scalar_in
 # A list or object with more differences than this is reported whole, as one.
 MAX_DIFFERENCES = 100
 _PLAUSIBLE_BOUND = 10
-_REMEMBERED_PATHS = 500
+_REMEMBERED_PATHS = 5000
+_BYTES_AT_ONCE = 2**20
 # An int, a float or, for a number that no double holds, a Fraction.
 Number = Any
 
@@ -75,55 +76,32 @@ class Comparer:
         # Of two rules for one value the deeper counts, and then the one with fewer wildcards.
         self._rules = sorted(rules, key=lambda rule: (-len(rule.pattern.parts), rule.pattern.parts.count(None)))
         self.uses = {rule.pattern.text: RuleUse() for rule in rules}
-        self._trying = False
-        self._rules_below: dict[Steps, dict[Any, tuple[bool, Rule | None]]] = {}
+        self._trying = self._has_noticed_all = False
+        self._quickly_agree = Columns(lru_cache(_REMEMBERED_PATHS)(self._treatment)).frames_agree
         self._most_differences: float = MAX_DIFFERENCES
         self._saw_a_value = not any(rule.kind == "ignore" for rule in rules)
 
     def agree(self, expected: str, actual: str) -> bool:
         return expected == actual or self.first_disagreement([expected], [actual]) is None
 
-    @_deep_stack()
     def first_disagreement(self, expected: Sequence[str], actual: Sequence[str]) -> int | None:
+        if len(expected) > 1 and sum(map(len, expected)) <= _BYTES_AT_ONCE and self._quickly_agree(expected, actual):
+            return None
         for index, (left, right) in enumerate(zip(expected, actual, strict=False)):
-            if left != right and not self._only_floats_differ(left, right) and self._rest(left, right) is not None:
+            if left != right and not self._quickly_agree([left], [right]) and self._rest(left, right) is not None:
                 return index
         return None
 
-    def _only_floats_differ(self, expected: str, actual: str) -> bool:
-        """A quick way to the commonest agreement. False leaves the question open."""
-        try:
-            left, right = orjson.loads(expected), orjson.loads(actual)
-            is_level = type(left) is type(right) is dict and self._level((), left, right)
-            # The last test is for what == overlooks, as True == 1.
-            return is_level and orjson.dumps(left) == orjson.dumps(right)
-        except (ValueError, LookupError, orjson.JSONEncodeError):
-            return False
-
-    def _level(self, steps: Steps, expected: Json, actual: Json) -> bool:
-        """Gives `actual` the expected float wherever its own is tolerated."""
-        if (rules := self._rules_below.get(steps)) is None:
-            rules = self._rules_below.setdefault(steps, {}) if len(self._rules_below) < _REMEMBERED_PATHS else {}
-        for key, mine in expected.items() if type(expected) is dict else enumerate(expected):
-            if mine == (theirs := actual[key]):
-                continue
-            if key not in rules:
-                if len(rules) >= _REMEMBERED_PATHS:
-                    rules.clear()
-                rules[key] = self._plain_tolerance((*steps, key))
-            kind, (is_plain, rule) = type(mine), rules[key]
-            if not is_plain or kind is not type(theirs):
-                return False
-            if kind is float and rule and self._within(rule, mine, theirs):
-                actual[key] = mine
-            elif kind not in (dict, list) or not self._level((*steps, key), mine, theirs):
-                return False
-        return True
-
-    def _plain_tolerance(self, steps: Steps) -> tuple[bool, Rule | None]:
-        """Whether no rule but a tolerance applies here, and that tolerance."""
-        is_special = str(steps[-1]).startswith("#") or self._ignored(steps) or self._rule(steps, "unordered")
-        return not is_special, self._rule(steps, "tolerance")
+    def _treatment(self, steps: Steps) -> Treatment:
+        is_special = any(str(step).startswith("#") for step in steps[-1:]) or self._rule(steps, "unordered")
+        below = (rule.pattern.parts[len(steps) : len(steps) + 1] for rule in self._rules if rule.pattern.passes(steps))
+        tolerance = self._rule(steps, "tolerance")
+        return Treatment(
+            is_ignored=self._ignored(steps) and not is_special,
+            is_plain=not is_special,
+            are_items_alike=all(part in ((), (None,)) for part in below),
+            tolerates=partial(self._within, tolerance) if tolerance else None,
+        )
 
     @_deep_stack()
     def states_agree(self, expected: str, actual: str) -> bool:
@@ -174,13 +152,18 @@ class Comparer:
             for steps, _ in _scalars((), parse(frame))
         )
 
-    @_deep_stack()
     def notice(self, frames: Sequence[str]) -> None:
         """Learns from the reference's frames what the rules meet."""
+        if not self._has_noticed_all:
+            self._notice(frames)
+
+    @_deep_stack()
+    def _notice(self, frames: Sequence[str]) -> None:
         for text in frames:
             self._saw_a_value = self._saw_a_value or self.compares_a_value(text)
             unmatched = [rule for rule in self._rules if not self.uses[rule.pattern.text].matched]
             if not unmatched and not self.wider_than_their_values() and self._saw_a_value:
+                self._has_noticed_all = True
                 return
             frame = parse(text)
             for rule in unmatched:
@@ -201,6 +184,7 @@ class Comparer:
         wide = (rule for rule in self._rules if rule.bounds.get("abs", 0) > _PLAUSIBLE_BOUND)
         return [rule for rule in wide if not self.uses[rule.pattern.text].exceeded]
 
+    @_deep_stack()
     def _rest(self, expected: str, actual: str) -> _Rest | None:
         return self._narrow((), parse(expected), parse(actual))
 

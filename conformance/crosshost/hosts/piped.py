@@ -71,7 +71,7 @@ class PipedHost(ABC):
             channel.send(batch.request(keep, careful), START_SECONDS)
             for index, case in enumerate(batch.cases):
                 step, deadline = None, time.monotonic() + batch.seconds(index, careful)
-                gather = not keep and count - index > _WORTH_GATHERING
+                gather = count - index > _WORTH_GATHERING
                 while (line := channel.receive(deadline, gather=gather)) and line.isdigit() and len(line) < 9:
                     step = int(line)
                     if time.monotonic() > deadline:

@@ -153,9 +153,10 @@ class Channel:
         source, self._requests = os.pipe()
         self._replies, sink = os.pipe()
         os.set_blocking(self._requests, False)
-        # Where pipes can grow, a whole batch fits, and the host never waits for the rest of it.
+        # Where pipes can grow, a whole batch or its answers fit, and the host never waits for the harness.
         with suppress(AttributeError, OSError):
-            fcntl.fcntl(self._requests, fcntl.F_SETPIPE_SZ, _CHUNK)
+            for pipe in (self._requests, self._replies):
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _CHUNK)
         self._lines: deque[bytes] = deque()
         self._partial = bytearray()
         try:

@@ -11,6 +11,7 @@ export class ValueProblem extends Error {
 
 export const FNV_OFFSET = 0x811c9dc5 | 0;
 
+const NEEDS_NO_ESCAPE = /^[ !#-[\]-~]*$/;
 const utf8 = new TextEncoder();
 const decoder = new TextDecoder();
 const { stringify } = JSON;
@@ -230,7 +231,23 @@ function mapToObject(map: Map<unknown, unknown>): object {
   return object;
 }
 
+/** The members' texts, if they are all ASCII, where the order of texts is that of their bytes. */
+function plainTexts(set: Set<unknown>): string[] | undefined {
+  const texts: string[] = [];
+  for (const member of set) {
+    if (Number.isFinite(member)) texts.push(String(member));
+    else if (typeof member === "string" && NEEDS_NO_ESCAPE.test(member)) texts.push(`"${member}"`);
+    else return undefined;
+  }
+  return texts;
+}
+
 function writeSet(set: Set<unknown>, depth: number): void {
+  const texts = plainTexts(set);
+  if (texts) {
+    ascii(`{"#set":[${texts.sort().join(",")}]}`);
+    return;
+  }
   ascii('{"#set":[');
   const start = size;
   const members = Array.from(set, (member) => {
