@@ -10,7 +10,6 @@ from crosshost.compare.rules import Comparer
 from crosshost.errors import short_path
 from crosshost.findings import Caveat
 from crosshost.suite.model import Project, Suite, is_browser
-from crosshost.suite.zones import bare_host
 
 _NO_VALUE = (
     "no step returned a value, showed a state or raised, so nothing was compared. "
@@ -25,8 +24,7 @@ def caveats_of(judge: Judge) -> Iterator[Caveat]:
     suite, tally = judge.suite, judge.tally
     yield from reference_caveats(suite, tally, judge.matcher.comparer)
     yield from tally.calls.caveats(suite.name, judge.interface)
-    if any(bare_host(host) == "node" for host in judge.hosts):
-        yield from local_time_caveats(judge.session, suite)
+    yield from local_time_caveats(judge.session, suite, judge.hosts)
     if suite.page and not any(map(is_browser, judge.hosts)):
         yield Caveat(suite.name, "the page was not played, since no host is a browser")
     for host in judge.hosts if suite.known else ():

@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from crosshost.errors import CrosshostError
 from crosshost.findings import Caveat
 from crosshost.hosts.session import Session
-from crosshost.suite.model import Suite
-from crosshost.suite.zones import SECOND_ZONE, UTC
+from crosshost.suite.model import Suite, is_browser
+from crosshost.suite.zones import SECOND_ZONE, UTC, bare_host
 
 _LOCAL_TIME = re.compile(
     rb"\.(?:get|set)(?:FullYear|Month|Date|Day|Hours)\(|\.toLocale(?:Date|Time)String\(|\bDate\.parse\("
@@ -18,11 +18,12 @@ _LOCAL_TIME = re.compile(
 )
 
 
-def local_time_caveats(session: Session, suite: Suite) -> Iterator[Caveat]:
-    if not suite.port or suite.names_zones:
+def local_time_caveats(session: Session, suite: Suite, hosts: Sequence[str]) -> Iterator[Caveat]:
+    bundled = [host for host in hosts if bare_host(host) not in session.project.programs]
+    if not suite.port or suite.names_zones or not bundled:
         return
     with suppress(CrosshostError, OSError):
-        for file in session.bundler.port(suite, "node").own_sources:
+        for file in session.bundler.port(suite, "browser" if is_browser(bundled[0]) else "node").own_sources:
             if found := _LOCAL_TIME.search(source := file.read_bytes()):
                 line = source.count(b"\n", 0, found.start()) + 1
                 yield Caveat(

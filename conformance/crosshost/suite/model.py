@@ -135,6 +135,8 @@ class Suite:
     port_variant: str = ""
     # Which of the trial edits in the overlay is switched on; 0 for none.
     trial_edit: int = 0
+    # Whether its stacks are traced back to the sources, which costs as much as bundling.
+    has_source_map: bool = True
 
     @property
     def port_key(self) -> str:
@@ -145,9 +147,9 @@ class Suite:
         named = (name for name in hosts or self.hosts if name != REFERENCE)
         return tuple(dict.fromkeys(in_zones(named, self.timezones)))
 
-    def with_overlay(self, overlay: Mapping[Path, str]) -> "Suite":
+    def with_overlay(self, overlay: Mapping[Path, str], *, has_source_map: bool = False) -> "Suite":
         variant = hashlib.sha256(repr(sorted(overlay.items())).encode(errors="replace")).hexdigest()[:16]
-        return self.variant(overlay=overlay, port_variant=variant)
+        return self.variant(overlay=overlay, port_variant=variant, has_source_map=has_source_map)
 
     def variant(self, **changes: Any) -> "Suite":
         """One that doesn't read its input files again."""

@@ -40,8 +40,9 @@ class Bundle:
         return self.file.read_text(encoding="utf-8")
 
     @cached_property
-    def _map(self) -> SourceMap:
-        return SourceMap(self.file.with_name(self.file.name + ".map"))
+    def _map(self) -> SourceMap | None:
+        file = self.file.with_name(self.file.name + ".map")
+        return SourceMap(file) if file.exists() else None
 
     @cached_property
     def inputs(self) -> dict[str, Any]:
@@ -75,7 +76,8 @@ class Bundle:
         }
 
     def _origins(self, stack: str) -> list[tuple[Path, int]]:
-        origins = (self._map.origin(int(line), int(column)) for line, column in _STACK_PLACE.findall(stack))
+        places = _STACK_PLACE.findall(stack)
+        origins = [self._map.origin(int(line), int(column)) for line, column in places if self._map]
         return [origin for origin in dict.fromkeys(origins) if origin and origin[0].name != "<stdin>"]
 
     def _source_stack(self, stack: str) -> str:

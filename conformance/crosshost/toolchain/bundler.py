@@ -67,7 +67,8 @@ class Bundler:
     def _build_port(self, suite: Suite, platform: Platform) -> Bundle:
         assert suite.port
         file, entry = suite.port.file, port_entry(suite)
-        options = [f"--platform={platform}", "--format=esm", "--sourcemap=external", "--sources-content=false"]
+        options = [f"--platform={platform}", "--format=esm"]
+        options += ["--sourcemap=external", "--sources-content=false"] if suite.has_source_map else []
         # Bundling renames classes that clash or refer to themselves, and ports and `errors` go by their names.
         options += ["--keep-names", *define_options(suite.define), *(f"--loader:{kind}=empty" for kind in _ASSETS)]
         options += module_paths.OPTIONS if platform == "node" else [f"--footer:js=//# sourceURL={PORT_NAME}"]

@@ -2,6 +2,7 @@
 
 import json
 from bisect import bisect_right
+from functools import cache
 from pathlib import Path
 from string import ascii_lowercase, ascii_uppercase, digits
 from urllib.parse import unquote
@@ -16,9 +17,11 @@ class SourceMap:
         # Each place is (bundle line, bundle column, source index, source line), counted from 0.
         self._places: list[tuple[int, int, int, int]] = []
         source = source_line = 0
+        # Most segments occur many times.
+        decode = cache(_numbers)
         for line, segments in enumerate(contents["mappings"].split(";")):
             column = 0
-            for deltas in map(_numbers, filter(None, segments.split(","))):
+            for deltas in map(decode, filter(None, segments.split(","))):
                 column += deltas[0]
                 if len(deltas) > 1:
                     source, source_line = source + deltas[1], source_line + deltas[2]

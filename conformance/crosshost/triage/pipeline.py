@@ -106,9 +106,9 @@ class Triage:
         self.judge.session.progress(f"{self.judge.suite.name}: looking for the guilty lines", 0, None)
         order = {id(failure): at for at, group in enumerate(groups) for failure in group.failures}
         try:
-            return sorted(
-                with_blame(self.judge.session, self.judge.suite, groups), key=lambda group: order[id(group.first)]
-            )
+            blamed = with_blame(self.judge.session, self.judge.suite, groups)
+            # A hang may follow from a wrong value, so that is shown first.
+            return sorted(blamed, key=lambda group: (group.first.kind == "timeout", order[id(group.first)]))
         except Exception as error:
             # No failure may be lost to an experiment that went wrong.
             self.notes.append(f"no line could be blamed: {error!r}")

@@ -279,7 +279,7 @@ class Translate(Request[Case]):
                 return {"#unfit": problem.problem}
 
         for case in self.cases:
-            commands = [attempt(subject.port_command, command) for command in case.commands]
+            commands = [attempt(subject.translated, command) for command in case.commands]
             yield Case(case.name, commands, attempt(subject.port_spec, case.spec))
 
 

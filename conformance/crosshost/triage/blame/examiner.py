@@ -69,8 +69,10 @@ class Examiner:
             if edit.script in self._scripts and (port := self.trials.port_with([edit])):
                 yield replace(verdict, patch=Patch(edit, port))
 
-    def examine(self, failures: Sequence[Failure], *, with_edits: bool, briefly: bool = False) -> Verdict:
-        """Of the first failure. The others are taken for the same fault."""
+    def examine(
+        self, failures: Sequence[Failure], *, with_edits: bool, briefly: bool = False, cause: Cause | None = None
+    ) -> Verdict:
+        """Of the first failure. The others are taken for the same fault, with this cause."""
         first = failures[0]
         if self.prover.mending([first]).mended_by(self._unedited)[0]:
             return Verdict(None)  # It is not Node's failure.
@@ -78,6 +80,9 @@ class Examiner:
             return Verdict(None)
         votes = Votes(self._tracer.statements, inquiry.likeness)
         votes.add_suspects(inquiry.suspects)
+        # A confirmed cause names the reference's line, so the port's is its partner.
+        if by_cause := self._tracer.ports_of(cause.at) if cause and cause.confirmed else []:
+            votes.add_cause(by_cause)
         search = PatchSearch(self.prover, self.trials, self._tracer, inquiry, failures) if with_edits else None
         patch = search.patch(self._session.deadline, briefly=briefly) if search else None
         if search and patch and search.is_at_the_end(patch.edit):
@@ -89,7 +94,7 @@ class Examiner:
             blame = self._blame(inquiry, lines, patch.edit)
             self._solved.append(Verdict(blame, lines, first, patch, self._cause(patch.edit), search.ruled_out(patch)))
             return self._solved[-1]
-        if search and not briefly and not inquiry.is_certain and time.monotonic() < self._session.deadline:
+        if search and not (briefly or inquiry.is_certain or by_cause) and time.monotonic() < self._session.deadline:
             self._ask_more(votes, search)
         lines = votes.ranked()
         return Verdict(self._blame(inquiry, lines) if lines else None, lines, first)

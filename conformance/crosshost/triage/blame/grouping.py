@@ -1,31 +1,37 @@
 """One group for each fault: failures that one patch mends, or else that blame one line."""
 
+import math
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from functools import partial
 
 from crosshost.check.failure import Failure
+from crosshost.compare.likeness import NOISE
 from crosshost.findings import Cause
 from crosshost.hosts.session import Session
 from crosshost.pitfalls import PITFALLS
 from crosshost.suite.model import BUILT_IN_HOSTS, Suite
 from crosshost.suite.zones import bare_host, zone_of
 from crosshost.triage.blame.examiner import Examiner, Verdict
+from crosshost.triage.blame.proof import Mending
 from crosshost.triage.blame.search import Patch
+from crosshost.triage.blame.sketches import RESOLUTION
 from crosshost.triage.blame.trials import own_scripts
 from crosshost.triage.buckets import Group
 from crosshost.triage.edits.remedies import REMEDIES
 from crosshost.triage.same_fault import joined, signature
 from crosshost.triage.shrink.passes import size
+from crosshost.values.canonical import parse
+from crosshost.values.stored import scalar_in
 
 # In one suite, this many groups are traced, and edits are tried for this many.
 _MAX_TRACED, _MAX_EDITED = 24, 12
 # Hundreds of further cases would take minutes with frames beyond these sizes.
 _LARGEST_TRACED, _LARGEST_EDITED = 1_000_000, 100_000
-_MAX_SORTED_FAILURES = 3000
-_HINTS_OF_NO_FAULT = ("float-noise",)
+_MAX_SORTED_FAILURES, _AT_ONCE = 3000, 250
 
 
 def with_blame(session: Session, suite: Suite, groups: Sequence[Group]) -> list[Group]:
@@ -42,13 +48,23 @@ def with_blame(session: Session, suite: Suite, groups: Sequence[Group]) -> list[
 def _may_be_blamed(group: Group) -> bool:
     first = group.first
     on_javascript = bare_host(first.hosts[0]).partition("@")[0] in BUILT_IN_HOSTS
-    is_noise = group.cause and group.cause.id in _HINTS_OF_NO_FAULT
     is_placed = first.kind in ("divergence", "crash", "timeout") and first.step is not None
-    return on_javascript and is_placed and not first.known and not is_noise and _frame_size(first) <= _LARGEST_TRACED
+    return on_javascript and is_placed and not first.known and _frame_size(first) <= _LARGEST_TRACED
 
 
 def _frame_size(failure: Failure) -> int:
     return len(failure.mismatch.expected or "")
+
+
+def _is_in_far_digits(failure: Failure) -> bool:
+    """Whether only decimals differ, and only in digits that a trace doesn't hold."""
+    pairs = [[_decimal_in(text) for text in (one.expected, one.actual)] for one in failure.mismatch.differences]
+    return bool(pairs) and all(math.isclose(ours, theirs, rel_tol=RESOLUTION) for ours, theirs in pairs)
+
+
+def _decimal_in(text: str | None) -> float:
+    scalar = scalar_in(parse(text)) if text else None
+    return float(scalar[1]) if scalar and isinstance(scalar[1], Decimal) else math.nan
 
 
 def _examiner(session: Session, suite: Suite, host: str) -> Examiner | None:
@@ -74,18 +90,27 @@ class _Sorting:
             # A time-out's first failure is the only one that was given all its time.
             failures = group.failures if group.first.kind == "timeout" else sorted(group.failures, key=self._simplicity)
             with_edits = turn < _MAX_EDITED and _frame_size(failures[0]) <= _LARGEST_EDITED
-            verdict = self._examiner.examine(failures, with_edits=with_edits)
-            if not verdict.patch or not self._gather(verdict):
-                self._unpatched.append(self._blamed(self._waiting.pop(0), verdict))
-                if with_edits and (second := self._examiner.second_fault(failures[1:], verdict)):
-                    self._gather(second)
+            is_noise = (group.cause is not None and group.cause.id == NOISE) or _is_in_far_digits(failures[0])
+            verdict = self._examiner.examine(failures, with_edits=with_edits, briefly=is_noise, cause=group.cause)
+            if verdict.patch and self._gather(verdict):
+                continue
+            # A trace doesn't show last digits, so there only a patch is evidence.
+            self._unpatched.append(self._blamed(self._waiting.pop(0), Verdict(None) if is_noise else verdict))
+            if with_edits and not is_noise and (second := self._examiner.second_fault(failures[1:], verdict)):
+                self._gather(second)
         left = map(self._apart_from_the_patched, [*_by_line(self._unpatched), *self._waiting])
         return [*(group for _, group in self._patched), *left]
 
     def _apart_from_the_patched(self, group: Group) -> Group:
         """So that shrinking doesn't turn its case into one that a patch mends."""
-        tests, admits = [other.is_mended for _, other in self._patched if other.is_mended], group.admits
-        return replace(group, admits=lambda one: (not admits or admits(one)) and not any(test(one) for test in tests))
+
+        def admits(failure: Failure) -> bool:
+            if group.admits and not group.admits(failure):
+                return False
+            mending = self._examiner.prover.mending([failure])
+            return not any(mending.mended_by(patch.port)[0] for patch, _ in self._patched)
+
+        return replace(group, admits=admits) if self._patched else group
 
     def _blamed(self, group: Group, verdict: Verdict) -> Group:
         blame_for = partial(self._examiner.blame_for, verdict) if verdict.blame else None
@@ -95,12 +120,18 @@ class _Sorting:
         case = self._examiner.prover.case_of(failure)
         return failure.case.name.startswith(("generated-", "fuzz-")), len(case.commands), size(case)
 
+    def _each(self, group: Group, ask: Callable[[Mending], list[bool]]) -> list[bool]:
+        """For the group's first failures. A few at a time, since each may hold all the frames of two runs."""
+        failures = group.failures[:_MAX_SORTED_FAILURES]
+        parts = (failures[start : start + _AT_ONCE] for start in range(0, len(failures), _AT_ONCE))
+        return [answer for part in parts for answer in ask(self._examiner.prover.mending(part))]
+
     def _take_mended(self, port: Suite) -> list[Group]:
         """Takes the failures that this port mends out of all groups that have no patch."""
         taken = []
         for groups in (self._waiting, self._unpatched):
             for group in list(groups):
-                mended = self._examiner.prover.mending(group.failures[:_MAX_SORTED_FAILURES]).mended_by(port)
+                mended = self._each(group, lambda mending: mending.mended_by(port))
                 inside = [failure for failure, is_mended in zip(group.failures, mended, strict=False) if is_mended]
                 if not inside:
                     continue
@@ -134,8 +165,7 @@ class _Sorting:
         # It takes two groups that look alike, so no other needs to run again.
         looks = Counter(signature(group.first) for group in groups)
         groups = [group for group in groups if looks[signature(group.first)] > 1]
-        mending = self._examiner.prover.mending
-        altered = {id(group): mending(group.failures[:_MAX_SORTED_FAILURES]).altered_by(port) for group in groups}
+        altered = {id(group): self._each(group, lambda mending: mending.altered_by(port)) for group in groups}
         alone = {signature(group.first) for group in groups if not all(altered[id(group)])}
         mixed = [group for group in groups if all(altered[id(group)]) and signature(group.first) in alone]
         for some in (self._waiting, self._unpatched):
@@ -151,7 +181,8 @@ def _absorb(group: Group, others: Sequence[Group]) -> None:
 def _true_cause(verdict: Verdict, found: Cause | None) -> Cause | None:
     """A cause that the reference confirmed names the reference's line, so it stays unless the patch refutes it."""
     if not found or not found.confirmed:
-        return verdict.cause or found
+        # A hint is a guess at a fix, and may not even fit the case that will be shown.
+        return verdict.cause
     if found.id in verdict.ruled_out:
         return verdict.cause
     if not verdict.cause or verdict.cause.id == found.id:

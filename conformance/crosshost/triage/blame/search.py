@@ -13,15 +13,13 @@ from crosshost.suite.statement import MAX_TURNS
 from crosshost.triage.blame.proof import Prover, Sample, Score
 from crosshost.triage.blame.suspects import Inquiry, Tracer
 from crosshost.triage.blame.trials import Trials
-from crosshost.triage.edits.candidates import Editor
+from crosshost.triage.edits.candidates import Editor, settings
 from crosshost.triage.edits.edit import Edit
 
 _SUSPECTS, _NEARBY, _BESIDE = 5, 12, 2
 # Each number of edits goes into one bundle, which is built only if those before it gave no patch.
 _ROUNDS = (250, 550, 1400)
 _MAX_SCORED = 20
-# These fixes also swallow a wrong index or a missing value that comes from another line, so the search goes on a while.
-_HIDING_REMEDIES = ("negative-index", "null-or-missing")
 _TURNS_FOR_A_SHORT_CASE = 20_000
 _VARIED_FAILURES = 3
 # Away from where the two sides part, an edit must mend this many cases: one or two may be luck.
@@ -36,7 +34,7 @@ class Patch:
     port: Suite
 
 
-def _edits(tracer: Tracer, inquiry: Inquiry) -> Iterator[Edit]:
+def _edits(tracer: Tracer, inquiry: Inquiry, frame: str) -> Iterator[Edit]:
     suspects = list(dict.fromkeys(suspect.number for suspect in inquiry.suspects))[:_SUSPECTS]
     others = [number for number in inquiry.ran if number not in suspects]
     editors = {
@@ -50,6 +48,7 @@ def _edits(tracer: Tracer, inquiry: Inquiry) -> Iterator[Edit]:
     for number in suspects:
         yield from editors[number].known_mistakes()
         yield from editors[number].other_tokens()
+    yield from settings(dict.fromkeys(tracer.statements[number].script for number in editors), frame)
     # A small mistake is better mended where it was made than made up for at a later line.
     for number in others[:_NEARBY]:
         yield from editors[number].known_mistakes()
@@ -87,7 +86,8 @@ def _fits_the_trace(edit: Edit, inquiry: Inquiry) -> bool:
 
 
 def _may_hide(edit: Edit) -> bool:
-    return edit.remedy is not None and edit.remedy.id in _HIDING_REMEDIES
+    """After such an edit, the search goes on for a while."""
+    return edit.remedy is not None and edit.remedy.may_hide
 
 
 class PatchSearch:
@@ -103,9 +103,13 @@ class PatchSearch:
             if not suspect.is_the_end
         }
         self._ends = {(tracer.statements[one.number].script, one.line) for one in inquiry.suspects} - self._parted_at
-        edits = _distinct(edit for edit in _edits(tracer, inquiry) if _fits_the_trace(edit, inquiry))
+        frame = failures[0].mismatch.expected or ""
+        edits = _distinct(edit for edit in _edits(tracer, inquiry, frame) if _fits_the_trace(edit, inquiry))
         turns = _TURNS_FOR_A_SHORT_CASE if inquiry.is_short else MAX_TURNS
-        rounds = chain.from_iterable(trials.ports(islice(edits, count), turns) for count in _ROUNDS)
+        # Whether the edits that are bundled so far will do.
+        self._has_enough = False
+        counts = takewhile(lambda count: count == _ROUNDS[0] or not self._has_enough, _ROUNDS)
+        rounds = chain.from_iterable(trials.ports(islice(edits, count), turns) for count in counts)
         self._waiting = takewhile(lambda _: not prover.is_worn_out, rounds)
         prover.begin_search()
         self._tried: list[tuple[Edit, Suite]] = []
@@ -135,19 +139,20 @@ class PatchSearch:
     def patch(self, deadline: float, *, briefly: bool) -> Patch | None:
         """The first edit under which all further cases agree, or else the confirmed one that mends most."""
         confirmed: list[tuple[int, Patch]] = []
-        scored, hiding = 0, None
+        scored, hiding, self._has_enough = 0, None, briefly
         for edit, switched in self._waiting:
             self._tried.append((edit, switched))
-            # No further bundle is built for the sake of a better patch.
-            if (confirmed or briefly) and len(self._tried) >= _ROUNDS[0] - 1:
+            if confirmed and len(self._tried) > _ROUNDS[0]:
                 break
             if hiding and (_may_hide(edit) or edit.lines == hiding.lines):
                 continue
             self._mends[edit] = self._screen.mended_by(switched)[0]
             if self._mends[edit]:
                 scored += 1
-                if proved := self._proved(edit):
+                # Behind its switch the edit needs no bundle of its own, and most fail there.
+                if self._passes(edit, switched) and (proved := self._proved(edit)):
                     patch, score = proved
+                    self._has_enough = True
                     is_whole = self._verb not in score.still_failing
                     confirmed.append((score.mended, patch))
                     if is_whole:
@@ -163,6 +168,10 @@ class PatchSearch:
         """What is proved is the patch itself, and not its copy behind a switch."""
         if not (port := self._trials.port_with([edit])) or not self._screen.mended_by(port)[0]:
             return None
+        score = self._passes(edit, port)
+        return (Patch(edit, port), score) if score else None
+
+    def _passes(self, edit: Edit, port: Suite) -> Score | None:
         score = self._prover.score(port, self.varied)
         is_likely = any((edit.script, line) in self._parted_at for line in edit.lines)
         is_enough = is_likely or edit.remedy or score.mended >= min(_FEWEST_MENDED, len(self.varied) / 4)
@@ -170,7 +179,7 @@ class PatchSearch:
         # Calls of the same kind that still fail may have another bug. Or a guess has mended only a part of this one.
         is_a_guess = edit.is_a_guess or (_may_hide(edit) and self.is_at_the_end(edit))
         is_whole = not is_a_guess or self._verb not in score.still_failing
-        return (Patch(edit, port), score) if score.confirms and is_enough and is_whole else None
+        return score if score.confirms and is_enough and is_whole else None
 
     def _narrowed(self, mended: int, patch: Patch) -> Patch:
         """A patch of several places, without those that it doesn't need."""

@@ -11,6 +11,8 @@ from crosshost.values.stored import Json
 from crosshost.words import shortened
 
 UNKNOWN, UNDEFINED, NAN = {"#": "?"}, {"#": "undefined"}, {"#": "NaN"}
+# Numbers that are closer than this, relative to their size, count as equal.
+RESOLUTION = 1e-12
 # What a defaultdict makes on its own, and a port's object then lacks.
 _DEFAULTS: tuple[Json, ...] = (0, [], {}, {"#set": []}, "", None, UNDEFINED)
 
@@ -32,12 +34,16 @@ def _as_set(value: Json) -> list[str]:
 
 def _same_scalar(python: Json, port: Json) -> bool:
     if isinstance(python, int | float) and isinstance(port, int | float):
-        return python == port or (float in (type(python), type(port)) and math.isclose(python, port, rel_tol=1e-12))
+        return python == port or (
+            float in (type(python), type(port)) and math.isclose(python, port, rel_tol=RESOLUTION)
+        )
     # A table of decimals is often kept as texts.
     if type(python) is float and type(port) is str and re.fullmatch(r"-?\d+(\.\d+)?", port):
         return python == float(port)
     if _is_huge(python) and _is_huge(port) and float in (type(python), type(port)):
-        return math.isclose(*(float(one["#"]) if type(one) is dict else one for one in (python, port)), rel_tol=1e-12)
+        return math.isclose(
+            *(float(one["#"]) if type(one) is dict else one for one in (python, port)), rel_tol=RESOLUTION
+        )
     # A port may well start from the largest number where Python starts from infinity.
     if type(python) is dict and python["#"].endswith("Infinity") and _is_huge(port):
         return bool(python["#"].startswith("-") == str(port["#"] if type(port) is dict else port).startswith("-"))

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
+from pathlib import Path
 
 from crosshost.hosts.host import Batch
 from crosshost.hosts.session import Session
@@ -16,6 +18,8 @@ from crosshost.toolchain.probes.statements import PortStatement, StatementRewrit
 from crosshost.toolchain.probes.syntax import Script
 from crosshost.triage.blame.alignment import is_a_copy, pair_statements
 from crosshost.triage.blame.lockstep import Lockstep, Parting, Run
+from crosshost.triage.blame.sketches import differences, shown
+from crosshost.values.stored import Json
 from crosshost.values.trace import Trace
 from crosshost.worker.messages import ListStatements
 
@@ -59,7 +63,8 @@ class Tracer:
     def __init__(self, session: Session, suite: Suite, scripts: Sequence[Script], bench: Supervisor):
         rewriter = StatementRewriter()
         self._session, self._suite, self._bench = session, suite, bench
-        self._traced = suite.with_overlay({script.file: rewriter.rewritten(script) for script in scripts})
+        overlay = {script.file: rewriter.rewritten(script) for script in scripts}
+        self._traced = suite.with_overlay(overlay, has_source_map=True)
         self.statements: Sequence[PortStatement] = rewriter.statements
         self._python: list[Statement] = []
         self._partners: dict[int, int] = {}
@@ -73,6 +78,16 @@ class Tracer:
 
     def partner(self, number: int) -> Statement | None:
         return self._python[self._partners[number]] if number in self._partners else None
+
+    def ports_of(self, places: Sequence[str]) -> list[int]:
+        """The partners of the reference's statements at these places, each given as `file:line`."""
+        lines = {
+            ((self._suite.root / file).resolve(), int(line)) for file, _, line in (at.rpartition(":") for at in places)
+        }
+        pairs = ((number, self._python[partner]) for number, partner in self._partners.items())
+        return [
+            number for number, one in pairs if one.kind != "entry" and (Path(one.file).resolve(), one.line) in lines
+        ]
 
     def statement_at(self, script: Script, line: int) -> int | None:
         """The innermost one that this line is a part of."""
@@ -129,6 +144,9 @@ class Tracer:
         if thrown:
             place = 0 if _OWN_FAULT.search(thrown.why) or not _leads_to(telling, thrown) else 1
             suspects[place:place] = [thrown, *self._meant_to_declare(thrown)]
+        if suspects:
+            agreeing_runs = [other[:2] for other in others if other]
+            suspects[2:2] = islice(self._feeding(suspects[0], python, port, agreeing_runs), 1)
         ran = list(dict.fromkeys(reversed(port.order)))
         # Lines that only the failing case reaches are tried before the others.
         shared = Counter(number for other in others if other for number in other[1].visits if other[1].visits[number])
@@ -140,6 +158,25 @@ class Tracer:
         lists = frozenset(name for name, value, _ in seen if type(value) is list)
         ran.sort(key=shared.__getitem__)
         return Inquiry(ranked, ran, list(self._unported(python)), python.is_whole, likeness, lists)
+
+    def _feeding(
+        self, suspect: Suspect, python: Run, port: Run, agreeing: Sequence[tuple[Run, Run]]
+    ) -> Iterator[Suspect]:
+        """The statements that gave a suspect its values, where no pair of statements could compare those."""
+        statement = self._port[suspect.number]
+        for name in dict.fromkeys(re.findall(r"(?<![\w.$])[\w$]+", statement.code)):
+            key = plain_name(name)
+            if name in statement.assigned:
+                continue
+            if not port.changes.get(key) and not port.is_whole:
+                # The trace ended before it had a value.
+                makers = (number for number, one in enumerate(self._port[: suspect.number]) if name in one.assigned)
+                own = [number for number in makers if self._port[number].function == statement.function]
+                yield from (Suspect(number, self._port[number].line) for number in own[-1:])
+            elif (values := _set_apart(key, python, port)) and not any(_set_apart(key, *runs) for runs in agreeing):
+                number = port.changes[key][0].number
+                why = f"`{name}` is {shown(values[0], python=True)} in Python and {shown(values[1])} here"
+                yield from [Suspect(number, self._port[number].line, why)] * (self._port[number].kind != "entry")
 
     def _traced_back(self, parting: Parting, partings: Sequence[Parting]) -> list[Parting]:
         """With what its suspect read that was wrong already, even if that did no harm in other cases."""
@@ -213,6 +250,14 @@ class Tracer:
             )
             if number not in ports_of and (place := next((one for one in before if one is not None), None)) is not None:
                 yield statement, place
+
+
+def _set_apart(name: str, python: Run, port: Run) -> tuple[Json, Json] | None:
+    """The two values of a variable that each side sets just once, if they differ."""
+    match python.changes.get(name), port.changes.get(name):
+        case [ours], [theirs] if any(differences(ours.value, theirs.value, holes=False)):
+            return ours.value, theirs.value
+    return None
 
 
 def _leads_to(partings: Sequence[Parting], thrown: Suspect) -> bool:

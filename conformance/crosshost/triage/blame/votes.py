@@ -16,7 +16,7 @@ from crosshost.triage.edits.edit import Edit
 Line = tuple[Script, int]
 
 # Chosen by the scores in docs/blame.md.
-_WEIGHTS = {"lockstep": 3.0, "end": 0.05, "strays": 1.5, "mends": 1.0, "touches": 0.5, "reached": 0.5}
+_WEIGHTS = {"lockstep": 3.0, "end": 0.05, "strays": 1.5, "mends": 1.0, "touches": 0.5, "reached": 0.5, "cause": 1.5}
 # Every method is drawn to the line that returns the wrong result.
 _AT_THE_END = 0.5
 _FIRST_STRAYS = 3
@@ -48,6 +48,10 @@ class Votes:
             method = "end" if suspect.is_the_end and not is_all_seen else "lockstep"
             self._for_statement(method, suspect.number, 0.9 / rank)
             self._vote(method, (self._statements[suspect.number].script, suspect.line), 1 / rank)
+
+    def add_cause(self, statements: Iterable[int]) -> None:
+        for number in statements:
+            self._for_statement("cause", number, 1)
 
     def add_runs(self, failing: Sequence[tuple[Run, Run]], agreeing: Sequence[tuple[Run, Run]]) -> None:
         strays: dict[int, float] = defaultdict(float)

@@ -11,7 +11,7 @@ from tree_sitter import Node
 
 from crosshost.suite.statement import Statement
 from crosshost.toolchain.probes.statements import PortStatement, is_assigned
-from crosshost.toolchain.probes.syntax import enclosing_function, field, text_of, walk
+from crosshost.toolchain.probes.syntax import Script, enclosing_function, field, line_of, text_of, walk
 from crosshost.triage.edits.edit import Change, Edit
 from crosshost.triage.edits.idioms import idioms, in_javascript
 from crosshost.triage.edits.remedies import REMEDIES, Remedy, Rewrite
@@ -44,6 +44,7 @@ _SPELLINGS = {
     "greaterThan": ">",
     "greaterThanOrEqualTo": ">=",
 }
+_OF_STATEMENTS = [remedy for remedy in REMEDIES if not remedy.sign]
 _LITERALS = ("number", "string", "true", "false", "null")
 _VALUES = ("identifier", "array", *_LITERALS)
 
@@ -93,13 +94,13 @@ class Editor:
             yield Edit.of(self._script, [(node, fitted(codes[choice], node)) for node, codes in options], remedy)
 
     def known_mistakes(self) -> Iterator[Edit]:
-        for remedy in REMEDIES:
+        for remedy in _OF_STATEMENTS:
             yield from self._rewritten(remedy.rewrite, remedy)
         yield from self._rewritten(idioms)
         yield from self._end_read_once()
         yield from self._constants_made_variable()
         yield from self._edits((part, in_javascript(part)) for part in self._entry.parts)
-        for remedy in REMEDIES:
+        for remedy in _OF_STATEMENTS:
             yield from self._everywhere(remedy.rewrite, self._nodes, remedy)
         yield from self._everywhere(idioms, [node for node in self._nodes if node.type == "binary_expression"])
 
@@ -123,7 +124,7 @@ class Editor:
 
     def repeated_mistakes(self) -> Iterator[Edit]:
         nodes = _with_tokens(list(walk(self._function)))
-        for remedy in REMEDIES:
+        for remedy in _OF_STATEMENTS:
             yield from self._everywhere(remedy.rewrite, nodes, remedy)
 
     def other_tokens(self) -> Iterator[Edit]:
@@ -259,6 +260,21 @@ class Editor:
         code = self._translator.statement(statement.code)
         if code and self._entry.node.type == "expression_statement":
             yield from self._edits((self._entry.node, one) for one in (code.removeprefix("return "), code))
+
+
+def settings(scripts: Iterable[Script], frame: str) -> Iterator[Edit]:
+    """Edits outside all functions, for those causes of which the expected frame shows a sign."""
+    for remedy in (remedy for remedy in REMEDIES if remedy.sign and remedy.sign.search(frame)):
+        for script in scripts:
+            for node in walk(script.root, into_functions=False):
+                codes = (code for code in remedy.rewrite(shape_of(node), node) if code != text_of(node))
+                yield from (Edit.of(script, [(node, code)], remedy) for code in codes)
+            # What a remedy gives for an import is a statement that sets the library up, after all the imports.
+            imports = [node for node in script.root.children if node.type == "import_statement"]
+            for node in imports:
+                for code in remedy.rewrite(shape_of(node), node):
+                    end = imports[-1].end_byte
+                    yield Edit(script, (Change(end, end, f"\n\n{code}"),), (line_of(node),), remedy)
 
 
 def _tokens(code: str) -> Counter[str]:

@@ -21,13 +21,17 @@ class Remedy(NamedTuple):
     why: str
     # Gives what might stand in a node's place. $name is a function of js/helpers/python-like.ts.
     rewrite: Rewrite
+    # Whether its fix also swallows a wrong index or a missing value that comes from another line.
+    may_hide: bool = False
+    # For a setting, which stands outside all functions: what the expected frame must show for it to be tried.
+    sign: re.Pattern[str] | None = None
 
 
 REMEDIES: list[Remedy] = []
 
 
-def _remedy(id: str, why: str) -> Callable[[Rewrite], None]:
-    return lambda rewrite: REMEDIES.append(Remedy(id, why, rewrite))
+def _remedy(id: str, why: str, *, may_hide: bool = False, sign: str = "") -> Callable[[Rewrite], None]:
+    return lambda rewrite: REMEDIES.append(Remedy(id, why, rewrite, may_hide, re.compile(sign) if sign else None))
 
 
 @_remedy("modulo-sign", "Python's remainder takes the divisor's sign, JavaScript's the dividend's.")
@@ -106,15 +110,32 @@ def _rounding_mode(shape: Shape, node: Node) -> Iterator[str]:
         case Call(number, "toDecimalPlaces" | "toDP" | "toFixed" | "decimalPlaces" | "dp" as name, [digits]):
             yield from (
                 f"{number}.{name}({digits}, {library}.{mode})"
-                for library in _decimal_classes(node)
+                for library in _decimal_classes(file_text(node))
                 for mode in _ROUNDINGS
             )
         case Call(number, "round", [digits]) if number != "Math":
-            yield from (f"{number}.round({digits}, {library}.roundHalfEven)" for library in _decimal_classes(node))
+            yield from (
+                f"{number}.round({digits}, {library}.roundHalfEven)" for library in _decimal_classes(file_text(node))
+            )
 
 
-def _decimal_classes(node: Node) -> list[str]:
-    return re.findall(r"""import (?:{ )?(\w+)(?: })? from ["'](?:decimal|big|bignumber)\.js""", file_text(node))
+@_remedy(
+    "decimal-precision",
+    "Python's Decimal keeps 28 significant digits of each result. decimal.js keeps 20, unless told otherwise.",
+    sign=r"\d[\d.]{17}",
+)
+def _decimal_precision(shape: Shape, node: Node) -> Iterator[str]:
+    text = text_of(node)
+    if node.type == "pair" and text_of(field(node, "key")) == "precision":
+        yield "precision: 28"
+    elif node.type == "import_statement" and "decimal.js" in text and "precision:" not in file_text(node):
+        for library in _decimal_classes(text):
+            for rounding in ("", f", rounding: {library}.ROUND_HALF_EVEN"):
+                yield f"{library}.set({{ precision: 28{rounding} }}){';' * text.endswith(';')}"
+
+
+def _decimal_classes(source: str) -> list[str]:
+    return re.findall(r"""import (?:{ )?(\w+)(?: })? from ["'](?:decimal|big|bignumber)\.js""", source)
 
 
 @_remedy("negative-zero", "Python writes the sign of a negative zero, as in -0.00. JavaScript leaves it out.")
@@ -207,6 +228,7 @@ def _truthiness(shape: Shape, node: Node) -> Iterator[str]:
     "null-or-missing",
     "Python's default stands only for a missing key. A missing key in JavaScript is undefined, and || also passes "
     "over 0 and an empty text.",
+    may_hide=True,
 )
 def _null_or_missing(shape: Shape, node: Node) -> Iterator[str]:
     is_target = node.parent and node == field(node.parent, "left") and "assignment" in node.parent.type
@@ -226,7 +248,9 @@ def _is_used_as_a_list(node: Node) -> bool:
     return bool(re.search(rf"(?<![\w.]){name}\.length\b", text_of(enclosing_function(node))))
 
 
-@_remedy("negative-index", "Python counts a negative index from the end. In JavaScript it gives undefined.")
+@_remedy(
+    "negative-index", "Python counts a negative index from the end. In JavaScript it gives undefined.", may_hide=True
+)
 def _negative_index(shape: Shape, node: Node) -> Iterator[str]:
     if (
         isinstance(shape, Index)

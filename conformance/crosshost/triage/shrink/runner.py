@@ -16,6 +16,7 @@ from crosshost.triage.same_fault import signature
 from crosshost.triage.shrink.passes import Shrinker, ending_there, host_survives, shrink_together
 from crosshost.triage.shrink.vocabulary import Vocabulary
 from crosshost.values.stored import dump
+from crosshost.values.trace import ALL_FRAMES
 from crosshost.worker.messages import AreOffered, FindShortcuts
 
 # Each of the two rounds of shrinking stops after this long. The counts of tries mostly end it well before.
@@ -26,6 +27,7 @@ _THOROUGH_TRIES = 8000
 _TRIES_THAT_RESTART_A_HOST = 40
 _TRIES_FOR_A_KNOWN_ONE = 60
 _SHORTCUT_STEPS = 60_000
+_CHEAP_TO_SEND = 20_000
 
 
 class ShrinkRunner:
@@ -56,7 +58,11 @@ class ShrinkRunner:
             by_hosts.setdefault((not cheap, hosts), []).append(shrinkers[-1])
         # The costly ones go last, so that they don't use up the time of the rest.
         for (_, hosts), some in sorted(by_hosts.items(), key=lambda pair: pair[0]):
-            check = partial(self._check, ShortTimeoutJudge(self.session, self.suite, hosts, self._timeouts))
+            judge = ShortTimeoutJudge(self.session, self.suite, hosts, self._timeouts)
+            # Most tries fail, and digests alone would have each of those run twice.
+            if all(_bytes_of_frames(shrinker.best) <= _CHEAP_TO_SEND for shrinker in some):
+                judge.keep = ALL_FRAMES
+            check = partial(self._check, judge)
             if not shrink_together(
                 [shrinker.run(thorough=thorough, hints=self._shortcuts) for shrinker in some], check, self._late
             ):
@@ -131,6 +137,10 @@ class ShrinkRunner:
             self._reference_is_safe = False
             return
         yield from (replace(case, commands=commands) for commands in sorted(ways, key=len))
+
+
+def _bytes_of_frames(failure: Failure) -> int:
+    return len(failure.mismatch.expected or "") * (len(failure.case.commands) + 1)
 
 
 def _accepts(original: Failure, hosts: Sequence[str], accepts: Callable[[Failure], bool], candidate: Failure) -> bool:

@@ -7,7 +7,7 @@ import sys
 import typing
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from crosshost.values.bounds import Bounds
@@ -76,19 +76,35 @@ def class_annotations(kind: type) -> dict[str, Any]:
 
 def assigned_attributes(kind: type) -> list[str]:
     """The names that the class's methods assign to on their first parameter, as in `self.total = 0`."""
+    return [name for base in reversed(kind.__mro__[:-1]) for name in _assigned_in(_ClassName.of(base))]
+
+
+@dataclasses.dataclass(frozen=True)
+class _ClassName:
+    """Equal for a class and its like from another import of the module. Experiments import it again and again."""
+
+    name: tuple[object, ...]
+    kind: type = dataclasses.field(compare=False)
+
+    @classmethod
+    def of(cls, kind: type) -> "_ClassName":
+        return cls((kind.__module__, kind.__qualname__, vars(kind).get("__firstlineno__")), kind)
+
+
+@lru_cache(maxsize=1000)
+def _assigned_in(named: _ClassName) -> list[str]:
     names = []
-    for base in reversed(kind.__mro__[:-1]):
-        with suppress(OSError, TypeError, SyntaxError):
-            source = inspect.getsource(base)
-            tree = ast.parse(f"if True:\n{source}" if source[0].isspace() else source)
-            definition = next(node for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
-            for method in definition.body:
-                if isinstance(method, ast.FunctionDef | ast.AsyncFunctionDef):
-                    own = [one.arg for one in (*method.args.posonlyargs, *method.args.args)][:1]
-                    for node in ast.walk(method):
-                        match node:
-                            case ast.Attribute(ast.Name(owner), name, ast.Store()) if own == [owner] != ["cls"]:
-                                names.append(name)
+    with suppress(OSError, TypeError, SyntaxError):
+        source = inspect.getsource(named.kind)
+        tree = ast.parse(f"if True:\n{source}" if source[0].isspace() else source)
+        definition = next(node for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
+        for method in definition.body:
+            if isinstance(method, ast.FunctionDef | ast.AsyncFunctionDef):
+                own = [one.arg for one in (*method.args.posonlyargs, *method.args.args)][:1]
+                for node in ast.walk(method):
+                    match node:
+                        case ast.Attribute(ast.Name(owner), name, ast.Store()) if own == [owner] != ["cls"]:
+                            names.append(name)
     return names
 
 

@@ -4,7 +4,7 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Protocol
 
 from crosshost.errors import InputError
@@ -13,13 +13,15 @@ from crosshost.suite.constants import Constants
 from crosshost.suite.interface import Interface
 from crosshost.suite.model import Reference
 from crosshost.values.canonical import Encoder, encode
-from crosshost.values.stored import Json
+from crosshost.values.stored import Json, dump, load
 from crosshost.worker.fuzzer.options import Options, stored
 from crosshost.worker.messages import BadCommand
 from crosshost.worker.sources import ProjectImporter
 
 if TYPE_CHECKING:
     from crosshost.worker.fuzzer.random_walk import RandomWalk
+
+_REMEMBERED_TRANSLATIONS, _LONGEST_REMEMBERED = 15_000, 500
 
 
 class Machine(Protocol):
@@ -101,6 +103,15 @@ class Subject(ABC):
     def port_command(self, command: Json) -> Json:
         """The same for a command."""
         return command
+
+    def translated(self, command: Json) -> Json:
+        """Explaining a failure runs the same commands again and again, so the latest are remembered."""
+        text = dump(command)
+        return self._translation_of(text) if len(text) <= _LONGEST_REMEMBERED else self.port_command(command)
+
+    @cached_property
+    def _translation_of(self) -> Callable[[bytes], Json]:
+        return lru_cache(_REMEMBERED_TRANSLATIONS)(lambda text: self.port_command(load(text)))
 
     @abstractmethod
     def offers(self, case: Case) -> bool:
