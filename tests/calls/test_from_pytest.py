@@ -177,3 +177,22 @@ def test_failing_tests_record_nothing(project):
     result = project.run("record", "--from-pytest", "broken")
     assert result.exit == 1 and "nothing was recorded" in result.text and "test_it" in result.text
     assert (project.golden("shop").read_bytes(), captured(project, "shop")) == before
+
+
+def test_a_call_that_singledispatch_hands_on_is_kept(tmp_path):
+    python = """
+        from functools import singledispatch
+
+        @singledispatch
+        def size(value):
+            return 1
+
+        @size.register
+        def _(value: str):
+            return len(value)
+    """
+    project = Project(tmp_path).add("size", python, "export const size = () => 1;", cases={}, export="size")
+    project.write("test_size.py", "from size import size\ndef test_it():\n    assert size(7) + size('abc') == 4\n")
+    assert project.run("record", "--from-pytest", "test_size.py").exit == 0
+    finding = project.verify().finding()
+    assert (finding["expected"]["result"], finding["actual"]["result"]) == (3, 1)

@@ -38,6 +38,14 @@ def test_a_local_getter_is_found_in_the_second_zone_only(tmp_path, host):
         assert [project.verify("--host", name).exit for name in ("node", "node in UTC")] == [1, 0]
 
 
+def test_many_hosts_are_named_once_and_not_beside_each_value(tmp_path):
+    project = Project(tmp_path, f'hosts = ["node"]\n{ZONES}')
+    add_day(project, "wrong", "getUTCMonth")
+    project.record()
+    text = project.verify().out
+    assert f"on node and node in {LOS_ANGELES}" in text and "  port    2\n" in text
+
+
 def test_a_known_difference_may_name_a_zone(project):
     for name, host in (("anywhere", "node"), ("there", f"node in {LOS_ANGELES}"), ("elsewhere", "node in UTC")):
         add_day(project, name, "getDate", f'{ZONES}\nknown = [{{ reason = "local", hosts = ["{host}"] }}]')
@@ -73,3 +81,14 @@ def test_init_lists_a_second_zone_only_for_dates(tmp_path):
     config = tomllib.loads((tmp_path / "pyproject.toml").read_text())["tool"]["crosshost"]
     tables = config, config["suites"]["plain"], config["suites"]["days"]
     assert [table.get("timezones") for table in tables] == [None, None, ["UTC", LOS_ANGELES]]
+
+
+@pytest.mark.parametrize("host", ["node", "chromium"])
+def test_a_local_getter_is_warned_of_while_no_zone_is_set(tmp_path, host):
+    project = Project(tmp_path, f'hosts = ["{host}"]')
+    add_day(project, "local", "getDate")
+    add_day(project, "utc", "getUTCDate")
+    project.record()
+    result = project.verify()
+    (warning,) = [line for line in result.text.splitlines() if "local time" in line]
+    assert result.exit == 0 and "local.ts:1" in warning

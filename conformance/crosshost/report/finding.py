@@ -21,6 +21,7 @@ _LONG_RUN = 5
 _LONGEST_COMMAND = 20_000
 _SHOWN_OUTPUT_LINES = 30
 _LABEL_WIDTH = 13
+_LONGEST_SIDE = 30
 
 
 def safe(text: str, style: str = "") -> Text:
@@ -143,7 +144,9 @@ def sides(finding: Finding) -> tuple[str, str]:
         return "golden", REFERENCE
     if finding.hosts == (REFERENCE,):
         return "one run", "another"
-    return REFERENCE, ", ".join(finding.hosts)
+    # The finding's first sentence names them all, and a long list would push each value off the screen.
+    names = ", ".join(finding.hosts)
+    return REFERENCE, "port" if len(names) > _LONGEST_SIDE and len(finding.hosts) > 1 else names
 
 
 def shrunk_rows(finding: Finding) -> Iterator[tuple[str, Text]]:

@@ -56,6 +56,8 @@ def _codes(member: Any) -> Iterator[CodeType]:
     for name in ("__func__", "fget", "fset", "func"):
         if inner := getattr(member, name, None):
             yield from _codes(inner)
+    if inspect.isfunction(member) and hasattr(member, "dispatch"):  # as with functools.singledispatch
+        yield from (code for one in getattr(member, "registry", {}).values() for code in _codes(one))
     if isinstance(code := getattr(inspect.unwrap(member) if callable(member) else None, "__code__", None), CodeType):
         yield code
 
