@@ -41,7 +41,7 @@ class Verdict:
     patch: Patch | None = None
     # The cause whose fix the patch is.
     cause: Cause | None = None
-    # The causes whose fix was tried, and didn't mend the case.
+    # The causes that the trials refute.
     ruled_out: frozenset[str] = frozenset()
 
 

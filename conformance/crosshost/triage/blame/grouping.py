@@ -150,7 +150,7 @@ class _Sorting:
         if not (parts := self._take_mended(port)):
             return False
         group = replace(self._blamed(joined(parts), verdict), cause=_true_cause(verdict, parts[0].cause), admits=None)
-        group.is_mended = lambda failure: self._examiner.prover.mending([failure]).mended_by(port)[0]
+        group.is_mended = partial(self._shows_the_fault, verdict.patch)
         self._patched.append((verdict.patch, group))
         # A case that meets two of the faults at once is no further fault.
         edits = [patch.edit for patch, _ in self._patched]
@@ -158,6 +158,13 @@ class _Sorting:
             _absorb(group, self._take_mended(both))
         _absorb(group, self._take_mixed(port))
         return True
+
+    def _shows_the_fault(self, patch: Patch, failure: Failure) -> bool:
+        """A setting may mend other faults too, so a case must keep the sign of this one."""
+        sign = patch.edit.remedy and patch.edit.remedy.sign
+        if sign and not sign.search(failure.mismatch.expected or ""):
+            return False
+        return self._examiner.prover.mending([failure]).mended_by(patch.port)[0]
 
     def _take_mixed(self, port: Suite) -> list[Group]:
         """Takes the failures that have both the patched fault and another, if others show that one alone."""

@@ -10,18 +10,21 @@ from itertools import chain, islice, takewhile, zip_longest
 from crosshost.check.failure import Failure
 from crosshost.suite.model import Suite
 from crosshost.suite.statement import MAX_TURNS
-from crosshost.triage.blame.proof import Prover, Sample, Score
+from crosshost.triage.blame.proof import Mending, Prover, Sample, Score
 from crosshost.triage.blame.suspects import Inquiry, Tracer
 from crosshost.triage.blame.trials import Trials
 from crosshost.triage.edits.candidates import Editor, settings
 from crosshost.triage.edits.edit import Edit
+from crosshost.triage.edits.remedies import REMEDIES
 
 _SUSPECTS, _NEARBY, _BESIDE = 5, 12, 2
 # Each number of edits goes into one bundle, which is built only if those before it gave no patch.
 _ROUNDS = (250, 550, 1400)
 _MAX_SCORED = 20
+# Each of these edits needs a bundle of its own.
+_GIVEN_VALUES = 5
 _TURNS_FOR_A_SHORT_CASE = 20_000
-_VARIED_FAILURES = 3
+_VARIED_FAILURES, _FURTHER_FAILURES = 3, 20
 # Away from where the two sides part, an edit must mend this many cases: one or two may be luck.
 _FEWEST_MENDED = 5
 _FEWEST_AGAINST_THE_REFERENCE = 25
@@ -48,6 +51,7 @@ def _edits(tracer: Tracer, inquiry: Inquiry, frame: str) -> Iterator[Edit]:
     for number in suspects:
         yield from editors[number].known_mistakes()
         yield from editors[number].other_tokens()
+    yield from islice(_distinct(_given_values(tracer, list(editors))), _GIVEN_VALUES)
     yield from settings(dict.fromkeys(tracer.statements[number].script for number in editors), frame)
     # A small mistake is better mended where it was made than made up for at a later line.
     for number in others[:_NEARBY]:
@@ -68,6 +72,13 @@ def _edits(tracer: Tracer, inquiry: Inquiry, frame: str) -> Iterator[Edit]:
     yield from (edit for number in others for edit in editors[number].other_tokens())
     guesses = (chain(editor.slips(), editor.missing_terms()) for editor in editors.values())
     yield from filter(None, chain.from_iterable(zip_longest(*guesses)))
+
+
+def _given_values(tracer: Tracer, readers: Sequence[int]) -> Iterator[Edit]:
+    """Of the defaults, tables and constants that these statements read. No trace shows them being set."""
+    for reader in readers:
+        for number, partner in tracer.givers(reader):
+            yield from Editor(tracer.statements[number], partner).mistyped_constants()
 
 
 def _distinct(edits: Iterable[Edit]) -> Iterator[Edit]:
@@ -120,11 +131,20 @@ class PatchSearch:
     def varied(self) -> list[Sample]:
         return self._prover.varied(self._failures[:_VARIED_FAILURES])
 
+    @cached_property
+    def _further(self) -> Mending:
+        """Failures from all over the group, since an edit may mend only the share that is like the first."""
+        return self._prover.mending(self._failures[:: len(self._failures) // _FURTHER_FAILURES + 1])
+
     def ruled_out(self, patch: Patch) -> frozenset[str]:
-        """The causes whose fix was tried at the patch's line, and didn't mend the case."""
-        there = (edit for edit in self._mends if (edit.script, edit.lines) == (patch.edit.script, patch.edit.lines))
+        """The causes whose fix didn't mend the case at the patch's line. After a slip, those that don't fit it too."""
+        place = patch.edit.script, patch.edit.lines
+        there = [
+            (edit, edit.remedy.id) for edit, _ in self._tried if edit.remedy and (edit.script, edit.lines) == place
+        ]
+        unfit = {remedy.id for remedy in REMEDIES if patch.edit.is_a_guess} - {id for _, id in there}
         helped = {edit.remedy.id for edit, mends in self._mends.items() if mends and edit.remedy}
-        return frozenset(edit.remedy.id for edit in there if edit.remedy) - helped
+        return frozenset(unfit | {id for edit, id in there if edit in self._mends}) - helped
 
     def is_at_the_end(self, edit: Edit) -> bool:
         return (edit.script, edit.lines[0]) in self._ends
@@ -153,11 +173,11 @@ class PatchSearch:
                 if self._passes(edit, switched) and (proved := self._proved(edit)):
                     patch, score = proved
                     self._has_enough = True
-                    is_whole = self._verb not in score.still_failing
-                    confirmed.append((score.mended, patch))
-                    if is_whole:
+                    further = self._further.mended_by(patch.port)
+                    confirmed.append((score.mended + sum(further), patch))
+                    if self._verb not in score.still_failing and all(further):
                         if not _may_hide(edit):
-                            return self._narrowed(score.mended, patch)
+                            return self._narrowed(*confirmed[-1])
                         hiding = edit
             if time.monotonic() > deadline or scored >= _MAX_SCORED:
                 break
@@ -184,6 +204,7 @@ class PatchSearch:
     def _narrowed(self, mended: int, patch: Patch) -> Patch:
         """A patch of several places, without those that it doesn't need."""
         for edit in patch.edit.without_one_change():
-            if (proved := self._proved(edit)) and proved[1].mended >= mended:
+            proved = self._proved(edit)
+            if proved and proved[1].mended + sum(self._further.mended_by(proved[0].port)) >= mended:
                 return self._narrowed(mended, proved[0])
         return patch

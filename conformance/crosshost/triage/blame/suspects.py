@@ -79,6 +79,18 @@ class Tracer:
     def partner(self, number: int) -> Statement | None:
         return self._python[self._partners[number]] if number in self._partners else None
 
+    def givers(self, reader: int) -> Iterator[tuple[int, Statement]]:
+        """The signature, constants and fields that give a statement its values, each with Python's nearest to it."""
+        statement = self._port[reader]
+        for number, one in enumerate(self._port):
+            is_own_entry = one.kind == "entry" and (one.file, one.function) == (statement.file, statement.function)
+            if (is_own_entry or not one.function) and not set(one.assigned).isdisjoint(statement.variables):
+                scopes = {one.function} if is_own_entry else {"", "constructor"}
+                alike = (other for other in self._python if other.function in scopes and other.kind == one.kind)
+                namesakes = (other for other in alike if _assigned_words(one) & _assigned_words(other))
+                if partner := self.partner(number) or next(namesakes, None) or self.partner(reader):
+                    yield number, partner
+
     def ports_of(self, places: Sequence[str]) -> list[int]:
         """The partners of the reference's statements at these places, each given as `file:line`."""
         lines = {
@@ -250,6 +262,10 @@ class Tracer:
             )
             if number not in ports_of and (place := next((one for one in before if one is not None), None)) is not None:
                 yield statement, place
+
+
+def _assigned_words(statement: Statement) -> set[str]:
+    return {plain_name(name).removeprefix("self.") for name in statement.assigned}
 
 
 def _set_apart(name: str, python: Run, port: Run) -> tuple[Json, Json] | None:

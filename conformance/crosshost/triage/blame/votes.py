@@ -77,7 +77,9 @@ class Votes:
 
     def shows_a_mistake_before(self, line: Line) -> bool:
         strays = self.by_method["strays"]
-        return max(strays.values(), default=0) >= _SURE_STRAY > strays.get(line, 0)
+        # Habits are learnt from agreeing cases, and say little of a way that none of those takes.
+        is_a_new_way = self.by_method["reached"].get(line, 0) >= _NEARLY_ALL
+        return not is_a_new_way and max(strays.values(), default=0) >= _SURE_STRAY > strays.get(line, 0)
 
     def ranked(self) -> list[Line]:
         totals: dict[Line, float] = defaultdict(float)

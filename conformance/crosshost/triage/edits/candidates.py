@@ -14,6 +14,7 @@ from crosshost.toolchain.probes.statements import PortStatement, is_assigned
 from crosshost.toolchain.probes.syntax import Script, enclosing_function, field, line_of, text_of, walk
 from crosshost.triage.edits.edit import Change, Edit
 from crosshost.triage.edits.idioms import idioms, in_javascript
+from crosshost.triage.edits.literals import literal_of, literals_in_python, with_literals
 from crosshost.triage.edits.remedies import REMEDIES, Remedy, Rewrite
 from crosshost.triage.edits.shapes import fitted, is_compound, shape_of
 from crosshost.triage.edits.slips import other_names, other_shapes, other_tokens, with_a_term
@@ -97,12 +98,22 @@ class Editor:
         for remedy in _OF_STATEMENTS:
             yield from self._rewritten(remedy.rewrite, remedy)
         yield from self._rewritten(idioms)
+        yield from self._awaited()
         yield from self._end_read_once()
         yield from self._constants_made_variable()
         yield from self._edits((part, in_javascript(part)) for part in self._entry.parts)
         for remedy in _OF_STATEMENTS:
             yield from self._everywhere(remedy.rewrite, self._nodes, remedy)
         yield from self._everywhere(idioms, [node for node in self._nodes if node.type == "binary_expression"])
+
+    def _awaited(self) -> Iterator[Edit]:
+        def may_be_awaited(node: Node) -> bool:
+            function = enclosing_function(node)
+            is_async = function is not None and any(child.type == "async" for child in function.children)
+            return is_async and node.parent is not None and node.parent.type != "await_expression"
+
+        calls = (node for node in self._nodes if node.type == "call_expression" and may_be_awaited(node))
+        return self._edits((node, f"await {text_of(node)}") for node in calls)
 
     def _end_read_once(self) -> Iterator[Edit]:
         """Python's range() reads its end once, and a JavaScript loop at every turn."""
@@ -156,17 +167,15 @@ class Editor:
 
     def _constants(self) -> Iterator[Edit]:
         """Those of the reference's statement, in the place of each of the port's."""
-        code = self._partner.code if self._partner else ""
-        numbers = re.findall(r"(?<![\w.])\d+(?:\.\d+)?(?:e-?\d+)?\b", code)
-        texts = re.findall(r"'((?:[^'\"\\]|\\.)*)'", code)
-        for node in self._nodes:
-            quote = text_of(node)[:1]
-            options = (
-                numbers
-                if node.type == "number"
-                else [f"{quote}{text}{quote}" for text in texts] * (node.type == "string")
-            )
-            yield from self._edits((node, option) for option in dict.fromkeys(options))
+        theirs = dict.fromkeys(literals_in_python(self._partner.code if self._partner else ""))
+        return self._edits(with_literals(self._nodes, theirs))
+
+    def mistyped_constants(self) -> Iterator[Edit]:
+        """Those that only the reference's statement has, in the place of those that only the port's has."""
+        nodes = {node: literal for node in self._nodes if (literal := literal_of(node))}
+        ours, theirs = Counter(nodes.values()), Counter(literals_in_python(self._partner.code if self._partner else ""))
+        surplus = ours - theirs
+        return self._edits(with_literals([node for node in nodes if nodes[node] in surplus], theirs - ours))
 
     def _translated(self) -> Iterator[Edit]:
         """The reference's statement, or a part of it, in the place of the port's."""
@@ -204,11 +213,13 @@ class Editor:
             yield Edit.of(self._script, [(node, names[text_of(node)]) for node in nodes if text_of(node) in names])
 
     def _names(self) -> Iterator[Edit]:
-        variables = self._variables
+        variables, words = self._variables, Counter(re.findall(r"[\w$]+", text_of(self._function)))
+        # A constant may stand where one of these was meant.
+        unused = [name for name in variables if words[name] == 1]
         fields = dict.fromkeys(re.findall(r"(?<=\.)#?[\w$]+\b(?!\()", text_of(self._function)))
         for node in self._nodes:
             names = variables if node.type == "identifier" else list(fields) * node.type.endswith("property_identifier")
-            yield from self._edits((node, name) for name in other_names(node, names))
+            yield from self._edits((node, name) for name in other_names(node, unused if literal_of(node) else names))
 
     def _dropped(self) -> Iterator[Edit]:
         node = self._entry.node

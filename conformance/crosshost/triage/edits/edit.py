@@ -43,14 +43,26 @@ class Edit:
     @classmethod
     def of(cls, script: Script, replacements: Iterable[tuple[Node, str]], remedy: Remedy | None = None) -> "Edit":
         pairs = sorted(replacements, key=lambda pair: pair[0].start_byte)
-        changes = tuple(Change(node.start_byte, node.end_byte, text) for node, text in pairs)
-        return cls(script, changes, tuple(dict.fromkeys(line_of(node) for node, _ in pairs)), remedy)
+        placed = [(node, *_in_its_chain(node, text)) for node, text in pairs]
+        changes = tuple(Change(node.start_byte, node.end_byte, text) for node, text, _ in placed)
+        return cls(script, changes, tuple(dict.fromkeys(line for _, _, line in placed)), remedy)
 
     def without_one_change(self) -> Iterator["Edit"]:
         for dropped in self.changes if len(self.changes) > 1 else ():
             changes = tuple(change for change in self.changes if change is not dropped)
             lines = dict.fromkeys(self.script.data.count(b"\n", 0, change.start) + 1 for change in changes)
             yield replace(self, changes=changes, lines=tuple(lines))
+
+
+def _in_its_chain(node: Node, code: str) -> tuple[str, int]:
+    """A replacement for `a.b()` keeps the line break, comment or `?.` after `a`. Also gives the line that changes."""
+    member = field(node, "function") or node
+    owner, name = text_of(field(member, "object")), field(member, "property")
+    if not owner or not name:
+        return code, line_of(node)
+    head = text_of(member).removesuffix(text_of(name))
+    code = code if head in code else code.replace(f"{owner}.", head, 1)
+    return code, line_of(name if code.startswith(owner) else node)
 
 
 @cache

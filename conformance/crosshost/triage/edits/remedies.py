@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from crosshost.toolchain.probes.syntax import enclosing_function, field, file_text, text_of
+from crosshost.toolchain.probes.syntax import condition_of, enclosing_function, field, file_text, text_of
 from crosshost.triage.edits.shapes import Binary, Call, Index, Member, Other, Shape, bare, grouped, shape_of
 
 Rewrite = Callable[[Shape, Node], Iterator[str]]
@@ -121,7 +121,8 @@ def _rounding_mode(shape: Shape, node: Node) -> Iterator[str]:
 
 @_remedy(
     "decimal-precision",
-    "Python's Decimal keeps 28 significant digits of each result. decimal.js keeps 20, unless told otherwise.",
+    "Python's Decimal keeps 28 significant digits of each result, and rounds a half to the even neighbour. "
+    "decimal.js keeps 20 and rounds it up, unless told otherwise.",
     sign=r"\d[\d.]{17}",
 )
 def _decimal_precision(shape: Shape, node: Node) -> Iterator[str]:
@@ -195,8 +196,11 @@ def _sort_order(shape: Shape, node: Node) -> Iterator[str]:
 def _comparator(shape: Shape, node: Node) -> Iterator[str]:
     match shape:
         case Call(items, "sort" | "toSorted" as name, [function]):
-            if found := re.fullmatch(r"(\(.*?\) =>) \(?([\w.\[\]]+) (?:[<>]=?|-) ([\w.\[\]]+)\)?(?: \? .*)?", function):
-                for first, second in (found.group(2, 3), found.group(3, 2)):
+            if found := re.fullmatch(r"(\(.*?\) =>) \(?([\w.\[\]]+) ([<>]=?|-) ([\w.\[\]]+)\)?( \? .*)?", function):
+                # A comparator that only runs the wrong way is a plain slip, and has another cause than this.
+                is_downward = found[3].startswith("<") != (found[5] or "").startswith(" ? -")
+                orders = [found.group(2, 4), found.group(4, 2)]
+                for first, second in [orders[is_downward]] if found[5] or found[3] == "-" else orders:
                     yield f"{items}.{name}({found[1]} $compareValues({first}, {second}))"
         case Binary(left, "-", right) if "." in left and left.partition(".")[2] == right.partition(".")[2]:
             yield from [f"$compareValues({left}, {right})"] * bool(node.parent and node.parent.type in _ORDERS_IN)
@@ -215,13 +219,27 @@ def _utf16(shape: Shape, node: Node) -> Iterator[str]:
 
 @_remedy("truthiness", "Python takes an empty list or dict as false. In JavaScript it is true.")
 def _truthiness(shape: Shape, node: Node) -> Iterator[str]:
+    if _is_tested(shape, node):
+        yield from (f"{text_of(node)}.length", f"$isTruthy({text_of(node)})")
+
+
+@_remedy(
+    "truthiness", "The reference asks only whether a value is there. This test also takes 0 and an empty text as false."
+)
+def _presence(shape: Shape, node: Node) -> Iterator[str]:
+    operand = field(node, "argument")
+    if text_of(field(node, "operator")) == "!" and operand and _is_tested(shape_of(operand), operand):
+        yield f"{text_of(operand)} == null"
+    elif _is_tested(shape, node) and text_of(node.parent and field(node.parent, "operator")) != "!":
+        yield f"{text_of(node)} != null"
+
+
+def _is_tested(shape: Shape, node: Node) -> bool:
     parent, around = node.parent, node.parent and node.parent.parent
-    if parent and (isinstance(shape, Member | Index) or node.type == "identifier"):
-        is_condition = node == field(parent, "condition") or (
-            around and parent == field(around, "condition") and parent.type == "parenthesized_expression"
-        )
-        if is_condition or text_of(field(parent, "operator")) in ("!", "&&", "||"):
-            yield from (f"{text_of(node)}.length", f"$isTruthy({text_of(node)})")
+    if not parent or not (isinstance(shape, Member | Index) or node.type == "identifier"):
+        return False
+    is_condition = node == field(parent, "condition") or (around is not None and node == condition_of(around))
+    return is_condition or text_of(field(parent, "operator")) in ("!", "&&", "||")
 
 
 @_remedy(
@@ -233,13 +251,20 @@ def _truthiness(shape: Shape, node: Node) -> Iterator[str]:
 def _null_or_missing(shape: Shape, node: Node) -> Iterator[str]:
     is_target = node.parent and node == field(node.parent, "left") and "assignment" in node.parent.type
     match shape:
-        case Binary(left, "||", right):
+        case Binary(left, "||", right) if not _is_a_test(field(node, "left")):
             yield f"{grouped(left)} ?? {grouped(right)}"
         case Index() | Call(_, "get", [_]) if not is_target:
             yield from (f"{text_of(node)} ?? {default}" for default in ("0", "[]")[_is_used_as_a_list(node) :])
         case Other("augmented_assignment_expression" | "update_expression", text):
             if found := re.fullmatch(r"(.+\]) ?(?:([-+])= (.+)|([-+])\4)", text):
                 yield f"{found[1]} = ({found[1]} ?? 0) {found[2] or found[4]} {grouped(found[3] or '1')}"
+
+
+def _is_a_test(node: Node | None) -> bool:
+    """It is never null, so `??` after it would just drop the right side."""
+    if node and node.type == "parenthesized_expression":
+        return _is_a_test(node.named_children[0])
+    return bool(node and re.fullmatch(r"[<>]=?|[=!]==?|!|in|instanceof", text_of(field(node, "operator"))))
 
 
 def _is_used_as_a_list(node: Node) -> bool:

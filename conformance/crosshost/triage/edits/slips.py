@@ -34,6 +34,9 @@ def other_tokens(shape: Shape, node: Node) -> Iterator[str]:
         is_declaring = node.parent and (node.parent.type.startswith(("variable", "public", "required", "jsx", "type_")))
         groups = [] if is_declaring and not node.is_named else [group for group in _CONFUSED if text in group]
         yield from dict.fromkeys(other for group in groups for other in group if other != text)
+    elif node.type == "regex":
+        pattern, flags = text_of(field(node, "pattern")), text_of(field(node, "flags"))
+        yield from (f"/{pattern}/{''.join(sorted(set(flags) ^ {flag}))}" for flag in "gims")
     elif node.type == "number" and (number := number_in(text)) is not None:
         # Not `+ 0` or `-0`: leaving the term out is another edit.
         least = node.prev_sibling is not None and node.prev_sibling.type in ("+", "-")
@@ -64,6 +67,10 @@ def other_shapes(shape: Shape, node: Node) -> Iterator[str]:
                 yield f"{grouped(arguments[0])}.{name}({owner})"
             if name in _GIVE_LISTS and parent.type != "expression_statement":
                 yield from (f"{text}.reverse()", f"{text}.sort($compareValues)", f"[...new Set({text})]")
+            if name == "slice" and arguments and (len(arguments) == 1 or arguments[0] == "0"):
+                count = arguments[-1].removeprefix("-")
+                ends = (count, f"0, {count}", f"-{grouped(count)}", f"0, -{grouped(count)}")
+                yield from (f"{prefix}slice({bounds})" for bounds in ends)
             if name in ("sort", "reverse", "splice"):
                 yield f"[...{owner}].{name}({', '.join(arguments)})"
         case Other("unary_expression", _) if text[0] in "!-":
@@ -76,7 +83,9 @@ def other_shapes(shape: Shape, node: Node) -> Iterator[str]:
             test, yes, no = (text_of(field(node, name)) for name in ("condition", "consequence", "alternative"))
             yield f"{test} ? {no} : {yes}"
         case Other("identifier", _) | Index() if is_used and not is_target:
-            yield f"[...{text}]"
+            yield from (f"[...{text}]", f"{{ ...{text} }}")
+        case Other("object" | "array", _) if [child.type for child in node.named_children] == ["spread_element"]:
+            yield text_of(node.named_children[0]).removeprefix("...")
 
 
 def with_a_term(node: Node, names: Sequence[str]) -> Iterator[str]:

@@ -152,6 +152,10 @@ class _Rewriter(ast.NodeTransformer):
         is_inert = isinstance(node, ast.Expr | ast.AnnAssign) and (
             not node.value or isinstance(node, ast.Expr) & isinstance(node.value, ast.Constant)
         )
+        if not self._function and isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+            # A constant or a field's default. It is listed for its values, and not traced.
+            names = [one.id for one in ast.walk(node) if isinstance(one, ast.Name) and _binds(one)]
+            self._add(node, "simple", ast.unparse(node.value), (), names)
         if not self._function or not kind or is_inert:
             return node if isinstance(node, ast.expr) else self.generic_visit(node)
         assert isinstance(node, ast.stmt)
@@ -165,7 +169,8 @@ class _Rewriter(ast.NodeTransformer):
         else:
             self._function, self._depth = "constructor" if node.name == "__init__" else plain_name(node.name), 0
             names = [one.arg for one in ast.walk(node.args) if isinstance(one, ast.arg) and one.arg != "self"]
-            number = self._add(node, "entry", f"def {node.name}({', '.join(names)})", names, names)
+            defaults = map(ast.unparse, filter(None, (*node.args.defaults, *node.args.kw_defaults)))
+            number = self._add(node, "entry", f"def {node.name}({', '.join((*names, *defaults))})", names, names)
             self.generic_visit(node)
             entry = ast.copy_location(ast.Expr(self._values(number, END)), node.body[0])
             node.body.insert(ast.get_docstring(node) is not None, entry)

@@ -1,0 +1,139 @@
+"""Slips of everyday TypeScript: each is patched at its own line, with a true cause or none."""
+
+import subprocess
+
+import pytest
+
+from support.projects import Project
+
+# The reference, the port, the calls, the guilty line, what the patch must hold, and the cause.
+PORTS = {
+    "table": (
+        "FEES = {'post': 45, 'van': 85}\ndef f(way, n):\n    fee = FEES[way] * n\n    return fee + 1\n",
+        "const FEES: any = { post: 45, van: 58 };\nexport function f(way: string, n: number) {\n"
+        "const fee = FEES[way] * n;\nreturn fee + 1;\n}\n",
+        [["van", 2], ["post", 3]],
+        1,
+        "van: 85",
+        None,
+    ),
+    "named_constant": (
+        "def f(day):\n    due = day + 14\n    return due * 2\n",
+        "const TERM = 30;\nexport function f(day: number) {\nconst due = day + TERM;\nreturn due * 2;\n}\n",
+        [[2], [9]],
+        1,
+        "TERM = 14",
+        None,
+    ),
+    "default": (
+        "def f(text, mark='!'):\n    loud = text + mark\n    return loud\n",
+        'export function f(text: string, mark = "?") {\nconst loud = text + mark;\nreturn loud;\n}\n',
+        [["a b"], ["c d", "."]],
+        1,
+        'mark = "!"',
+        None,
+    ),
+    "unused_parameter": (
+        "def f(parts, mark):\n    return mark.join(parts)\n",
+        'export function f(items: string[], glue: string) {\nreturn items.join(",");\n}\n',
+        [[["a", "b"], ";"], [["c", "d"], ","], [["e", "f"], "-"]],
+        2,
+        "join(glue)",
+        None,
+    ),
+    "no_await": (
+        "def f(n):\n    return 'even' if n % 2 == 0 else 'odd'\n",
+        "const isEven = async (n: number) => n % 2 === 0;\nexport async function f(n: number) {\n"
+        'if (isEven(n)) return "even";\nreturn "odd";\n}\n',
+        [[3], [4]],
+        3,
+        "await isEven(n)",
+        None,
+    ),
+    "zero_is_false": (
+        "def f(scores):\n    return [one for one in scores if one is not None]\n",
+        "export function f(all: any[]) {\nconst kept = [];\nfor (const one of all) {\nif (one) kept.push(one);\n}\n"
+        "return kept;\n}\n",
+        [[[0, None, 2]], [[1, None]]],
+        4,
+        "if (one != null)",
+        "truthiness",
+    ),
+    "no_flag": (
+        "import re\ndef f(text):\n    return len(re.findall('[ab]', text))\n",
+        "export const f = (text: string) =>\n  text\n    .match(/[ab]/)\n    ?.length ?? 0;\n",
+        [["a b a"], ["x a"]],
+        3,
+        "/[ab]/g",
+        None,
+    ),
+    "needless_copy": (
+        "def f(n):\n    rows = [{'left': 9}]\n    row = rows[0]\n    row['left'] -= n\n    return rows\n",
+        "export function f(n: number) {\nconst rows = [{ left: 9 }];\nconst row = { ...rows[0] };\nrow.left -= n;\n"
+        "return rows;\n}\n",
+        [[2], [0]],
+        3,
+        "const row = rows[0];",
+        None,
+    ),
+    "wrong_way_round": (
+        "def f(pairs):\n    return sorted(pairs, key=lambda pair: -pair[1])\n",
+        "export const f = (pairs: number[][]) =>\n  [...pairs]\n    // The largest first.\n"
+        "    .sort(([, p], [, q]) => p - q);\n",
+        [[[[7, 1], [8, 2]]], [[[1, 3], [2, 1], [3, 2]]]],
+        4,
+        "+    .sort(([, p], [, q]) => q - p);",
+        None,
+    ),
+    "in_a_chain": (
+        "def f(text):\n    return text.replace('-', '+')\n",
+        'export const f = (text?: string) =>\n  text\n    // All of them.\n    ?.replace("-", "+");\n',
+        [["a-b-c"], ["a-b"]],
+        4,
+        '    // All of them.\n-    ?.replace("-", "+");\n+    ?.replaceAll("-", "+");',
+        "string-method",
+    ),
+    "or_for_and": (
+        "def f(a, b):\n    if a > 3 and b > 50:\n        return 1\n    return 0\n",
+        "export function f(a: number, b: number) {\nif (a > 3 || b > 50) return 1;\nreturn 0;\n}\n",
+        [[1, 60], [9, 70], [1, 1], [9, 2]],
+        2,
+        "a > 3 && b > 50",
+        None,
+    ),
+    "way_of_its_own": (
+        "def f(text, width):\n    if len(text) > width:\n        return text[: width - 1] + '~'\n"
+        "    spare = width - len(text)\n    return text + ' ' * spare\n",
+        "export function f(text: string, width: number) {\nconst gap = width - text.length;\n"
+        'if (gap < 0) return `${text.slice(0, width)}~`;\nreturn text + " ".repeat(gap);\n}\n',
+        [["a b c d", 3], ["a b", 5], ["c d", 9], ["e f", 7]],
+        3,
+        "width - 1",
+        None,
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("slips"))
+    for name, (python, port, calls, *_) in PORTS.items():
+        cases = {f"call-{number}": [call] for number, call in enumerate(calls)}
+        project.add(f"s_{name}", python, port, cases=cases, export="f")
+    project.record()
+    return project, project.verify()
+
+
+@pytest.mark.parametrize("name", PORTS)
+def test_the_slip_is_patched_at_its_line(run, name):
+    finding, (*_, line, text, cause) = run[1].finding(f"s_{name}"), PORTS[name]
+    assert (finding["blame"]["at"][0], finding["blame"]["confirmed"]) == (f"s_{name}.ts:{line}", True)
+    assert text in finding["blame"]["patch"]
+    assert (finding["cause"] and finding["cause"]["id"]) == cause
+
+
+def test_all_hosts_agree_after_the_patches(run):
+    project, result = run
+    patches = "".join(finding["blame"]["patch"] for finding in result.findings())
+    subprocess.run(["git", "apply", "-"], input=patches.encode(), cwd=project.root, check=True)
+    assert project.verify().exit == 0
