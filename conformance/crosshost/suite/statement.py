@@ -1,6 +1,7 @@
 """A statement of either side, and what a traced run notes of it. Both sides' rewriters make these."""
 
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 StatementKind = Literal["entry", "simple", "return", "raise", "jump", "test", "loop"]
@@ -32,6 +33,7 @@ class Statement(NamedTuple):
     depth: int = 0
 
 
+@lru_cache(4096)
 def plain_name(text: str) -> str:
     """The same for `self._unit_price["a"]` and `this.#unitPrice.get('a')`."""
     text = re.sub(r"\.(?:get|charAt|at)\(([^(),]*)\)", r"[\1]", re.sub(r"[\s#?!]", "", text))

@@ -38,6 +38,8 @@ class Bundler:
         self._lock = threading.RLock()
         self._bundles: dict[tuple[str, ...], Bundle] = {}
         self._builds = 0
+        # The entries whose own sources needed no plugin. Their rewritten copies bundle twice as fast without.
+        self._plain: set[tuple[Path, str]] = set()
 
     def runtime(self, entry: str) -> Bundle:
         """One of the programs in js/, by its file's name."""
@@ -61,6 +63,7 @@ class Bundler:
     def forget_sources(self) -> None:
         """After an edit. No host may still need the bundles."""
         with self._lock:
+            self._plain.clear()
             for key in [key for key in self._bundles if key[0] != "runtime"]:
                 shutil.rmtree(self._bundles.pop(key).file.parent, ignore_errors=True)
 
@@ -109,13 +112,15 @@ class Bundler:
             try:
                 self._run([str(esbuild.path), *flags], stdin, folder)
                 if not _needs_plugins(bundle := Bundle(file, root, folder)):
+                    self._plain.add((folder, stdin))
                     return bundle
             except InputError as error:
                 # A broken leftover beside its TypeScript source is no error of the port's.
                 if not error.message.startswith(_MENDED_BY_PLUGINS) and not _is_leftover(error.file):
                     raise
         texts = {str(path): text for path, text in overlay.items()}
-        job = {"esbuild": str(esbuild.package), "flags": flags, "stdin": stdin, "overlay": texts}
+        job: dict[str, object] = {"esbuild": str(esbuild.package), "flags": flags, "stdin": stdin, "overlay": texts}
+        job["isPlain"] = bool(overlay) and (folder, stdin) in self._plain
         node = find_node(mirror=self._project.node_mirror)
         self._run([str(node.path), str(self.runtime("plugins").file)], json.dumps(job), folder)
         return Bundle(file, root, folder)

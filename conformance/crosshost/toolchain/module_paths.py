@@ -21,16 +21,21 @@ _PLACEHOLDER = re.compile(r"\b__crosshostMeta\b|\b__require(?=[(.])|(?<=[=(,] )_
 
 def fill_in(bundle: Bundle) -> None:
     code = bundle.code
-    if not _PLACEHOLDER.search(code):
+    if not _may_hold_one(code):
         return
     lines, file = code.split("\n"), None
     for number, line in enumerate(lines):
         # esbuild opens each module with a comment that names it.
         if line.startswith("// ") and line[3:] in bundle.inputs:
             file = (bundle.folder / line[3:]).resolve()
-        elif file and "__" in line:
+        elif file and _may_hold_one(line):
             lines[number] = _filled(line, file)
     bundle.file.write_text("\n".join(lines), encoding="utf-8")
+
+
+def _may_hold_one(code: str) -> bool:
+    """Far quicker than the pattern, on a bundle of megabytes."""
+    return "__crosshostMeta" in code or "__require" in code
 
 
 def _filled(line: str, file: Path) -> str:

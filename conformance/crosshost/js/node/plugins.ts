@@ -1,7 +1,7 @@
 // Runs esbuild with the plugins that its command line lacks. toolchain/bundler.py sends the job on standard input.
 
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, extname, resolve } from "node:path";
+import { basename, dirname, extname, resolve } from "node:path";
 import type { BuildFailure, BuildOptions, Loader, Message, OnLoadResult, PluginBuild } from "esbuild";
 
 interface Job {
@@ -11,6 +11,8 @@ interface Job {
   stdin: string;
   /** Text to use in place of a file's, by its path. */
   overlay: Record<string, string>;
+  /** Whether the overlay is all that needs a plugin. */
+  isPlain: boolean;
 }
 
 const TYPESCRIPT_OF: Record<string, string[]> = {
@@ -71,12 +73,17 @@ function wasmModule(path: string, suffix: string): OnLoadResult {
 }
 
 function loadSpecially(build: PluginBuild): void {
-  build.onLoad({ filter: /./, namespace: "file" }, ({ path, suffix }) => {
-    if (suffix === "?raw") return { contents: readFileSync(path), loader: "text" };
-    if (path.endsWith(".wasm")) return wasmModule(path, suffix);
-    const contents = job.overlay[path];
-    return contents === undefined ? undefined : { contents, loader: extname(path).replace(/^\.[cm]?/, "") as Loader };
-  });
+  // Each file that passes the filter costs a trip from esbuild's process and back.
+  const overlaid = Object.keys(job.overlay).map((path) => basename(path).replace(/[^\w]/gu, "."));
+  build.onLoad(
+    { filter: job.isPlain ? new RegExp(`(${overlaid.join("|")})$`) : /./, namespace: "file" },
+    ({ path, suffix }) => {
+      if (suffix === "?raw") return { contents: readFileSync(path), loader: "text" };
+      if (path.endsWith(".wasm")) return wasmModule(path, suffix);
+      const contents = job.overlay[path];
+      return contents === undefined ? undefined : { contents, loader: extname(path).replace(/^\.[cm]?/, "") as Loader };
+    },
+  );
 }
 
 /**
@@ -100,7 +107,8 @@ function throwAtConstants(errors: Message[]): boolean {
 }
 
 const { metafile, ...options } = optionsOf(job.flags);
-const plugins = [preferTypeScript, loadSpecially].map((setup) => ({ name: setup.name, setup }));
+const setups = job.isPlain ? [loadSpecially] : [preferTypeScript, loadSpecially];
+const plugins = setups.map((setup) => ({ name: setup.name, setup }));
 const stdin = { contents: job.stdin, resolveDir: process.cwd() };
 const esbuild: typeof import("esbuild") = require(job.esbuild);
 const build = () => esbuild.build({ ...(options as BuildOptions), stdin, plugins, metafile: true });

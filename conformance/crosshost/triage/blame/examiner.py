@@ -83,6 +83,8 @@ class Examiner:
         # A confirmed cause names the reference's line, so the port's is its partner.
         if by_cause := self._tracer.ports_of(cause.at) if cause and cause.confirmed else []:
             votes.add_cause(by_cause)
+        # No slip explains these, so only the likeliest edits are worth their time.
+        briefly |= inquiry.raises_by_itself or bool(by_cause and '"#bigint"' in (first.mismatch.expected or ""))
         search = PatchSearch(self.prover, self.trials, self._tracer, inquiry, failures) if with_edits else None
         patch = search.patch(self._session.deadline, briefly=briefly) if search else None
         if search and patch and search.is_at_the_end(patch.edit):

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Hashable, Sequence
+from concurrent.futures import Future
 from dataclasses import astuple, dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -101,7 +102,7 @@ class Prover:
 
     def mending(self, failures: Sequence[Failure]) -> "Mending":
         cases = list(map(self.case_of, failures))
-        expected = self._session.host(REFERENCE).run(self._suite, cases, keep=self._keep or 1)
+        expected = self._session.host(REFERENCE).run_later(Batch(self._suite, cases), keep=self._keep or 1)
         return Mending(self, self._matcher, self._session.translate(Batch(self._suite, cases)), failures, expected)
 
     @cached_property
@@ -222,7 +223,7 @@ class Mending:
         matcher: Matcher,
         batch: Batch,
         failures: Sequence[Failure],
-        expected: Sequence[Trace | None],
+        expected: Future[Traces],
     ):
         self._prover, self._matcher, self._batch = prover, matcher, batch
         self._failures, self._expected = failures, expected
@@ -231,7 +232,8 @@ class Mending:
         return self._prover.run(Batch(port, self._batch.cases, self._batch.binding), ALL_FRAMES if port.rules else 1)
 
     def mended_by(self, port: Suite) -> list[bool]:
-        return list(map(self._is_mended, self._failures, self._expected, self._traces(port)))
+        traces = self._traces(port)
+        return list(map(self._is_mended, self._failures, self._expected.result(), traces))
 
     def altered_by(self, port: Suite) -> list[bool]:
         """Whether the port gives another frame at the failing step than the one that failed."""

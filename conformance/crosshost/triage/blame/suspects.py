@@ -51,6 +51,8 @@ class Inquiry:
     likeness: float
     # The port's variables and paths that were seen to hold a list.
     lists: frozenset[str]
+    # Whether the reference raises with no `raise` of its own, as when a library refuses a value.
+    raises_by_itself: bool
 
     @property
     def is_certain(self) -> bool:
@@ -169,7 +171,9 @@ class Tracer:
         seen = (value for visits in port.visits.values() for visit in visits for value in visit.values.values())
         lists = frozenset(name for name, value, _ in seen if type(value) is list)
         ran.sort(key=shared.__getitem__)
-        return Inquiry(ranked, ran, list(self._unported(python)), python.is_whole, likeness, lists)
+        has_raise = any(self._python[number].kind == "raise" for number in _in_step(python, len(case.commands)))
+        by_itself = reference_raises and python.is_whole and not has_raise
+        return Inquiry(ranked, ran, list(self._unported(python)), python.is_whole, likeness, lists, by_itself)
 
     def _feeding(
         self, suspect: Suspect, python: Run, port: Run, agreeing: Sequence[tuple[Run, Run]]
@@ -262,6 +266,10 @@ class Tracer:
             )
             if number not in ports_of and (place := next((one for one in before if one is not None), None)) is not None:
                 yield statement, place
+
+
+def _in_step(run: Run, step: int) -> Iterator[int]:
+    return (number for number, visits in run.visits.items() if visits and visits[-1].step == step)
 
 
 def _assigned_words(statement: Statement) -> set[str]:

@@ -162,7 +162,7 @@ class ClassSubject(CallSubject):
     def state_of(self, instance: Any) -> dict[str, Any]:
         if self.reference.members.observe is None:
             for name, value in getattr(instance, "__dict__", {}).items():
-                if name[0] != "_" and inspect.isroutine(value):
+                if name[0] != "_" and callable(value) and inspect.isroutine(value):
                     raise ValueProblem(f'has a function in its attribute "{name}": list the others in `observe`')
                 if name[0] != "_" and name not in self._observed:
                     raise ValueProblem(
