@@ -6,7 +6,7 @@ import pytest
 
 from support.projects import Project
 
-# The reference, the port, the calls, the guilty line, what the patch must hold, and the cause.
+# The reference, the port, the calls, the guilty line, what the patch must hold, and the cause or hint.
 PORTS = {
     "table": (
         "FEES = {'post': 45, 'van': 85}\ndef f(way, n):\n    fee = FEES[way] * n\n    return fee + 1\n",
@@ -83,7 +83,7 @@ PORTS = {
         [[[[7, 1], [8, 2]]], [[[1, 3], [2, 1], [3, 2]]]],
         4,
         "+    .sort(([, p], [, q]) => q - p);",
-        None,
+        "reordered",
     ),
     "in_a_chain": (
         "def f(text):\n    return text.replace('-', '+')\n",

@@ -56,6 +56,6 @@ def test_without_a_patch_no_line_is_guessed(run):
     assert run.finding("cut")["blame"] is None
 
 
-def test_noise_that_a_patch_mends_gets_no_advice_to_tolerate_it(run):
+def test_noise_gets_a_patch_beside_the_rule_that_would_accept_it(run):
     finding = run.finding("noise")
-    assert "+const share = a / b;" in finding["blame"]["patch"] and finding["cause"] is None
+    assert "+const share = a / b;" in finding["blame"]["patch"] and finding["cause"]["id"] == "float-noise"

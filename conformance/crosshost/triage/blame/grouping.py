@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import partial
 
 from crosshost.check.failure import Failure
-from crosshost.compare.likeness import NOISE
+from crosshost.compare.likeness import HOSTS, NOISE, RAISES
 from crosshost.findings import Cause
 from crosshost.hosts.session import Session
 from crosshost.pitfalls import PITFALLS
@@ -21,6 +21,7 @@ from crosshost.triage.blame.search import Patch
 from crosshost.triage.blame.sketches import RESOLUTION
 from crosshost.triage.blame.trials import own_scripts
 from crosshost.triage.buckets import Group
+from crosshost.triage.causes.hints import hint_id
 from crosshost.triage.edits.remedies import REMEDIES
 from crosshost.triage.same_fault import joined, signature
 from crosshost.triage.shrink.passes import size
@@ -150,7 +151,7 @@ class _Sorting:
         if not (parts := self._take_mended(port)):
             return False
         group = replace(self._blamed(joined(parts), verdict), cause=_true_cause(verdict, parts[0].cause), admits=None)
-        group.is_mended = partial(self._shows_the_fault, verdict.patch)
+        group.is_mended = partial(self._shows_the_fault, verdict.patch, group.cause)
         self._patched.append((verdict.patch, group))
         # A case that meets two of the faults at once is no further fault.
         edits = [patch.edit for patch, _ in self._patched]
@@ -159,8 +160,10 @@ class _Sorting:
         _absorb(group, self._take_mixed(port))
         return True
 
-    def _shows_the_fault(self, patch: Patch, failure: Failure) -> bool:
-        """A setting may mend other faults too, so a case must keep the sign of this one."""
+    def _shows_the_fault(self, patch: Patch, cause: Cause | None, failure: Failure) -> bool:
+        """A smaller case must still fit the words: those of a hint, or of a setting that mends other faults too."""
+        if cause and not cause.confirmed and hint_id(failure, hosts_differ=cause.id == HOSTS) != cause.id:
+            return False
         sign = patch.edit.remedy and patch.edit.remedy.sign
         if sign and not sign.search(failure.mismatch.expected or ""):
             return False
@@ -188,8 +191,8 @@ def _absorb(group: Group, others: Sequence[Group]) -> None:
 def _true_cause(verdict: Verdict, found: Cause | None) -> Cause | None:
     """A cause that the reference confirmed names the reference's line, so it stays unless the patch refutes it."""
     if not found or not found.confirmed:
-        # A hint is a guess at a fix, and may not even fit the case that will be shown.
-        return verdict.cause
+        # That one side raises is plain to see, and the advice for it would compete with the patch.
+        return verdict.cause or (found if found and found.id != RAISES else None)
     if found.id in verdict.ruled_out:
         return verdict.cause
     if not verdict.cause or verdict.cause.id == found.id:
