@@ -105,7 +105,9 @@ def _next_step(judge: Judge, failure: Failure, group: Group) -> str:
     if not set(map(bare_host, failure.hosts)).isdisjoint(map(bare_host, failure.others.agreeing)):
         return _BY_ZONE
     convention = "" if group.is_mended else mismatch_advice(judge, failure)
-    return convention or (_narrowing_advice(judge, group.shrunk) if group.shrunk else "")
+    # Narrower ranges would only hide a slip.
+    is_a_slip = group.is_mended and not (group.cause and group.cause.confirmed)
+    return convention or (_narrowing_advice(judge, group.shrunk) if group.shrunk and not is_a_slip else "")
 
 
 def _narrowing_advice(judge: Judge, failure: Failure) -> str:

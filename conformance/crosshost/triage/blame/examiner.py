@@ -70,7 +70,13 @@ class Examiner:
                 yield replace(verdict, patch=Patch(edit, port))
 
     def examine(
-        self, failures: Sequence[Failure], *, with_edits: bool, briefly: bool = False, cause: Cause | None = None
+        self,
+        failures: Sequence[Failure],
+        *,
+        with_edits: bool,
+        briefly: bool = False,
+        cause: Cause | None = None,
+        unexplained: Sequence[Failure] = (),
     ) -> Verdict:
         """Of the first failure. The others are taken for the same fault, with this cause."""
         first = failures[0]
@@ -85,7 +91,9 @@ class Examiner:
             votes.add_cause(by_cause)
         # No slip explains these, so only the likeliest edits are worth their time.
         briefly |= inquiry.raises_by_itself or bool(by_cause and '"#bigint"' in (first.mismatch.expected or ""))
-        search = PatchSearch(self.prover, self.trials, self._tracer, inquiry, failures) if with_edits else None
+        search = (
+            PatchSearch(self.prover, self.trials, self._tracer, inquiry, failures, unexplained) if with_edits else None
+        )
         patch = search.patch(self._session.deadline, briefly=briefly) if search else None
         if search and patch and search.is_at_the_end(patch.edit):
             # It may only make up for an earlier mistake, in the cases at hand.

@@ -92,7 +92,16 @@ class _Sorting:
             failures = group.failures if group.first.kind == "timeout" else sorted(group.failures, key=self._simplicity)
             with_edits = turn < _MAX_EDITED and _frame_size(failures[0]) <= _LARGEST_EDITED
             is_noise = (group.cause is not None and group.cause.id == NOISE) or _is_in_far_digits(failures[0])
-            verdict = self._examiner.examine(failures, with_edits=with_edits, briefly=is_noise, cause=group.cause)
+            # Those with a confirmed cause are known to be another fault.
+            open_groups = (
+                one
+                for one in (*self._waiting, *self._unpatched)
+                if one is group or not (one.cause and one.cause.confirmed)
+            )
+            unexplained = [failure for one in open_groups for failure in one.failures if failure.kind == "divergence"]
+            verdict = self._examiner.examine(
+                failures, with_edits=with_edits, briefly=is_noise, cause=group.cause, unexplained=unexplained
+            )
             if verdict.patch and self._gather(verdict):
                 continue
             # A trace doesn't show last digits, so there only a patch is evidence.

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from crosshost.check.failure import Failure
 from crosshost.check.matcher import Matcher
+from crosshost.errors import InputError
 from crosshost.hosts.host import Batch
 from crosshost.hosts.session import Session
 from crosshost.hosts.supervisor import Supervisor, Traces
@@ -50,6 +51,8 @@ class Score:
     broken: int = 0
     # The verbs of the commands at which those two kinds fail.
     still_failing: tuple[Hashable, ...] = ()
+    # The same for those of the mended cases that fail at a later step.
+    failing_later: tuple[Hashable, ...] = ()
 
     def __add__(self, other: "Score") -> "Score":
         return Score(*map(operator.add, astuple(self), astuple(other)))
@@ -75,7 +78,11 @@ class Prover:
         return self._hangs > _MOST_HUNG_CASES
 
     def run(self, batch: Batch, keep: int) -> Traces:
-        traces = self._bench.run_later(batch, keep=keep).result()
+        try:
+            traces = self._bench.run_later(batch, keep=keep).result()
+        except InputError:
+            # An edit outside all functions may keep the port from loading.
+            return [None] * len(batch.cases)
         faults = (trace.fault for trace in traces if trace and trace.fault)
         self._hangs += sum(_WEIGHT_OF_A_RESTART if fault.kind == "timeout" else 1 for fault in faults)
         return traces
@@ -164,6 +171,18 @@ class Prover:
             if before
         ]
 
+    def is_one_sided(self, verb: Hashable, varied: Sequence[Sample]) -> bool:
+        """Whether the reference returns one and the same in all these calls, so that a constant would pass too."""
+        if not self.has_independent_steps:
+            return False
+        samples = (one for one in (*varied, *self.recorded) if one.case.commands and self.verb_at(one.case, 1) == verb)
+        outcomes = {one.expected.digest(1) for one in samples if not one.expected.raised}
+        return len(outcomes) < 2
+
+    @property
+    def has_independent_steps(self) -> bool:
+        return self._reference.interface.independent_steps
+
     def panel(self, varied: Sequence[Sample]) -> "Panel":
         """Some cases that fail and some that agree, all of the failure's kind."""
         usable = [sample for sample in (*varied, *self.recorded) if not sample.before.fault]
@@ -182,6 +201,7 @@ class Prover:
                 score.broken += 1
             elif step != was:
                 score.mended += 1
+                score.failing_later += () if step is None else (self.verb_at(sample.case, step),)
             elif step is not None and after and after.digest(step) == sample.before.digest(step):
                 score.same += 1
             elif step is not None:

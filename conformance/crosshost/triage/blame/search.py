@@ -9,7 +9,7 @@ from itertools import chain, islice, takewhile, zip_longest
 
 from crosshost.check.failure import Failure
 from crosshost.suite.model import Suite
-from crosshost.suite.statement import MAX_TURNS
+from crosshost.suite.statement import MAX_TURNS, Statement
 from crosshost.triage.blame.proof import Mending, Prover, Sample, Score
 from crosshost.triage.blame.suspects import Inquiry, Tracer
 from crosshost.triage.blame.trials import Trials
@@ -48,10 +48,12 @@ def _edits(tracer: Tracer, inquiry: Inquiry, frame: str) -> Iterator[Edit]:
         )
         for number in (*suspects, *others)
     }
+    givers = [giver for reader in editors for giver in tracer.givers(reader)]
+    yield from _given_values(tracer, (giver for giver in givers if giver[0] in suspects))
     for number in suspects:
         yield from editors[number].known_mistakes()
         yield from editors[number].other_tokens()
-    yield from islice(_distinct(_given_values(tracer, list(editors))), _GIVEN_VALUES)
+    yield from _given_values(tracer, givers)
     yield from settings(dict.fromkeys(tracer.statements[number].script for number in editors), frame)
     # A small mistake is better mended where it was made than made up for at a later line.
     for number in others[:_NEARBY]:
@@ -74,11 +76,11 @@ def _edits(tracer: Tracer, inquiry: Inquiry, frame: str) -> Iterator[Edit]:
     yield from filter(None, chain.from_iterable(zip_longest(*guesses)))
 
 
-def _given_values(tracer: Tracer, readers: Sequence[int]) -> Iterator[Edit]:
-    """Of the defaults, tables and constants that these statements read. No trace shows them being set."""
-    for reader in readers:
-        for number, partner in tracer.givers(reader):
-            yield from Editor(tracer.statements[number], partner).mistyped_constants()
+def _given_values(tracer: Tracer, givers: Iterable[tuple[int, Statement | None]]) -> Iterator[Edit]:
+    """Of defaults, tables and constants. No trace shows these being set."""
+    editors = (Editor(tracer.statements[number], partner) for number, partner in givers)
+    edits = (edit for editor in editors for edit in chain(editor.mistyped_constants(), editor.other_patterns()))
+    return islice(_distinct(edits), _GIVEN_VALUES)
 
 
 def _distinct(edits: Iterable[Edit]) -> Iterator[Edit]:
@@ -96,6 +98,10 @@ def _fits_the_trace(edit: Edit, inquiry: Inquiry) -> bool:
     return not is_about_keys or any(key.startswith("[") or key in inquiry.lists for key in keys)
 
 
+def _spread(failures: Sequence[Failure]) -> Sequence[Failure]:
+    return failures[:: len(failures) // _FURTHER_FAILURES + 1]
+
+
 def _may_hide(edit: Edit) -> bool:
     """After such an edit, the search goes on for a while."""
     return edit.remedy is not None and edit.remedy.may_hide
@@ -104,8 +110,17 @@ def _may_hide(edit: Edit) -> bool:
 class PatchSearch:
     """For the first of some failures. The others are taken for the same fault, and give further cases."""
 
-    def __init__(self, prover: Prover, trials: Trials, tracer: Tracer, inquiry: Inquiry, failures: Sequence[Failure]):
-        self._prover, self._trials, self._failures = prover, trials, failures
+    def __init__(
+        self,
+        prover: Prover,
+        trials: Trials,
+        tracer: Tracer,
+        inquiry: Inquiry,
+        failures: Sequence[Failure],
+        unexplained: Sequence[Failure],
+    ):
+        """`unexplained` are all the suite's failures that no patch mends so far."""
+        self._prover, self._trials, self._failures, self._unexplained = prover, trials, failures, unexplained
         self._verb = prover.verb_at(failures[0].case, failures[0].step or 0)
         self._screen = prover.mending(failures[:1])
         self._parted_at = {
@@ -134,7 +149,25 @@ class PatchSearch:
     @cached_property
     def _further(self) -> Mending:
         """Failures from all over the group, since an edit may mend only the share that is like the first."""
-        return self._prover.mending(self._failures[:: len(self._failures) // _FURTHER_FAILURES + 1])
+        return self._prover.mending(_spread(self._failures))
+
+    @cached_property
+    def _related(self) -> Mending | None:
+        """The failures that may have the same fault: calls of the same function or, where there is state, any."""
+        related = [
+            one
+            for one in self._unexplained
+            if not self._prover.has_independent_steps or self._prover.verb_at(one.case, one.step or 0) == self._verb
+        ]
+        return self._prover.mending(_spread(related)) if self._verb is not None and related else None
+
+    def _settles_it(self, port: Suite, score: Score) -> bool:
+        """What still fails may have another bug. Or a guess has only mended a part of this one, or put it off."""
+        if self._verb in (*score.still_failing, *score.failing_later):
+            return False
+        mended = self._related.mended_by(port) if self._related else [True]
+        is_enough = all(mended) if self._prover.has_independent_steps else 2 * sum(mended) > len(mended)
+        return is_enough and not self._prover.is_one_sided(self._verb, self.varied)
 
     def ruled_out(self, patch: Patch) -> frozenset[str]:
         """The causes whose fix didn't mend the case at the patch's line. After a slip, those that don't fit it too."""
@@ -196,10 +229,8 @@ class PatchSearch:
         is_likely = any((edit.script, line) in self._parted_at for line in edit.lines)
         is_enough = is_likely or edit.remedy or score.mended >= min(_FEWEST_MENDED, len(self.varied) / 4)
         is_enough = is_enough and (not edit.departs or score.mended >= _FEWEST_AGAINST_THE_REFERENCE)
-        # Calls of the same kind that still fail may have another bug. Or a guess has mended only a part of this one.
         is_a_guess = edit.is_a_guess or (_may_hide(edit) and self.is_at_the_end(edit))
-        is_whole = not is_a_guess or self._verb not in score.still_failing
-        return score if score.confirms and is_enough and is_whole else None
+        return score if score.confirms and is_enough and (not is_a_guess or self._settles_it(port, score)) else None
 
     def _narrowed(self, mended: int, patch: Patch) -> Patch:
         """A patch of several places, without those that it doesn't need."""

@@ -45,14 +45,14 @@ def _same_scalar(python: Json, port: Json) -> bool:
             *(float(one["#"]) if type(one) is dict else one for one in (python, port)), rel_tol=RESOLUTION
         )
     # A port may well start from the largest number where Python starts from infinity.
-    if type(python) is dict and python["#"].endswith("Infinity") and _is_huge(port):
+    if type(python) is dict and python.get("#") in ("Infinity", "-Infinity") and _is_huge(port):
         return bool(python["#"].startswith("-") == str(port["#"] if type(port) is dict else port).startswith("-"))
     return bool(python == port or (python is None and port == UNDEFINED))
 
 
 def _is_huge(value: Json) -> bool:
     if type(value) is dict:
-        return bool(value.get("#", "").lstrip("-").isdecimal())
+        return type(text := value.get("#")) is str and text.removeprefix("-").isdecimal()
     return isinstance(value, int | float) and abs(value) > 2**50
 
 

@@ -81,7 +81,7 @@ class Tracer:
     def partner(self, number: int) -> Statement | None:
         return self._python[self._partners[number]] if number in self._partners else None
 
-    def givers(self, reader: int) -> Iterator[tuple[int, Statement]]:
+    def givers(self, reader: int) -> Iterator[tuple[int, Statement | None]]:
         """The signature, constants and fields that give a statement its values, each with Python's nearest to it."""
         statement = self._port[reader]
         for number, one in enumerate(self._port):
@@ -90,8 +90,7 @@ class Tracer:
                 scopes = {one.function} if is_own_entry else {"", "constructor"}
                 alike = (other for other in self._python if other.function in scopes and other.kind == one.kind)
                 namesakes = (other for other in alike if _assigned_words(one) & _assigned_words(other))
-                if partner := self.partner(number) or next(namesakes, None) or self.partner(reader):
-                    yield number, partner
+                yield number, self.partner(number) or next(namesakes, None) or self.partner(reader)
 
     def ports_of(self, places: Sequence[str]) -> list[int]:
         """The partners of the reference's statements at these places, each given as `file:line`."""

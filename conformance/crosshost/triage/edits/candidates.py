@@ -17,7 +17,7 @@ from crosshost.triage.edits.idioms import idioms, in_javascript
 from crosshost.triage.edits.literals import literal_of, literals_in_python, with_literals
 from crosshost.triage.edits.remedies import REMEDIES, Remedy, Rewrite
 from crosshost.triage.edits.shapes import fitted, is_compound, shape_of
-from crosshost.triage.edits.slips import other_names, other_shapes, other_tokens, with_a_term
+from crosshost.triage.edits.slips import other_names, other_patterns, other_shapes, other_tokens, with_a_term
 from crosshost.triage.edits.translation import Translator
 
 _MOST_FOR_A_STATEMENT, _NEAR_VARIABLES = 200, 8
@@ -176,6 +176,10 @@ class Editor:
         ours, theirs = Counter(nodes.values()), Counter(literals_in_python(self._partner.code if self._partner else ""))
         surplus = ours - theirs
         return self._edits(with_literals([node for node in nodes if nodes[node] in surplus], theirs - ours))
+
+    def other_patterns(self) -> Iterator[Edit]:
+        patterns = (node for node in self._nodes if node.type == "regex")
+        return self._by_likeness(self._edits((node, code) for node in patterns for code in other_patterns(node)))
 
     def _translated(self) -> Iterator[Edit]:
         """The reference's statement, or a part of it, in the place of the port's."""

@@ -92,6 +92,8 @@ def idioms(shape: Shape, node: Node) -> Iterator[str]:
             yield from (f"{text_of(node)}.fill({value})" for value in ("0", "false", "true", "1", "-1"))
         case Call("Math", "min" | "max" as name, [items]) if not items.startswith("..."):
             yield f"Math.{name}(...{items})"
+        case Call(items, "map", ["parseInt"]):
+            yield f"{items}.map((text) => parseInt(text, 10))"
         case Call("Object", "keys" | "values" | "entries" as name, [mapping]):
             yield f"[...{grouped(mapping)}.{name}()]"
         case Index(owner, key) if _may_be_a_map(owner, node) and not is_assigned(node):

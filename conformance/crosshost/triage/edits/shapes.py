@@ -65,7 +65,7 @@ def shape_of(node: Node) -> Shape:
 def is_compound(code: str) -> bool:
     while (shorter := _BRACKETS.sub("x", code)) != code:
         code = shorter
-    return bool(re.search(r"[^\w.#$?]", code.removeprefix("new ")))
+    return bool(re.search(r"[^\w.#$?]", re.sub(r"\s+(?=\??\.\D)", "", code.removeprefix("new "))))
 
 
 def grouped(code: str) -> str:

@@ -35,12 +35,20 @@ def other_tokens(shape: Shape, node: Node) -> Iterator[str]:
         groups = [] if is_declaring and not node.is_named else [group for group in _CONFUSED if text in group]
         yield from dict.fromkeys(other for group in groups for other in group if other != text)
     elif node.type == "regex":
-        pattern, flags = text_of(field(node, "pattern")), text_of(field(node, "flags"))
-        yield from (f"/{pattern}/{''.join(sorted(set(flags) ^ {flag}))}" for flag in "gims")
+        yield from other_patterns(node)
     elif node.type == "number" and (number := number_in(text)) is not None:
         # Not `+ 0` or `-0`: leaving the term out is another edit.
         least = node.prev_sibling is not None and node.prev_sibling.type in ("+", "-")
         yield from (str(number + step) for step in (1, -1) if number + step >= least and type(number) is int)
+
+
+def other_patterns(regex: Node) -> Iterator[str]:
+    """With a flag more or less, or with an anchor that it lacks."""
+    pattern, flags = text_of(field(regex, "pattern")), text_of(field(regex, "flags"))
+    if pattern.startswith("^") != pattern.endswith("$"):
+        yield f"/^{pattern.removeprefix('^').removesuffix('$')}$/{flags}"
+    toggled = "im" if pattern.startswith("^") else "gis"
+    yield from (f"/{pattern}/{''.join(sorted(set(flags) ^ {flag}))}" for flag in toggled)
 
 
 def other_shapes(shape: Shape, node: Node) -> Iterator[str]:
@@ -69,7 +77,13 @@ def other_shapes(shape: Shape, node: Node) -> Iterator[str]:
                 yield from (f"{text}.reverse()", f"{text}.sort($compareValues)", f"[...new Set({text})]")
             if name == "slice" and arguments and (len(arguments) == 1 or arguments[0] == "0"):
                 count = arguments[-1].removeprefix("-")
-                ends = (count, f"0, {count}", f"-{grouped(count)}", f"0, -{grouped(count)}")
+                ends = (
+                    count,
+                    f"0, {count}",
+                    f"-{grouped(count)}",
+                    f"0, -{grouped(count)}",
+                    f"{owner}.length - {grouped(count)}",
+                )
                 yield from (f"{prefix}slice({bounds})" for bounds in ends)
             if name in ("sort", "reverse", "splice"):
                 yield f"[...{owner}].{name}({', '.join(arguments)})"
