@@ -1,4 +1,4 @@
-"""Prints how often `verify` names and mends the guilty line of a port that was written afresh."""
+"""Prints how often `verify` names and mends the guilty line, in lone functions and in small projects."""
 
 import argparse
 import json
@@ -13,6 +13,7 @@ from typing import NamedTuple
 from benchmarks.found_faults import crosshost
 
 PROGRAMS = Path(__file__).with_name("fresh_ports.toml")
+PROJECTS = Path(__file__).with_name("projects")
 _CONFIG = """[tool.crosshost]
 hosts = ["node"]
 timeout = 2
@@ -26,17 +27,31 @@ port = "port.js:{export}"
 class Mistake(NamedTuple):
     name: str
     files: dict[str, str]
-    line: int
+    # As `file:line`.
+    place: str
 
 
 class Result(NamedTuple):
+    found: bool
     first_line: bool
     among_three: bool
     patched: bool
     patched_elsewhere: bool
 
 
-def mistakes() -> Iterator[Mistake]:
+def _planted(name: str, files: dict[str, str], file: str, right: str, wrong: str) -> Mistake:
+    line = files[file].partition(right)[0].count("\n") + 1
+    return Mistake(name, files | {file: files[file].replace(right, wrong)}, f"{file}:{line}")
+
+
+def in_projects() -> Iterator[Mistake]:
+    for file in sorted(PROJECTS.glob("*.toml")):
+        project = tomllib.loads(file.read_text(encoding="utf-8"))
+        for number, mistake in enumerate(project["mistakes"], 1):
+            yield _planted(f"{file.stem}-{number}", project["files"], *mistake)
+
+
+def in_functions() -> Iterator[Mistake]:
     for name, program in tomllib.loads(PROGRAMS.read_text(encoding="utf-8"))["programs"].items():
         cases = [
             {"name": f"example-{at}", "commands": [args]} for at, args in enumerate(json.loads(program["examples"]))
@@ -45,10 +60,13 @@ def mistakes() -> Iterator[Mistake]:
             "pyproject.toml": _CONFIG.format(name=name, export=program["export"]),
             "program.py": program["reference"],
             "fixtures/program/cases.json": json.dumps(cases),
+            "port.js": program["port"],
         }
         for number, (right, wrong) in enumerate(program["mistakes"], 1):
-            line = program["port"].partition(right)[0].count("\n") + 1
-            yield Mistake(f"{name}-{number}", files | {"port.js": program["port"].replace(right, wrong)}, line)
+            yield _planted(f"{name}-{number}", files, "port.js", right, wrong)
+
+
+SETS = {"functions": in_functions, "projects": in_projects}
 
 
 def attempt(mistake: Mistake, root: Path) -> tuple[Result, float]:
@@ -57,25 +75,34 @@ def attempt(mistake: Mistake, root: Path) -> tuple[Result, float]:
         (root / name).write_text(text, encoding="utf-8")
     crosshost(root, "record")
     start = time.perf_counter()
-    crosshost(root, "verify", "--json", "report.json")
+    crosshost(root, "verify", "--host", "node", "--json", "report.json")
     seconds, findings = time.perf_counter() - start, json.loads((root / "report.json").read_bytes())["findings"]
     blames = [finding["blame"] for finding in findings if finding["blame"]]
-    lines = list(dict.fromkeys(int(place.rpartition(":")[2]) for blame in blames for place in blame["at"]))
-    patched = [blame["at"][0] == f"port.js:{mistake.line}" for blame in blames if blame["patch"]]
-    return Result(mistake.line in lines[:1], mistake.line in lines[:3], any(patched), not all(patched)), seconds
+    places, guilty = list(dict.fromkeys(place for blame in blames for place in blame["at"])), mistake.place
+    patched = [blame["at"][0] == guilty for blame in blames if blame["patch"]]
+    return Result(bool(findings), guilty in places[:1], guilty in places[:3], any(patched), not all(patched)), seconds
+
+
+def score(name: str, folder: Path) -> str:
+    """A mistake that no recorded case shows has no line to find, so it is counted apart."""
+    rows = []
+    for mistake in SETS[name]():
+        rows.append(attempt(mistake, folder / mistake.name))
+        print(mistake.name, *(key for key, holds in rows[-1][0]._asdict().items() if holds), flush=True)
+    results, seconds = zip(*(row for row in rows if row[0].found), strict=True)
+    columns = list(zip(Result._fields, *results, strict=True))[1:]
+    shares = ", ".join(f"{key} {sum(column) / len(results):.0%}" for key, *column in columns)
+    return f"{name}: {len(results)} of {len(rows)} mistakes found; {shares}; median {median(seconds):.1f} s"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=SETS, help="score this set alone")
     parser.add_argument("--keep", type=Path, help="leave each mistake's project in this folder")
-    keep, rows = parser.parse_args().keep, []
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        for mistake in mistakes():
-            rows.append(attempt(mistake, (keep or Path(scratch)) / mistake.name))
-            print(mistake.name, *(key for key, holds in rows[-1][0]._asdict().items() if holds), flush=True)
-    results, seconds = zip(*rows, strict=True)
-    shares = (f"{key} {sum(column) / len(rows):.0%}" for key, *column in zip(Result._fields, *results, strict=True))
-    print(f"{len(rows)} mistakes: {', '.join(shares)}; median {median(seconds):.1f} s")
+        scores = [score(name, options.keep or Path(scratch)) for name in ([options.only] if options.only else SETS)]
+    print(*scores, sep="\n")
 
 
 if __name__ == "__main__":

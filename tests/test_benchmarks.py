@@ -32,8 +32,10 @@ def test_each_faulty_program_differs_at_its_witness_until_it_is_mended(tmp_path)
     assert found_faults.diverging(tmp_path, "verify") == set()
 
 
-def test_a_mistake_in_a_fresh_port_is_scored_by_its_line(tmp_path):
-    mistakes = list(guilty_lines.mistakes())
-    assert len({mistake.files["port.js"] for mistake in mistakes}) == len(mistakes) > 0
-    result, _ = guilty_lines.attempt(mistakes[0]._replace(line=0), tmp_path)
-    assert not result.among_three and "port.js:" in (tmp_path / "report.json").read_text()
+@pytest.mark.parametrize("name", guilty_lines.SETS)
+def test_a_mistake_in_a_fresh_port_is_scored_by_its_line(tmp_path, name):
+    mistakes = list(guilty_lines.SETS[name]())
+    assert len({tuple(mistake.files.values()) for mistake in mistakes}) == len(mistakes) > 0
+    result, _ = guilty_lines.attempt(mistakes[0]._replace(place="elsewhere:1"), tmp_path)
+    assert result.found and not result.among_three
+    assert mistakes[0].place in (tmp_path / "report.json").read_text()
