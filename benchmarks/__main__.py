@@ -78,7 +78,7 @@ class Bench:
 
     def values(self) -> Iterator[Row]:
         targets = {"a set": 2, "a Decimal": 2, "a date": 2, "a model": 2, "a tolerance": 2.5}
-        plain, *rates = self.medians(*(partial(self.rate, it, self.steps(MILLION // 4)) for it in ("plain", *targets)))
+        plain, *rates = self.medians(*(partial(self.rate, it, self.steps(MILLION)) for it in ("plain", *targets)))
         for (kind, target), rate in zip(targets.items(), rates, strict=True):
             yield Row(f"a step with {kind}, against a plain one", 1e9 / rate, 1e9 / plain, "ns", target, at_most=True)
 
