@@ -103,7 +103,8 @@ PITFALLS = (
     Pitfall(
         "unsafe-integer",
         "Python's integers are exact at any size. A JavaScript number loses digits beyond 2^53.",
-        "Compute in BigInt, as in Number((BigInt(a) * BigInt(b)) % BigInt(m)). For a product cut to 32 bits:\n"
+        "Compute in BigInt. A result beyond 2^53 must stay one. A smaller result can be a number again, as in "
+        "Number((BigInt(a) * BigInt(b)) % BigInt(m)). For a product cut to 32 bits:\n"
         "const mul32 = (a: number, b: number) => Math.imul(a, b) >>> 0;",
         (
             Way(

@@ -12,7 +12,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from crosshost.suite.statement import END, MAX_EVENTS, OUTCOME, READ, START, STEP, Statement, plain_name
-from crosshost.triage.blame.sketches import UNDEFINED, UNKNOWN, differences, is_spoilt, part_at, shown
+from crosshost.triage.blame.contrast import contrast
+from crosshost.triage.blame.sketches import UNDEFINED, UNKNOWN, differences, is_spoilt, part_at
 from crosshost.values.paths import Steps
 from crosshost.values.stored import Json
 
@@ -185,7 +186,7 @@ class Lockstep:
                     else max((one for one in variables if key.startswith(one)), key=len, default="")
                 )
                 suspects = self._authors(base, ours, theirs, wanted=None if base == key else [value])
-                why = f"`{name}` is {shown(expected, python=True)} in Python and {shown(value)} here"
+                why = contrast(f"`{name}`", expected, value)
                 yield Parting(
                     (*suspects, number), number, why, (statement.function, key), time, is_spoilt(expected, value)
                 )
@@ -251,5 +252,4 @@ class Lockstep:
 def _outcome_text(statement: Statement, expected: Json, value: Json) -> str:
     if statement.kind == "loop":
         return "the loop goes on in Python, and ends here" if expected else "the loop ends in Python, and goes on here"
-    what = "the condition is" if statement.kind == "test" else "the result is"
-    return f"{what} {shown(expected, python=True)} in Python and {shown(value)} here"
+    return contrast("the condition" if statement.kind == "test" else "the result", expected, value, holes=True)

@@ -1,6 +1,5 @@
 """Holding two sketches of a variable against each other. Ports choose other containers, so only contents count."""
 
-import json
 import math
 import re
 from collections.abc import Iterator
@@ -8,7 +7,6 @@ from typing import Any
 
 from crosshost.values.paths import Steps
 from crosshost.values.stored import Json
-from crosshost.words import shortened
 
 UNKNOWN, UNDEFINED, NAN = {"#": "?"}, {"#": "undefined"}, {"#": "NaN"}
 # Numbers that are closer than this, relative to their size, count as equal.
@@ -24,7 +22,11 @@ def _is_scalar(value: Json) -> bool:
 def _members(value: Json) -> dict[Any, Json]:
     if type(value) is list:
         return {str(index): item for index, item in enumerate(value)}
-    return {key.replace("_", "").lower() if len(key) > 3 else key: member for key, member in value.items()}
+    return {plain_key(key): member for key, member in value.items()}
+
+
+def plain_key(key: str) -> str:
+    return key.replace("_", "").lower() if len(key) > 3 else key
 
 
 def _as_set(value: Json) -> list[str]:
@@ -95,21 +97,3 @@ def part_at(value: Json, steps: Steps) -> Json:
     for step in steps:
         value = UNKNOWN if _is_scalar(value) else _members(value).get(step, UNDEFINED)
     return value
-
-
-def shown(value: Json, *, python: bool = False) -> str:
-    if type(value) is list:
-        return shortened(f"[{', '.join(shown(item, python=python) for item in value)}]", 80)
-    if type(value) is dict and "#" in value:
-        return str(value["#"])
-    if type(value) is dict:
-        items = [shown(item, python=python) for item in value.get("#set", ())]
-        items = items or [
-            f"{key if key.isalnum() else shown(key)}: {shown(member, python=python)}"
-            for key, member in value.items()
-            if key != "#set"
-        ]
-        return shortened(f"{{{', '.join(items)}}}", 80)
-    if python and (value is None or type(value) is bool):
-        return str(value)
-    return shortened(json.dumps(value, ensure_ascii=False).removesuffix(".0"), 80)

@@ -17,8 +17,9 @@ from crosshost.suite.statement import Statement, plain_name
 from crosshost.toolchain.probes.statements import PortStatement, StatementRewriter
 from crosshost.toolchain.probes.syntax import Script
 from crosshost.triage.blame.alignment import is_a_copy, pair_statements
+from crosshost.triage.blame.contrast import contrast
 from crosshost.triage.blame.lockstep import Lockstep, Parting, Run
-from crosshost.triage.blame.sketches import differences, shown
+from crosshost.triage.blame.sketches import differences
 from crosshost.values.stored import Json
 from crosshost.values.trace import Trace
 from crosshost.worker.messages import ListStatements
@@ -190,7 +191,7 @@ class Tracer:
                 yield from (Suspect(number, self._port[number].line) for number in own[-1:])
             elif (values := _set_apart(key, python, port)) and not any(_set_apart(key, *runs) for runs in agreeing):
                 number = port.changes[key][0].number
-                why = f"`{name}` is {shown(values[0], python=True)} in Python and {shown(values[1])} here"
+                why = contrast(f"`{name}`", *values)
                 yield from [Suspect(number, self._port[number].line, why)] * (self._port[number].kind != "entry")
 
     def _traced_back(self, parting: Parting, partings: Sequence[Parting]) -> list[Parting]:
