@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from support.projects import Project, counter_py, counter_ts
@@ -130,6 +132,17 @@ def test_suites_that_share_the_faulty_code_share_its_finding(tmp_path):
     assert finding["blame"]["at"][0] == "lib/fees.ts:2"
     assert {finding["suite"], *finding["alsoIn"]} == {"shop", "fees"}
     assert "agree" not in [line.split()[-1] for line in result.out.splitlines() if line.startswith(("shop ", "fees "))]
+
+
+def test_fuzz_saves_a_short_case_for_each_suite_that_shares_a_fault(tmp_path):
+    project = shop(tmp_path, ("amount >= 100", "amount > 100"))
+    project.add("stall", SHOP_PY, SHOP_TS, settings=GENERATE).record()
+    shown = project.report("fuzz", "--seed", "1", "--cases", "20")
+    assert (shown.finding()["commands"], shown.finding()["alsoIn"]) == ([["pay", 100]], ["stall"])
+    project.run("fuzz", "--seed", "1", "--cases", "20", "--save")
+    for suite in ("shop", "stall"):
+        cases = json.loads(project.golden(suite).with_name("cases.json").read_text())
+        assert (cases[-1]["name"], cases[-1]["commands"]) == ("found-paid", [["pay", 100]])
 
 
 def test_an_edit_that_only_suits_the_failing_case_is_no_patch(project):

@@ -42,7 +42,7 @@ def verify_golden_only(
 
 
 class _PlainTriage(Triage):
-    def _explained(self, groups: list[Group]) -> list[Group]:
+    def _explained(self, groups: list[Group], shown: Sequence[Finding]) -> list[Group]:
         """Causes, blame and shrinking all take the reference."""
         return join_alike(groups)
 

@@ -69,8 +69,8 @@ class Search:
             self._reference_failed = True
         return case
 
-    def report(self) -> Report:
-        report = self.triage.report()
+    def report(self, earlier: Sequence[Report] = ()) -> Report:
+        report = self.triage.report(earlier)
         return replace(report, findings=tuple(sorted(report.findings, key=lambda finding: -finding.count)))
 
 
@@ -88,11 +88,12 @@ def search_suites(
         _ = suite.inputs.spec, suite.inputs.written
         if save:
             refuse_if_stale(session, suite)
-    reports = []
+    reports: list[Report] = []
     for suite in suites:
         search = Search(session, suite, hosts[suite])
         run(search)
-        report = settled(search.report())
+        # Each suite saves its own cases, so then all are shrunk.
+        report = settled(search.report(() if save else reports))
         reports.append(_saved(session, suite, report) if save else report)
     return join_suites(Report.join(reports))
 

@@ -62,7 +62,10 @@ def verify_suites(
         if coverage or triage.judge.suite.min_coverage:
             triage.coverage, gaps = measure_both(session, triage.judge.suite)
             triage.gaps += gaps
-    return concluded(session, suites, [triage.report() for triage in finished], shard, fingerprint)
+    reports: list[Report] = []
+    for triage in finished:
+        reports.append(triage.report(() if fingerprint else reports))
+    return concluded(session, suites, reports, shard, fingerprint)
 
 
 def concluded(

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from crosshost.check.caveats import caveats_of
@@ -24,7 +24,14 @@ from crosshost.triage import flaky
 from crosshost.triage.buckets import Buckets, Group
 from crosshost.triage.conventions import twinless_gaps
 from crosshost.triage.describe import describe, describe_page
-from crosshost.triage.same_fault import finer_key, join_alike, join_flaky, join_shrunk_alike, signature
+from crosshost.triage.same_fault import (
+    finer_key,
+    has_the_patch_of,
+    join_alike,
+    join_flaky,
+    join_shrunk_alike,
+    signature,
+)
 from crosshost.triage.shrink.passes import host_survives
 from crosshost.triage.shrink.vocabulary import Vocabulary
 from crosshost.words import counted
@@ -64,11 +71,15 @@ class Triage:
     def buckets(self) -> list[Group]:
         return self._buckets.groups
 
-    def report(self) -> Report:
-        """On the cases that ran. check/whole_suite.py adds what holds only of a whole suite."""
-        return self._described(self._explained(self._with_flaky_ones_told(self.buckets)))
+    def report(self, earlier: Sequence[Report] = ()) -> Report:
+        """On the cases that ran. check/whole_suite.py adds what holds only of a whole suite.
 
-    def _explained(self, groups: list[Group]) -> list[Group]:
+        A fault that one of the `earlier` reports shows isn't shrunk again, so `join_suites` must join them with this.
+        """
+        shown = [finding for report in earlier for finding in report.findings]
+        return self._described(self._explained(self._with_flaky_ones_told(self.buckets), shown))
+
+    def _explained(self, groups: list[Group], shown: Sequence[Finding]) -> list[Group]:
         if any(group.first.kind == "divergence" for group in groups):
             from crosshost.triage.causes.regroup import with_causes
 
@@ -79,8 +90,9 @@ class Triage:
             if time.monotonic() > self.judge.session.deadline and not all(group.blame for group in groups):
                 self.notes.append("time ran out before every line was found, so one bug may show as several findings")
         groups = join_alike(groups)
-        if groups and (self._vocabulary or self.judge.hosts):
-            self._shrink(groups)
+        new = [group for group in groups if not any(has_the_patch_of(finding, group) for finding in shown)]
+        if new and (self._vocabulary or self.judge.hosts):
+            self._shrink(new)
         return join_shrunk_alike(groups)
 
     def _with_flaky_ones_told(self, groups: list[Group]) -> list[Group]:

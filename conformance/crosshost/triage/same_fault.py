@@ -147,6 +147,13 @@ def join_suites(report: Report) -> Report:
     return replace(report, findings=tuple(kept[index] for index in sorted(kept)))
 
 
+def has_the_patch_of(finding: Finding, group: Group) -> bool:
+    """If so, `join_suites` will keep only the group's count and the names of its cases."""
+    if not finding.blame or not group.blame or finding.hosts != group.first.hosts:
+        return False
+    return finding.blame.patch is not None and finding.blame.patch == group.blame.patch
+
+
 def _shares_its_line(first: Finding, other: Finding) -> bool:
     if not first.blame or not other.blame or other.suite in first.suites or first.hosts != other.hosts:
         return False

@@ -87,10 +87,11 @@ class Examiner:
         votes = Votes(self._tracer.statements, inquiry.likeness)
         votes.add_suspects(inquiry.suspects)
         # A confirmed cause names the reference's line, so the port's is its partner.
-        if by_cause := self._tracer.ports_of(cause.at) if cause and cause.confirmed else []:
+        confirmed_at = cause.at if cause and cause.confirmed else ()
+        if by_cause := self._tracer.ports_of(confirmed_at):
             votes.add_cause(by_cause)
         # No slip explains these, so only the likeliest edits are worth their time.
-        briefly |= inquiry.raises_by_itself or bool(by_cause and '"#bigint"' in (first.mismatch.expected or ""))
+        briefly |= inquiry.raises_by_itself or bool(confirmed_at and '"#bigint"' in (first.mismatch.expected or ""))
         search = (
             PatchSearch(self.prover, self.trials, self._tracer, inquiry, failures, unexplained) if with_edits else None
         )

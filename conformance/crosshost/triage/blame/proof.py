@@ -36,6 +36,8 @@ _ACCIDENTS = ("IndexError", "KeyError", "TypeError", "AttributeError", "ZeroDivi
 
 class Sample(NamedTuple):
     case: Case
+    # The same case in the port's terms.
+    ported: Case
     expected: Trace
     # What the port does without any edit, and the first step at which that is wrong.
     before: Trace
@@ -164,10 +166,11 @@ class Prover:
         cases = list({dump([case.spec, case.commands]): case for case in cases}.values())
         runs = self._reference.run(cases, keep=self._keep, hangs=_MAX_HANGS, trusted=trusted)
         usable = [(case, run.trace) for case, run in zip(cases, runs, strict=True) if not run.trace.fault]
-        traces = self._bench.run(self._unedited, [case for case, _ in usable], keep=self._keep) if usable else []
+        batch = self._session.translate(Batch(self._unedited, [case for case, _ in usable]))
+        traces = self._bench.run_later(batch, keep=self._keep).result()
         return [
-            Sample(case, expected, before, self._wrong_at(expected, before))
-            for (case, expected), before in zip(usable, traces, strict=True)
+            Sample(case, ported, expected, before, self._wrong_at(expected, before))
+            for (case, expected), ported, before in zip(usable, batch.cases, traces, strict=True)
             if before
         ]
 
@@ -188,11 +191,10 @@ class Prover:
         usable = [sample for sample in (*varied, *self.recorded) if not sample.before.fault]
         failing = [sample for sample in varied if sample.wrong_at is not None and not sample.before.fault]
         agreeing = [sample for sample in usable if sample.wrong_at is None]
-        samples = [*failing[:_PANEL], *agreeing[: 2 * _PANEL]]
-        return Panel(samples, self._session.translate(Batch(self._suite, [one.case for one in samples])), self)
+        return Panel([*failing[:_PANEL], *agreeing[: 2 * _PANEL]], self)
 
-    def effects(self, samples: Sequence[Sample], batch: Batch) -> Score:
-        score = Score()
+    def effects(self, samples: Sequence[Sample], port: Suite) -> Score:
+        score, batch = Score(), Batch(port, [one.ported for one in samples], self._reference.interface.binding)
         for sample, after in zip(samples, self.run(batch, self._keep), strict=True):
             step, was = self._wrong_at(sample.expected, after), sample.wrong_at
             if step is not None and step == was:
@@ -213,7 +215,7 @@ class Prover:
         samples = list(chain(varied[:_FIRST_LOOK], self.recorded, varied[_FIRST_LOOK:]))
         for part in (samples[:_GLANCE], samples[_GLANCE:_FIRST_LOOK], samples[_FIRST_LOOK:]):
             if part:
-                score += self.effects(part, self._session.translate(Batch(port, [one.case for one in part])))
+                score += self.effects(part, port)
             if score.broken or score.changed > max(score.mended, _GLANCE):
                 break
         return score
@@ -222,14 +224,14 @@ class Prover:
 class Panel:
     """A few cases on which to see what many edits do."""
 
-    def __init__(self, samples: Sequence[Sample], batch: Batch, prover: Prover):
-        self._samples, self._batch, self._prover = samples, batch, prover
+    def __init__(self, samples: Sequence[Sample], prover: Prover):
+        self._samples, self._prover = samples, prover
         self.failing = [sample.case for sample in samples if sample.wrong_at is not None]
         self.agreeing = [sample.case for sample in samples if sample.wrong_at is None]
 
     def shares(self, port: Suite) -> tuple[float, float, float]:
         """Of the failing cases, those that this port mends and that it only changes. Of the others, those it breaks."""
-        score = self._prover.effects(self._samples, Batch(port, self._batch.cases, self._batch.binding))
+        score = self._prover.effects(self._samples, port)
         broken = min(score.broken / max(len(self.agreeing), 1), 1)
         return score.mended / len(self.failing), score.changed / len(self.failing), broken
 

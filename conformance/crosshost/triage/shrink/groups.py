@@ -1,6 +1,7 @@
 """One small case for each group. A few of its failures are shrunk quickly, and the best of them thoroughly."""
 
 from collections.abc import Callable, Hashable, Sequence
+from itertools import islice
 
 from crosshost.check.failure import Failure
 from crosshost.triage.buckets import Group
@@ -44,7 +45,9 @@ def _samples(group: Group, count: int) -> list[Failure]:
     looks = {(signature(failure), direction(failure)): failure for failure in reversed(by_step)}
     plainest = min(by_step, key=lambda failure: "padded" in unusual_inputs(failure))
     ordered = [plainest, *sorted(looks.values(), key=lambda failure: failure.step or 0), by_step[-1]]
-    return list({id(failure): failure for failure in ordered}.values())[:count]
+    distinct = {id(failure): failure for failure in ordered}.values()
+    # One that has a second fault too would use up its tries on cases that the patch doesn't mend.
+    return list(islice(filter(group.is_mended, distinct), count)) or [group.first]
 
 
 def _same_fault(runner: ShrinkRunner, group: Group, original: Failure) -> Callable[[Failure], bool]:
