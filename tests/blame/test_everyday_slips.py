@@ -41,6 +41,24 @@ PORTS = {
         "join(glue)",
         None,
     ),
+    "counted_late": (
+        "def f(names):\n    return len(names), [f'{at} {name}' for at, name in enumerate(names, 1)]\n",
+        "export function f(all: string[]) {\nlet issued = 0;\nconst rows = [];\nfor (const one of all) {\n"
+        "const id = issued++;\nrows.push(`${id} ${one}`);\n}\nreturn [issued, rows];\n}\n",
+        [[["a", "b"]], [["c"]]],
+        5,
+        "++issued",
+        None,
+    ),
+    "rest_removed": (
+        "def f(items, at):\n    return items[:at] + items[at + 1:]\n",
+        "export function f(all: number[], place: number) {\nconst kept = [...all];\nkept.splice(place);\n"
+        "return kept;\n}\n",
+        [[[4, 5, 6], 1], [[7, 8], 0]],
+        3,
+        "splice(place, 1)",
+        None,
+    ),
     "no_await": (
         "def f(n):\n    return 'even' if n % 2 == 0 else 'odd'\n",
         "const isEven = async (n: number) => n % 2 === 0;\nexport async function f(n: number) {\n"

@@ -16,13 +16,15 @@ from crosshost.triage.blame.trials import Trials
 from crosshost.triage.edits.candidates import Editor, settings
 from crosshost.triage.edits.edit import Edit
 from crosshost.triage.edits.remedies import REMEDIES
+from crosshost.triage.edits.typos import mistyped_numbers
 
 _SUSPECTS, _NEARBY, _BESIDE = 5, 12, 2
 # Each number of edits goes into one bundle, which is built only if those before it gave no patch.
 _ROUNDS = (250, 550, 1400)
 _MAX_SCORED = 20
 # Each of these edits needs a bundle of its own.
-_GIVEN_VALUES = 5
+_GIVEN_VALUES, _MISTYPED_NUMBERS = 5, 3
+_OMISSIONS = 20
 _TURNS_FOR_A_SHORT_CASE = 20_000
 _VARIED_FAILURES, _FURTHER_FAILURES = 3, 20
 # Away from where the two sides part, an edit must mend this many cases: one or two may be luck.
@@ -45,6 +47,7 @@ def _edits(tracer: Tracer, inquiry: Inquiry, frame: str) -> Iterator[Edit]:
             tracer.statements[number],
             tracer.partner(number),
             [statement for statement, place in inquiry.unported if abs(number - place) <= _BESIDE],
+            inquiry.ran_in_python,
         )
         for number in (*suspects, *others)
     }
@@ -55,6 +58,8 @@ def _edits(tracer: Tracer, inquiry: Inquiry, frame: str) -> Iterator[Edit]:
         yield from editors[number].other_tokens()
     yield from _given_values(tracer, givers)
     yield from settings(dict.fromkeys(tracer.statements[number].script for number in editors), frame)
+    tables = [tracer.statements[number] for number in dict.fromkeys(number for number, _ in givers)]
+    yield from islice(_distinct(mistyped_numbers(tables, tracer.reference)), _MISTYPED_NUMBERS)
     # A small mistake is better mended where it was made than made up for at a later line.
     for number in others[:_NEARBY]:
         yield from editors[number].known_mistakes()
@@ -63,6 +68,8 @@ def _edits(tracer: Tracer, inquiry: Inquiry, frame: str) -> Iterator[Edit]:
         yield from editors[number].slips()
         for statement, _ in inquiry.unported[:_SUSPECTS]:
             yield from editors[number].replaced_by(statement)
+    for number in (*suspects, *others[:_NEARBY]):
+        yield from islice(editors[number].missing_operations(), _OMISSIONS)
     for number in others[_NEARBY:]:
         yield from editors[number].known_mistakes()
     for number in suspects:
@@ -72,7 +79,10 @@ def _edits(tracer: Tracer, inquiry: Inquiry, frame: str) -> Iterator[Edit]:
         for number in (number for number in others if abs(number - place) <= _BESIDE and not tracer.partner(number)):
             yield from editors[number].replaced_by(statement)
     yield from (edit for number in others for edit in editors[number].other_tokens())
-    guesses = (chain(editor.slips(), editor.missing_terms()) for editor in editors.values())
+    guesses = (
+        chain(islice(editor.missing_conditions(), _OMISSIONS), editor.slips(), editor.missing_terms())
+        for editor in editors.values()
+    )
     yield from filter(None, chain.from_iterable(zip_longest(*guesses)))
 
 

@@ -44,6 +44,7 @@ class Inquiry:
     suspects: Sequence[Suspect]
     # The port's statements that ran, the latest first.
     ran: Sequence[int]
+    ran_in_python: Sequence[Statement]
     # The reference's statements that ran and have no partner, each with the port's statement that it would follow.
     unported: Sequence[tuple[Statement, int]]
     # Whether all that the reference did fits in a trace.
@@ -78,6 +79,10 @@ class Tracer:
     @cached_property
     def _port(self) -> list[Statement]:
         return [entry.statement for entry in self.statements]
+
+    @property
+    def reference(self) -> Sequence[Statement]:
+        return self._python
 
     def partner(self, number: int) -> Statement | None:
         return self._python[self._partners[number]] if number in self._partners else None
@@ -173,7 +178,8 @@ class Tracer:
         ran.sort(key=shared.__getitem__)
         has_raise = any(self._python[number].kind == "raise" for number in _in_step(python, len(case.commands)))
         by_itself = reference_raises and python.is_whole and not has_raise
-        return Inquiry(ranked, ran, list(self._unported(python)), python.is_whole, likeness, lists, by_itself)
+        theirs = [self._python[number] for number in dict.fromkeys(reversed(python.order))]
+        return Inquiry(ranked, ran, theirs, list(self._unported(python)), python.is_whole, likeness, lists, by_itself)
 
     def _feeding(
         self, suspect: Suspect, python: Run, port: Run, agreeing: Sequence[tuple[Run, Run]]

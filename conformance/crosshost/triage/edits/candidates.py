@@ -15,10 +15,11 @@ from crosshost.toolchain.probes.syntax import Script, enclosing_function, field,
 from crosshost.triage.edits.edit import Change, Edit
 from crosshost.triage.edits.idioms import idioms, in_javascript
 from crosshost.triage.edits.literals import literal_of, literals_in_python, with_literals
+from crosshost.triage.edits.omissions import around_operands, lacking, with_conditions
 from crosshost.triage.edits.remedies import REMEDIES, Remedy, Rewrite
 from crosshost.triage.edits.shapes import fitted, is_compound, shape_of
 from crosshost.triage.edits.slips import other_names, other_patterns, other_shapes, other_tokens, with_a_term
-from crosshost.triage.edits.translation import Translator
+from crosshost.triage.edits.translation import Compound, Translator
 
 _MOST_FOR_A_STATEMENT, _NEAR_VARIABLES = 200, 8
 _TOKEN = re.compile(r"\w+|[-+*/%<>=!&|^]+")
@@ -53,8 +54,18 @@ _VALUES = ("identifier", "array", *_LITERALS)
 class Editor:
     """Makes the edits of one statement."""
 
-    def __init__(self, entry: PortStatement, partner: Statement | None, unported: Sequence[Statement] = ()):
-        """One statement of the port may also stand for those of the reference that have no partner."""
+    def __init__(
+        self,
+        entry: PortStatement,
+        partner: Statement | None,
+        unported: Sequence[Statement] = (),
+        reference: Sequence[Statement] = (),
+    ):
+        """One statement of the port may also stand for those of the reference that have no partner.
+
+        `reference` is all that ran of it.
+        """
+        self._reference = reference
         self._entry, self._script, self._partner = entry, entry.script, partner
         self._alike = [one for one in (partner, *unported) if one]
         self._function = enclosing_function(entry.node) or entry.node
@@ -208,6 +219,21 @@ class Editor:
     def missing_terms(self) -> Iterator[Edit]:
         pairs = ((node, code) for node in self._nodes for code in with_a_term(node, self._variables[:_NEAR_VARIABLES]))
         return (replace(edit, is_a_guess=True) for edit in self._edits(pairs))
+
+    @cached_property
+    def _lacking(self) -> list[Compound]:
+        outermost = self._function
+        while outer := enclosing_function(outermost):
+            outermost = outer
+        return lacking(text_of(outermost), self._translator, self._reference)
+
+    def missing_operations(self) -> Iterator[Edit]:
+        values = (node for node in self._nodes if node.is_named and _is_value(node))
+        return (replace(edit, is_a_guess=True) for edit in self._edits(around_operands(values, self._lacking)))
+
+    def missing_conditions(self) -> Iterator[Edit]:
+        edits = self._edits(with_conditions(self._entry.node, self._lacking))
+        return (replace(edit, is_a_guess=True) for edit in edits)
 
     def _swaps(self) -> Iterator[Edit]:
         """Two variables, each in all the places of the other."""

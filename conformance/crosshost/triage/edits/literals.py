@@ -8,8 +8,9 @@ from tree_sitter import Node
 
 from crosshost.toolchain.probes.syntax import text_of
 
+NUMBER_IN_PYTHON = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?:e-?\d+)?\b")
 _IN_PYTHON = {
-    "number": re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?:e-?\d+)?\b"),
+    "number": NUMBER_IN_PYTHON,
     "string": re.compile(r"'((?:[^'\"\\]|\\.)*)'"),
     "boolean": re.compile(r"\b(?:True|False)\b"),
 }

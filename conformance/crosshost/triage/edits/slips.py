@@ -14,7 +14,7 @@ _CONFUSED = [
     group.split()
     for group in (
         *("< <=", "> >=", "< >", "<= >=", "< >=", "> <=", "== !=", "=== !==", "=== >=", "=== <=", "&& ||", "?? ||"),
-        *("+ -", "* /", "+ *", "/ %", "& | ^", "<< >>", ">> >>>", "+= -= =", "*= /=", "++ --", "true false"),
+        *("+ -", "* /", "+ *", "/ %", "& | ^", "<< >>", ">> >>>", "+= -= =", "*= /=", "-= %=", "++ --", "true false"),
         *("break continue", "min max", "floor ceil round trunc", "pop shift", "push unshift", "some every"),
         *("trim trimEnd trimStart", "indexOf lastIndexOf", "find findLast findIndex", "startsWith endsWith includes"),
         *("toLowerCase toUpperCase", "padStart padEnd", "slice substring splice", "keys values", "length size"),
@@ -69,9 +69,10 @@ def other_shapes(shape: Shape, node: Node) -> Iterator[str]:
             prefix = f"{owner}." if owner else ""
             yield from [owner] * (owner not in ("", "Math", "this") and parent.type != "expression_statement")
             yield from arguments if owner in ("", "Math") else ()
-            if len(arguments) == 2:
-                yield f"{prefix}{name}({arguments[1]}, {arguments[0]})"
-            elif len(arguments) == 1 and owner not in ("", "Math", "this"):
+            for at in range(len(arguments) - 1):
+                swapped = [*arguments[:at], arguments[at + 1], arguments[at], *arguments[at + 2 :]]
+                yield f"{prefix}{name}({', '.join(swapped)})"
+            if len(arguments) == 1 and owner not in ("", "Math", "this"):
                 yield f"{grouped(arguments[0])}.{name}({owner})"
             if name in _GIVE_LISTS and parent.type != "expression_statement":
                 yield from (f"{text}.reverse()", f"{text}.sort($compareValues)", f"[...new Set({text})]")
@@ -87,6 +88,10 @@ def other_shapes(shape: Shape, node: Node) -> Iterator[str]:
                 yield from (f"{prefix}slice({bounds})" for bounds in ends)
             if name in ("sort", "reverse", "splice"):
                 yield f"[...{owner}].{name}({', '.join(arguments)})"
+            if name == "splice" and len(arguments) == 1:
+                yield f"{prefix}splice({arguments[0]}, 1)"
+        case Other("update_expression", _) if is_used:
+            yield text[2:] + text[:2] if text[0] in "+-" else text[-2:] + text[:-2]
         case Other("unary_expression", _) if text[0] in "!-":
             yield from (text[1:], *["0"] * (text == "-1"))
         case Other("assignment_expression", _):
@@ -108,8 +113,10 @@ def with_a_term(node: Node, names: Sequence[str]) -> Iterator[str]:
     if parent and parent.parent and node == condition_of(parent.parent):
         yield from (f"{grouped(text)} && {sign}{name}" for name in names for sign in ("", "!"))
     elif parent and node.type in _NUMERIC and (parent.type in _TAKE_VALUES or _is_right_side(node, parent)):
-        for name in names:
+        for name in (name for name in names if name != text):
             yield from (f"{text} + {name}", f"{text} - {name}", f"{grouped(text)} * {name}", f"{name}[{text}]")
+    elif node.type == "number" and node.is_named:
+        yield from names
 
 
 def _is_right_side(node: Node, parent: Node) -> bool:

@@ -3,7 +3,9 @@
 import ast
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 from crosshost.suite.statement import plain_name
 from crosshost.triage.edits.idioms import translations
@@ -41,6 +43,21 @@ class _Untranslatable(Exception):
     pass
 
 
+class Compound(NamedTuple):
+    code: str
+    # Its direct parts, but for constants.
+    operands: tuple[str, ...]
+    is_a_test: bool
+
+
+def _parts_of(code: str) -> Iterator[ast.AST]:
+    """What the statement assigns, returns, tests or loops over, and then the parts of that."""
+    with suppress(SyntaxError):
+        (statement,) = ast.parse(code.replace("elif", "if", 1) + (" pass" if code.endswith(":") else "")).body
+        whole = next((value for name in ("value", "test", "iter") if (value := getattr(statement, name, None))), None)
+        yield from ast.walk(whole) if whole else ()
+
+
 class Translator:
     def __init__(self, port_function: str, port_file: str):
         """The texts of the port's function and of its whole file, from which it takes the names."""
@@ -67,17 +84,19 @@ class Translator:
         return None
 
     def values(self, code: str) -> list[str]:
-        """What the statement assigns, returns, tests or loops over, and then the parts of that."""
         found = []
-        with suppress(SyntaxError):
-            (statement,) = ast.parse(code.replace("elif", "if", 1) + (" pass" if code.endswith(":") else "")).body
-            whole = next(
-                (value for name in ("value", "test", "iter") if (value := getattr(statement, name, None))), None
-            )
-            for node in ast.walk(whole) if whole else ():
-                with suppress(_Untranslatable, KeyError):
-                    found.append(self._code(node))
+        for node in _parts_of(code):
+            with suppress(_Untranslatable, KeyError):
+                found.append(self._code(node))
         return list(dict.fromkeys(found))
+
+    def compounds(self, code: str) -> Iterator[Compound]:
+        for node in _parts_of(code):
+            if isinstance(node, ast.BinOp | ast.BoolOp | ast.Compare | ast.IfExp | ast.Call):
+                parts = node.args if isinstance(node, ast.Call) else ast.iter_child_nodes(node)
+                inner = [part for part in parts if isinstance(part, ast.expr) and not isinstance(part, ast.Constant)]
+                with suppress(_Untranslatable, KeyError):
+                    yield Compound(self._code(node), tuple(map(self._code, inner)), isinstance(node, ast.Compare))
 
     def _operand(self, node: ast.AST, operator: str, *, right: bool = False) -> str:
         def level(sign: str) -> int:
