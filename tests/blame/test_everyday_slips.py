@@ -59,6 +59,41 @@ PORTS = {
         "splice(place, 1)",
         None,
     ),
+    "curried": (
+        "def f(ends, today):\n    return [end for end in ends if end is None or today < end]\n",
+        "const activeOn =\n(day: number) =>\n(last: number | null) =>\n!last || day < last;\n"
+        "export function f(all: any[], day: number) {\nreturn all.filter(activeOn(day));\n}\n",
+        [[[0, None, 9], 3], [[4, 2], 3]],
+        4,
+        "last == null || day < last",
+        "truthiness",
+    ),
+    "in_a_helper": (
+        "def f(days):\n    return 25 * max(days, 1) - 25\n",
+        "const GRACE = 2;\nconst fine = (late: number) => Math.max(late - GRACE, 0) * 25;\n"
+        "export function f(days: number) {\nconst owed = fine(days);\nreturn owed;\n}\n",
+        [[5], [0], [9]],
+        1,
+        "GRACE = 1",
+        None,
+    ),
+    "asserted": (
+        "def f(words):\n    return [words[: at + 1].count(word) for at, word in enumerate(words)]\n",
+        "export function f(all: string[]) {\nconst seen: any = {};\nreturn all.map((one) => {\n"
+        "seen[one] = seen[one]! + 1;\nreturn seen[one];\n});\n}\n",
+        [[["a", "b", "a"]]],
+        4,
+        "(seen[one] ?? 0)! + 1",
+        "null-or-missing",
+    ),
+    "loose_default": (
+        "def f(start, extra):\n    return extra if start is None else start + extra\n",
+        "export function f(first: number | null, more: number) {\nreturn first ?? 0 + more;\n}\n",
+        [[3, 4], [None, 2]],
+        2,
+        "(first ?? 0) + more",
+        None,
+    ),
     "no_await": (
         "def f(n):\n    return 'even' if n % 2 == 0 else 'odd'\n",
         "const isEven = async (n: number) => n % 2 === 0;\nexport async function f(n: number) {\n"

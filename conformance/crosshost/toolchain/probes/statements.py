@@ -105,6 +105,11 @@ def _is_plain_read(node: Node) -> bool:
     )
 
 
+def _is_curried(function: Node) -> bool:
+    """Whether it is the second arrow of `a => b => a + b`, whose body no other statement covers."""
+    return function.parent is not None and function == field(function.parent, "body")
+
+
 def _is_rewritable(node: Node) -> bool:
     """A statement that stands in a loop's head, or bears a label, can have nothing put before it."""
     parent = node.parent
@@ -162,7 +167,7 @@ class StatementRewriter:
     def _enter(self, function: Node, body: Node) -> None:
         if body.type == "statement_block":
             self._additions.at_start_of(body, self._values(self._add(function, "entry"), END) + ";")
-        elif function_name(function):
+        elif function_name(function) or _is_curried(function):
             entry, number = self._values(self._add(function, "entry"), END), self._add(body, "return")
             self._additions.wrap(body, f"({entry}, {self._values(number, START)}, {PROBE}.outcome({number}, ", "))")
             self._note_reads(number, [body])

@@ -1,5 +1,6 @@
 """Looking among small edits of the port for one that is proved to mend a failure."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,21 +10,21 @@ from itertools import chain, islice, takewhile, zip_longest
 
 from crosshost.check.failure import Failure
 from crosshost.suite.model import Suite
-from crosshost.suite.statement import MAX_TURNS, Statement
+from crosshost.suite.statement import MAX_TURNS, Statement, plain_name
 from crosshost.triage.blame.proof import Mending, Prover, Sample, Score
 from crosshost.triage.blame.suspects import Inquiry, Tracer
 from crosshost.triage.blame.trials import Trials
 from crosshost.triage.edits.candidates import Editor, settings
 from crosshost.triage.edits.edit import Edit
 from crosshost.triage.edits.remedies import REMEDIES
-from crosshost.triage.edits.typos import mistyped_numbers
+from crosshost.triage.edits.typos import mistyped_numbers, off_by_one
 
 _SUSPECTS, _NEARBY, _BESIDE = 5, 12, 2
 # Each number of edits goes into one bundle, which is built only if those before it gave no patch.
 _ROUNDS = (250, 550, 1400)
 _MAX_SCORED = 20
 # Each of these edits needs a bundle of its own.
-_GIVEN_VALUES, _MISTYPED_NUMBERS = 5, 3
+_GIVEN_VALUES, _MISTYPED_NUMBERS, _CONSTANTS_OFF_BY_ONE = 5, 3, 4
 _OMISSIONS = 20
 _TURNS_FOR_A_SHORT_CASE = 20_000
 _VARIED_FAILURES, _FURTHER_FAILURES = 3, 20
@@ -41,7 +42,7 @@ class Patch:
 
 def _edits(tracer: Tracer, inquiry: Inquiry, frame: str) -> Iterator[Edit]:
     suspects = list(dict.fromkeys(suspect.number for suspect in inquiry.suspects))[:_SUSPECTS]
-    others = [number for number in inquiry.ran if number not in suspects]
+    others = _called_first(tracer, suspects, [number for number in inquiry.ran if number not in suspects])
     editors = {
         number: Editor(
             tracer.statements[number],
@@ -64,6 +65,8 @@ def _edits(tracer: Tracer, inquiry: Inquiry, frame: str) -> Iterator[Edit]:
     for number in others[:_NEARBY]:
         yield from editors[number].known_mistakes()
         yield from editors[number].other_tokens()
+    near = (number for reader in (*suspects, *others[:_NEARBY]) for number, _ in tracer.givers(reader))
+    yield from islice(_distinct(off_by_one(tracer.statements[number] for number in near)), _CONSTANTS_OFF_BY_ONE)
     for number in suspects:
         yield from editors[number].slips()
         for statement, _ in inquiry.unported[:_SUSPECTS]:
@@ -84,6 +87,14 @@ def _edits(tracer: Tracer, inquiry: Inquiry, frame: str) -> Iterator[Edit]:
         for editor in editors.values()
     )
     yield from filter(None, chain.from_iterable(zip_longest(*guesses)))
+
+
+def _called_first(tracer: Tracer, suspects: Sequence[int], others: Sequence[int]) -> list[int]:
+    """A mistake in a helper can often be made up for in its argument, so the helper is looked at first."""
+    statements = [tracer.statements[number].statement for number in suspects]
+    called = {plain_name(name) for one in statements for name in re.findall(r"[\w$]+(?=\()", one.code)}
+    called -= {one.function for one in statements}
+    return sorted(others, key=lambda number: tracer.statements[number].statement.function not in called)
 
 
 def _given_values(tracer: Tracer, givers: Iterable[tuple[int, Statement | None]]) -> Iterator[Edit]:

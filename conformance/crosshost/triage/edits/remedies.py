@@ -486,12 +486,15 @@ def _for_in(shape: Shape, node: Node) -> Iterator[str]:
             yield f"Object.keys({text_of(node)})"
 
 
+_NO_BOOLEAN = re.compile("[\"'`]|(null|undefined)$")
+
+
 @_remedy(
     "boolean-number", "In Python, True is 1 wherever a number is wanted. JavaScript's === and its text keep them apart."
 )
 def _boolean_number(shape: Shape, node: Node) -> Iterator[str]:
     match shape:
-        case Binary(left, "===" | "!==" as operator, right) if not re.match("[\"']", right):
+        case Binary(left, "===" | "!==" as operator, right) if not any(map(_NO_BOOLEAN.match, (left, right))):
             yield f"Number({left}) {operator} {right if right.isdecimal() else f'Number({right})'}"
 
 

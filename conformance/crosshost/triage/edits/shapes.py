@@ -7,7 +7,14 @@ from tree_sitter import Node
 
 from crosshost.toolchain.probes.syntax import field, text_of
 
-_BINDS_TIGHTLY = ("binary_expression", "unary_expression", "member_expression", "await_expression", "as_expression")
+_BINDS_TIGHTLY = (
+    "binary_expression",
+    "unary_expression",
+    "member_expression",
+    "await_expression",
+    "as_expression",
+    "non_null_expression",
+)
 _BRACKETS = re.compile(r"""\([^()\[\]{}]*\)|\[[^()\[\]{}]*\]|\{[^()\[\]{}]*\}|"[^"]*"|'[^']*'|`[^`]*`""")
 
 

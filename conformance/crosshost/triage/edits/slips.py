@@ -7,7 +7,7 @@ from tree_sitter import Node
 from crosshost.toolchain.probes.constants import number_in
 from crosshost.toolchain.probes.statements import is_assigned
 from crosshost.toolchain.probes.syntax import condition_of, field, text_of
-from crosshost.triage.edits.shapes import Binary, Call, Index, Other, Shape, bare, grouped
+from crosshost.triage.edits.shapes import Binary, Call, Index, Other, Shape, bare, grouped, shape_of
 
 # Any member of a group may have been typed for another. The likeliest stand side by side.
 _CONFUSED = [
@@ -64,6 +64,9 @@ def other_shapes(shape: Shape, node: Node) -> Iterator[str]:
     match shape:
         case Binary(left, operator, right):
             yield from (bare(left), bare(right))
+            # `a ?? 0 + b` adds only to the default.
+            if operator in ("??", "||") and isinstance(inner := shape_of(field(node, "right") or node), Binary):
+                yield f"({left} {operator} {inner.left}) {inner.operator} {inner.right}"
             yield from [f"{grouped(right)} {operator} {grouped(left)}"] * (operator in ("-", "/", "%", "+", "**"))
         case Call(owner, name, arguments) if owner != "new":
             prefix = f"{owner}." if owner else ""

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from tree_sitter import Node
 
@@ -62,3 +63,12 @@ def mistyped_numbers(givers: Sequence[PortStatement], reference: Sequence[Statem
                     distance = abs(math.log1p(float(text)) - math.log1p(own))
                     ranked.append(((-shared, not is_lacking, distance), Edit.of(giver.script, [(node, text)])))
     return (edit for _, edit in sorted(ranked, key=lambda pair: pair[0]))
+
+
+def off_by_one(givers: Iterable[PortStatement]) -> Iterator[Edit]:
+    """Of constants such as `const GRACE_DAYS = 2`, which the reference may not spell out at all. Small ones first."""
+    found = [(number, node, giver.script) for giver in givers for node, number in _numbers(giver.own_nodes).items()]
+    for number, node, script in sorted(found, key=lambda one: one[0]):
+        if type(number) is int and node.parent and node.parent.type == "variable_declarator":
+            edits = (Edit.of(script, [(node, str(number + step))]) for step in (-1, 1))
+            yield from (replace(edit, is_a_guess=True) for edit in edits)
