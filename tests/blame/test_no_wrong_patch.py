@@ -53,6 +53,12 @@ export function f(n: number) {
   return 0;
 }
 """
+TURNS = "def f(last, seat, bid):\n    return bid + 5 if last is not None and last != seat else bid\n"
+TURNS_PORT = """export function f(holder: number | null, me: number, offer: number) {
+  const isMine = holder === me;
+  return isMine ? offer : offer + 5;
+}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +70,8 @@ def run(tmp_path_factory):
         "rates.ts", "const MOST = 9000;\nexport const RATES = [{ top: 100, rate: 2 }, { top: MOST, rate: 7 }];\n"
     )
     project.add("bands", BANDS, BANDS_PORT, cases={"low": [[50]], "high": [[500]]}, export="f")
+    turns = {"first": [[None, 0, 3], [None, 0, 40]], "later": [[1, 2, 3], [2, 2, 3]]}
+    project.add("turns", TURNS, TURNS_PORT, cases=turns, export="f")
     project.record()
     return project.verify()
 
@@ -74,6 +82,12 @@ def test_an_edit_that_only_puts_the_failure_off_is_no_patch(run):
 
 def test_no_guess_is_confirmed_where_a_constant_would_pass(run):
     assert run.finding("pin")["blame"]["patch"] is None
+
+
+def test_a_remedy_for_booleans_is_not_tried_on_other_values(run):
+    finding = run.finding("turns")
+    assert "Number(" not in (finding["blame"]["patch"] or "")
+    assert (finding["cause"] or {}).get("id") != "boolean-number"
 
 
 def test_a_table_in_another_file_is_mended(run):

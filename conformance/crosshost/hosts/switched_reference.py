@@ -1,6 +1,6 @@
 """Runs cases on a copy of the reference in which chosen operations behave as a naive port of them would."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from crosshost.compare.rules import Comparer
@@ -63,6 +63,7 @@ class SwitchedReference:
         hangs: int = 1,
         trusted: bool = False,
         pace: float | None = None,
+        overlay: Mapping[str, bytes] | None = None,
     ) -> list[Run]:
         """Watches all switches but `unwatched`, if that is given: for `passes` passes of each site, or throughout.
 
@@ -81,11 +82,11 @@ class SwitchedReference:
                 break
             rest = cases[len(runs) :]
             watched = None if unwatched is None else [switch.name for switch in unwatched]
-            request = Trial(rest, names, watched, passes, keep, seconds, self._files)
+            request = Trial(rest, names, watched, passes, keep, seconds, self._files, overlay or {})
             replies = self._reference.stream(self.suite, request, _STUCK_SECONDS + 4 * seconds)
             try:
                 for reply in replies:
-                    self._learn(reply, paced=not names)
+                    self._learn(reply, paced=not (names or overlay))
                     if isinstance(reply, TrialRun):
                         runs.append(self._run_of(reply, cases[len(runs)], keep))
             except HostFault:

@@ -6,7 +6,7 @@ only, and imports what it needs there. Running cases is not here: that request i
 
 import pickle
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
@@ -338,6 +338,8 @@ class Trial(Request[TrialRun | TrialEnd]):
     cpu_seconds: float
     # The files whose sites the harness knows already.
     known_files: Sequence[str]
+    # Text to import in place of some of the reference's files. It has no sites.
+    overlay: Mapping[str, bytes]
 
     def serve(self, subject: "Subject") -> Replies[TrialRun | TrialEnd]:
         from crosshost.worker.mutants.trial import trial

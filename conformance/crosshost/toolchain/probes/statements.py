@@ -51,6 +51,10 @@ class PortStatement(NamedTuple):
         """All within it, but for the statements of its body."""
         return [inner for part in self.parts for inner in _within(part)]
 
+    @property
+    def lines(self) -> list[int]:
+        return sorted(set(map(line_of, self.own_nodes)))
+
 
 def own_parts(node: Node) -> list[Node]:
     """What a statement has besides its body."""
@@ -167,7 +171,7 @@ class StatementRewriter:
     def _enter(self, function: Node, body: Node) -> None:
         if body.type == "statement_block":
             self._additions.at_start_of(body, self._values(self._add(function, "entry"), END) + ";")
-        elif function_name(function) or _is_curried(function):
+        elif function_name(function) or _is_curried(function) or not enclosing_function(function):
             entry, number = self._values(self._add(function, "entry"), END), self._add(body, "return")
             self._additions.wrap(body, f"({entry}, {self._values(number, START)}, {PROBE}.outcome({number}, ", "))")
             self._note_reads(number, [body])

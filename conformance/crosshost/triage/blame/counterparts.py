@@ -4,7 +4,7 @@ In cases that agree, a variable of the port is often seen to follow one of Pytho
 """
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from crosshost.values.stored import Json
 
 # A habit counts if it holds in this share of the agreeing cases, since a bug may be hidden in some of them.
 _SHARE, _FEWEST_CASES = 0.75, 3
-_LONGEST_SERIES = 200
+_LONGEST_SERIES, _FIRST_STRAYS = 200, 3
 
 Variable = tuple[str, str]
 
@@ -78,14 +78,18 @@ def _first(values: Sequence[_Value], test: Callable[[_Value], bool]) -> _Value |
     return next(filter(test, values), None)
 
 
-def first_strays(failing: Sequence[tuple[Run, Run]], agreeing: Sequence[tuple[Run, Run]]) -> Iterator[list[int]]:
-    """For each failing pair of runs, the port's statements that broke a habit, the earliest first."""
+def stray_shares(failing: Sequence[tuple[Run, Run]], agreeing: Sequence[tuple[Run, Run]]) -> dict[int, float]:
+    """For the port's statements that break a habit in failing runs: 1 for one that is always the first to do so."""
     seen, held = Counter[_Habit](), Counter[_Habit]()
     for python, port in agreeing:
         breaches = _breaches(python, port)
         seen.update(breaches.keys())
         held.update(habit for habit, breach in breaches.items() if breach is None)
     habits = {habit for habit, count in held.items() if count >= max(_SHARE * seen[habit], _FEWEST_CASES)}
+    shares: dict[int, float] = defaultdict(float)
     for python, port in failing:
         breaches = _breaches(python, port)
-        yield list(dict.fromkeys(one.number for one in sorted(filter(None, map(breaches.get, habits)))))
+        numbers = dict.fromkeys(one.number for one in sorted(filter(None, map(breaches.get, habits))))
+        for rank, number in enumerate(list(numbers)[:_FIRST_STRAYS], 1):
+            shares[number] += 1 / rank / len(failing)
+    return shares

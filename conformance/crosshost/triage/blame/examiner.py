@@ -6,9 +6,9 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import islice, takewhile
+from functools import cache, cached_property, partial
 from pathlib import Path
+from typing import TypeGuard
 
 from crosshost.check.failure import Failure
 from crosshost.errors import CrosshostError
@@ -17,19 +17,19 @@ from crosshost.hosts.session import Session
 from crosshost.suite.model import Suite
 from crosshost.suite.statement import MAX_TURNS
 from crosshost.toolchain.probes.syntax import Script
-from crosshost.triage.blame.proof import Panel, Prover
+from crosshost.triage.blame.panel import Imitation
+from crosshost.triage.blame.poll import Poll
+from crosshost.triage.blame.proof import Prover
 from crosshost.triage.blame.search import Patch, PatchSearch
-from crosshost.triage.blame.suspects import Inquiry, Tracer
+from crosshost.triage.blame.suspects import Inquiry, Line, Tracer
 from crosshost.triage.blame.trials import Trials, limited
-from crosshost.triage.blame.votes import Line, Votes
+from crosshost.triage.blame.votes import Votes
 from crosshost.triage.edits.edit import Edit, edited, unified_diff
 
 _AGREEING_CASES = 4
 _EXCERPT_LINES = 3
 _SECOND_LOOKS, _ALIKE = 6, 0.5
 _SECONDS_FOR_A_TRIAL = 2
-# The edits that vote run this many steps in all.
-_STEPS_FOR_VOTING = 40_000
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,8 @@ class Verdict:
     cause: Cause | None = None
     # The causes that the trials refute.
     ruled_out: frozenset[str] = frozenset()
+    # An edit under which the reference acts as the port does.
+    imitation: Imitation | None = None
 
 
 class Examiner:
@@ -86,29 +88,63 @@ class Examiner:
             return Verdict(None)
         votes = Votes(self._tracer.statements, inquiry.likeness)
         votes.add_suspects(inquiry.suspects)
-        # A confirmed cause names the reference's line, so the port's is its partner.
         confirmed_at = cause.at if cause and cause.confirmed else ()
-        if by_cause := self._tracer.ports_of(confirmed_at):
-            votes.add_cause(by_cause)
         # No slip explains these, so only the likeliest edits are worth their time.
         briefly |= inquiry.raises_by_itself or bool(confirmed_at and '"#bigint"' in (first.mismatch.expected or ""))
-        search = (
-            PatchSearch(self.prover, self.trials, self._tracer, inquiry, failures, unexplained) if with_edits else None
+        if not with_edits:
+            return self._unproved(inquiry, votes, first, confirmed_at)
+        search, deadline = (
+            PatchSearch(self.prover, self.trials, self._tracer, inquiry, failures, unexplained),
+            self._session.deadline,
         )
-        patch = search.patch(self._session.deadline, briefly=briefly) if search else None
-        if search and patch and search.is_at_the_end(patch.edit):
-            # It may only make up for an earlier mistake, in the cases at hand.
-            self._add_runs(votes, self.prover.panel(search.varied))
-            patch = None if votes.shows_a_mistake_before((patch.edit.script, patch.edit.lines[0])) else patch
-        if search and patch:
-            lines = list(dict.fromkeys([*((patch.edit.script, line) for line in patch.edit.lines), *votes.ranked()]))
-            blame = self._blame(inquiry, lines, patch.edit)
-            self._solved.append(Verdict(blame, lines, first, patch, self._cause(patch.edit), search.ruled_out(patch)))
-            return self._solved[-1]
-        if search and not (briefly or inquiry.is_certain or by_cause) and time.monotonic() < self._session.deadline:
-            self._ask_more(votes, search)
-        lines = votes.ranked()
-        return Verdict(self._blame(inquiry, lines) if lines else None, lines, first)
+        poll = cache(partial(Poll, self.prover, self._tracer, search, failures))
+
+        def holds(patch: Patch | None) -> TypeGuard[Patch]:
+            """At the end, it may only make up for an earlier mistake, in the cases at hand."""
+            return patch is not None and not (
+                search.is_at_the_end(patch.edit)
+                and poll().shows_a_mistake_before((patch.edit.script, patch.edit.lines[0]))
+            )
+
+        if holds(patch := search.patch(deadline, briefly=briefly)):
+            return self._proved(inquiry, votes, first, patch, search.ruled_out(patch))
+        if briefly or inquiry.is_certain or time.monotonic() > deadline:
+            return self._unproved(inquiry, votes, first, confirmed_at)
+        poll().take(votes, inquiry, confirmed_at, deadline)
+        if holds(patch := search.patch_among(poll().edits(votes.ranked()), deadline)):
+            return self._proved(inquiry, votes, first, patch, search.ruled_out(patch))
+        imitation = next(map(poll().imitation_near, votes.ranked()), None)
+        return self._unproved(inquiry, votes, first, confirmed_at, imitation)
+
+    def _proved(
+        self, inquiry: Inquiry, votes: Votes, first: Failure, patch: Patch, ruled_out: frozenset[str]
+    ) -> Verdict:
+        edit = patch.edit
+        lines = list(dict.fromkeys([*((edit.script, line) for line in (*edit.lines, *edit.beside)), *votes.ranked()]))
+        self._solved.append(
+            Verdict(self._blame(inquiry, lines, edit), lines, first, patch, self._cause(edit), ruled_out)
+        )
+        return self._solved[-1]
+
+    def _unproved(
+        self,
+        inquiry: Inquiry,
+        votes: Votes,
+        first: Failure,
+        cause_at: Sequence[str],
+        imitation: Imitation | None = None,
+    ) -> Verdict:
+        """Where a confirmed cause names the reference's line, that line's partner is likely."""
+        votes.add_partners(self._tracer.ports_of(self._tracer.reference_at(cause_at)))
+        if not (lines := votes.ranked()):
+            return Verdict(None, lines, first)
+        blame = self._blame(inquiry, lines)
+        if imitation and imitation.edit.words:
+            statement = imitation.edit.statement
+            blame = replace(
+                blame, why=_with_words(blame.why, imitation), reference=self._excerpt(statement.file, statement.line)
+            )
+        return Verdict(blame, lines, first, imitation=imitation)
 
     def second_fault(self, failures: Sequence[Failure], first: Verdict) -> Verdict | None:
         """Failures that look alike may part at other lines. A patch for one of those tells its fault from the first."""
@@ -122,33 +158,20 @@ class Examiner:
                 return verdict if verdict.patch else None
         return None
 
-    def _add_runs(self, votes: Votes, panel: Panel) -> None:
-        votes.add_runs(self._tracer.runs(panel.failing), self._tracer.runs(panel.agreeing))
-
-    def _ask_more(self, votes: Votes, search: PatchSearch) -> None:
-        panel = self.prover.panel(search.varied)
-        if panel.failing:
-            self._add_runs(votes, panel)
-            steps = sum(len(case.commands) + 1 for case in (*panel.failing, *panel.agreeing))
-            trials = islice(search.all_trials(), _STEPS_FOR_VOTING // steps)
-            self.prover.begin_search()
-            votes.add_trials(takewhile(lambda _: self._may_go_on, trials), panel)
-
-    @property
-    def _may_go_on(self) -> bool:
-        return time.monotonic() < self._session.deadline and not self.prover.is_worn_out
-
     def blame_for(self, verdict: Verdict, shown: Failure) -> Blame | None:
         """The same lines and patch, with the values of another case. None if that case points elsewhere."""
         assert verdict.blame
         if shown is verdict.examined:
             return verdict.blame
+        why = None
         with suppress(CrosshostError):
             if inquiry := self._inquire(shown):
                 parted_at = {suspect.number for suspect in inquiry.suspects if not suspect.is_the_end}
                 if not parted_at or any(self._tracer.statement_at(*line) in parted_at for line in verdict.lines[:3]):
-                    return replace(verdict.blame, why=self._why(inquiry, verdict.lines[0]))
-        return None
+                    why = self._why(inquiry, verdict.lines[0])
+            if verdict.imitation and self.prover.are_imitated([shown], verdict.imitation.overlay)[0]:
+                why = _with_words(why or "", verdict.imitation)
+        return None if why is None else replace(verdict.blame, why=why)
 
     def _inquire(self, failure: Failure) -> Inquiry | None:
         case, verb = self.prover.case_of(failure), self._session.interface(self._suite).verb
@@ -190,3 +213,8 @@ class Examiner:
             return None
         places = tuple(self._place(edit.script.file, line) for line in edit.lines)
         return Cause(edit.remedy.id, True, places, edit.remedy.why, "Apply the patch: crosshost fix")
+
+
+def _with_words(why: str, imitation: Imitation) -> str:
+    words = imitation.edit.words and f"the port acts as the reference would {imitation.edit.words}"
+    return "; ".join(filter(None, (why, words)))

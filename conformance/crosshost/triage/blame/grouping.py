@@ -16,6 +16,7 @@ from crosshost.pitfalls import PITFALLS
 from crosshost.suite.model import BUILT_IN_HOSTS, Suite
 from crosshost.suite.zones import bare_host, zone_of
 from crosshost.triage.blame.examiner import Examiner, Verdict
+from crosshost.triage.blame.panel import Imitation
 from crosshost.triage.blame.proof import Mending
 from crosshost.triage.blame.search import Patch
 from crosshost.triage.blame.sketches import RESOLUTION
@@ -106,6 +107,8 @@ class _Sorting:
                 continue
             # A trace doesn't show last digits, so there only a patch is evidence.
             self._unpatched.append(self._blamed(self._waiting.pop(0), Verdict(None) if is_noise else verdict))
+            if verdict.imitation:
+                self._gather_imitated(self._unpatched[-1], verdict.imitation)
             if with_edits and not is_noise and (second := self._examiner.second_fault(failures[1:], verdict)):
                 self._gather(second)
         left = map(self._apart_from_the_patched, [*_by_line(self._unpatched), *self._waiting])
@@ -138,10 +141,28 @@ class _Sorting:
 
     def _take_mended(self, port: Suite) -> list[Group]:
         """Takes the failures that this port mends out of all groups that have no patch."""
+        return self._take(lambda group: self._each(group, lambda mending: mending.mended_by(port)))
+
+    def _gather_imitated(self, home: Group, imitation: Imitation) -> None:
+        """Failures that one edit of the reference gives too are one fault."""
+
+        def are_imitated(group: Group) -> list[bool]:
+            is_open = (
+                group is not home and group.first.kind == "divergence" and not (group.cause and group.cause.confirmed)
+            )
+            return (
+                self._examiner.prover.are_imitated(group.failures[:_MAX_SORTED_FAILURES], imitation.overlay)
+                if is_open
+                else []
+            )
+
+        _absorb(home, self._take(are_imitated))
+
+    def _take(self, belong: Callable[[Group], list[bool]]) -> list[Group]:
         taken = []
         for groups in (self._waiting, self._unpatched):
             for group in list(groups):
-                mended = self._each(group, lambda mending: mending.mended_by(port))
+                mended = belong(group)
                 inside = [failure for failure, is_mended in zip(group.failures, mended, strict=False) if is_mended]
                 if not inside:
                     continue

@@ -3,6 +3,7 @@
 Within a step, the n-th run of a statement is held against the n-th run of its partner.
 """
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
@@ -48,6 +49,7 @@ class _Change(NamedTuple):
     number: int
     function: str
     value: Json
+    seen_at: int
 
 
 class Run:
@@ -66,6 +68,19 @@ class Run:
                 self._step = number
             else:
                 self._take(time, number, what, value)
+
+    @property
+    def last_whole_step(self) -> float:
+        return math.inf if self.is_whole else max(self._step - 1, 1)
+
+    def sightings(self) -> Iterator[tuple[int, str, Json]]:
+        """Each value that a variable or a path was seen to have, with the statement and the name as it is written."""
+        for number, visits in self.visits.items():
+            yield from ((number, name, value) for visit in visits for name, value, _ in visit.values.values())
+        for key, changes in self.changes.items():
+            for change in changes:
+                names = (name for name in self.statements[change.seen_at].variables if plain_name(name) == key)
+                yield from ((change.seen_at, name, change.value) for name in names)
 
     def _begin(self, number: int, time: int) -> _Visit:
         self.visits[number].append(visit := _Visit(number, time, self._step))
@@ -96,7 +111,7 @@ class Run:
             for name, one in zip(statement.variables, value, strict=True):
                 key = plain_name(name)
                 if name in statement.assigned or (key in before and before[key][1] != one):
-                    self.changes[key].append(_Change(time, author, statement.function, one))
+                    self.changes[key].append(_Change(time, author, statement.function, one, number))
             if is_entry:
                 self.visits[number].append(_Visit(number, time, self._step))
 

@@ -1,7 +1,7 @@
 """Whether an edit mends a failure, and whether that proves it right. Passing the failing case alone proves little."""
 
 import operator
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import astuple, dataclass
 from functools import cached_property
@@ -27,7 +27,6 @@ from crosshost.worker.messages import AreOffered
 _RECORDED_CASES, _VARIED_CASES, _STEPS = 600, 300, 5000
 _GLANCE, _FIRST_LOOK = 8, 40
 _MAX_HANGS = 3
-_PANEL = 6
 # A case that hangs costs as much as dozens that don't, and one that its host doesn't survive far more.
 _MOST_HUNG_CASES, _WEIGHT_OF_A_RESTART = 600, 100
 # On a varied case, one of these mostly means that the input is none that the code was meant for.
@@ -51,6 +50,8 @@ class Score:
     same: int = 0
     changed: int = 0
     broken: int = 0
+    # Those of the changed cases whose failing step now throws.
+    throwing: int = 0
     # The verbs of the commands at which those two kinds fail.
     still_failing: tuple[Hashable, ...] = ()
     # The same for those of the mended cases that fail at a later step.
@@ -71,6 +72,8 @@ class Prover:
         self._matcher, self._keep = Matcher(suite), ALL_FRAMES if suite.rules else 0
         # How many cases have run to a limit, in the search at hand.
         self._hangs = 0
+        # About the CPU time that edits of the reference have taken.
+        self.reference_seconds = 0.0
 
     def begin_search(self) -> None:
         self._hangs = 0
@@ -126,6 +129,9 @@ class Prover:
         written = [*calls(reference, self._suite.inputs.written), *golden]
         drawn = take(calls(reference, drawn), _RECORDED_CASES, _STEPS)
         return [*self._samples(written, trusted=True), *self._samples(drawn, trusted=False)]
+
+    def samples(self, failures: Sequence[Failure]) -> list[Sample]:
+        return self._samples(list(map(self.case_of, failures)), trusted=True) if failures else []
 
     def varied(self, failures: Sequence[Failure]) -> list[Sample]:
         interface = self._reference.interface
@@ -186,16 +192,30 @@ class Prover:
     def has_independent_steps(self) -> bool:
         return self._reference.interface.independent_steps
 
-    def panel(self, varied: Sequence[Sample]) -> "Panel":
-        """Some cases that fail and some that agree, all of the failure's kind."""
-        usable = [sample for sample in (*varied, *self.recorded) if not sample.before.fault]
-        failing = [sample for sample in varied if sample.wrong_at is not None and not sample.before.fault]
-        agreeing = [sample for sample in usable if sample.wrong_at is None]
-        return Panel([*failing[:_PANEL], *agreeing[: 2 * _PANEL]], self)
-
     def effects(self, samples: Sequence[Sample], port: Suite) -> Score:
-        score, batch = Score(), Batch(port, [one.ported for one in samples], self._reference.interface.binding)
-        for sample, after in zip(samples, self.run(batch, self._keep), strict=True):
+        batch = Batch(port, [one.ported for one in samples], self._reference.interface.binding)
+        return self._scored(samples, self.run(batch, self._keep)) if samples else Score()
+
+    def imitated(self, samples: Sequence[Sample], overlay: Mapping[str, bytes]) -> Score:
+        """The same for an edit of the reference, with the port as the side that is right."""
+        runs = self._reference.run([one.case for one in samples], keep=self._keep, overlay=overlay)
+        self.reference_seconds += max((run.seconds for run in runs), default=0)
+        swapped = [one._replace(expected=one.before, before=one.expected) for one in samples]
+        return self._scored(swapped, [None if run.trace.fault else run.trace for run in runs])
+
+    def are_imitated(self, failures: Sequence[Failure], overlay: Mapping[str, bytes]) -> list[bool]:
+        """Whether the edited reference gives the very frame that failed."""
+        cases = list(map(self.case_of, failures))
+        frames = (
+            run.last_frame(case)
+            for case, run in zip(cases, self._reference.run(cases, keep=1, overlay=overlay), strict=True)
+        )
+        pairs = zip(frames, (failure.mismatch.actual for failure in failures), strict=True)
+        return [bool(ours and theirs and self._matcher.comparer.agree(ours, theirs)) for ours, theirs in pairs]
+
+    def _scored(self, samples: Sequence[Sample], traces: Traces) -> Score:
+        score = Score()
+        for sample, after in zip(samples, traces, strict=True):
             step, was = self._wrong_at(sample.expected, after), sample.wrong_at
             if step is not None and step == was:
                 score.still_failing += (self.verb_at(sample.case, step),)
@@ -208,6 +228,7 @@ class Prover:
                 score.same += 1
             elif step is not None:
                 score.changed += 1
+                score.throwing += not after or bool(after.fault) or step in after.raised
         return score
 
     def score(self, port: Suite, varied: Sequence[Sample]) -> Score:
@@ -219,21 +240,6 @@ class Prover:
             if score.broken or score.changed > max(score.mended, _GLANCE):
                 break
         return score
-
-
-class Panel:
-    """A few cases on which to see what many edits do."""
-
-    def __init__(self, samples: Sequence[Sample], prover: Prover):
-        self._samples, self._prover = samples, prover
-        self.failing = [sample.case for sample in samples if sample.wrong_at is not None]
-        self.agreeing = [sample.case for sample in samples if sample.wrong_at is None]
-
-    def shares(self, port: Suite) -> tuple[float, float, float]:
-        """Of the failing cases, those that this port mends and that it only changes. Of the others, those it breaks."""
-        score = self._prover.effects(self._samples, port)
-        broken = min(score.broken / max(len(self.agreeing), 1), 1)
-        return score.mended / len(self.failing), score.changed / len(self.failing), broken
 
 
 class Mending:

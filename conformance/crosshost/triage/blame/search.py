@@ -11,6 +11,7 @@ from itertools import chain, islice, takewhile, zip_longest
 from crosshost.check.failure import Failure
 from crosshost.suite.model import Suite
 from crosshost.suite.statement import MAX_TURNS, Statement, plain_name
+from crosshost.triage.blame.panel import spread
 from crosshost.triage.blame.proof import Mending, Prover, Sample, Score
 from crosshost.triage.blame.suspects import Inquiry, Tracer
 from crosshost.triage.blame.trials import Trials
@@ -52,7 +53,8 @@ def _edits(tracer: Tracer, inquiry: Inquiry, frame: str) -> Iterator[Edit]:
         )
         for number in (*suspects, *others)
     }
-    givers = [giver for reader in editors for giver in tracer.givers(reader)]
+    given = {reader: list(tracer.givers(reader)) for reader in editors}
+    givers = list(chain.from_iterable(given.values()))
     yield from _given_values(tracer, (giver for giver in givers if giver[0] in suspects))
     for number in suspects:
         yield from editors[number].known_mistakes()
@@ -65,7 +67,7 @@ def _edits(tracer: Tracer, inquiry: Inquiry, frame: str) -> Iterator[Edit]:
     for number in others[:_NEARBY]:
         yield from editors[number].known_mistakes()
         yield from editors[number].other_tokens()
-    near = (number for reader in (*suspects, *others[:_NEARBY]) for number, _ in tracer.givers(reader))
+    near = (number for reader in (*suspects, *others[:_NEARBY]) for number, _ in given[reader])
     yield from islice(_distinct(off_by_one(tracer.statements[number] for number in near)), _CONSTANTS_OFF_BY_ONE)
     for number in suspects:
         yield from editors[number].slips()
@@ -113,14 +115,17 @@ def _distinct(edits: Iterable[Edit]) -> Iterator[Edit]:
 
 
 def _fits_the_trace(edit: Edit, inquiry: Inquiry) -> bool:
-    """Making a text of a key that is no list may help by accident, and would name a cause that isn't there."""
-    keys = (edit.script.data[start:end].decode() for start, end, _ in edit.changes)
-    is_about_keys = edit.remedy is not None and edit.remedy.id == "tuple-keys"
-    return not is_about_keys or any(key.startswith("[") or key in inquiry.lists for key in keys)
+    """A remedy for another kind of value may help by accident, and would name a cause that isn't there."""
+    if not edit.remedy or not edit.remedy.kinds:
+        return True
+    operands = (
+        part for start, end, _ in edit.changes for part in re.split(" [=!]== ", edit.script.data[start:end].decode())
+    )
+    return any(not _kinds_of(operand, inquiry).isdisjoint(edit.remedy.kinds) for operand in operands)
 
 
-def _spread(failures: Sequence[Failure]) -> Sequence[Failure]:
-    return failures[:: len(failures) // _FURTHER_FAILURES + 1]
+def _kinds_of(code: str, inquiry: Inquiry) -> set[str]:
+    return inquiry.kinds.get(code) or {"number" if code.isdecimal() else "list" if code.startswith("[") else "?"}
 
 
 def _may_hide(edit: Edit) -> bool:
@@ -152,7 +157,7 @@ class PatchSearch:
         self._ends = {(tracer.statements[one.number].script, one.line) for one in inquiry.suspects} - self._parted_at
         frame = failures[0].mismatch.expected or ""
         edits = _distinct(edit for edit in _edits(tracer, inquiry, frame) if _fits_the_trace(edit, inquiry))
-        turns = _TURNS_FOR_A_SHORT_CASE if inquiry.is_short else MAX_TURNS
+        self._turns = turns = _TURNS_FOR_A_SHORT_CASE if inquiry.is_short else MAX_TURNS
         # Whether the edits that are bundled so far will do.
         self._has_enough = False
         counts = takewhile(lambda count: count == _ROUNDS[0] or not self._has_enough, _ROUNDS)
@@ -170,7 +175,7 @@ class PatchSearch:
     @cached_property
     def _further(self) -> Mending:
         """Failures from all over the group, since an edit may mend only the share that is like the first."""
-        return self._prover.mending(_spread(self._failures))
+        return self._prover.mending(spread(self._failures, _FURTHER_FAILURES))
 
     @cached_property
     def _related(self) -> Mending | None:
@@ -180,7 +185,7 @@ class PatchSearch:
             for one in self._unexplained
             if not self._prover.has_independent_steps or self._prover.verb_at(one.case, one.step or 0) == self._verb
         ]
-        return self._prover.mending(_spread(related)) if self._verb is not None and related else None
+        return self._prover.mending(spread(related, _FURTHER_FAILURES)) if self._verb is not None and related else None
 
     def _settles_it(self, port: Suite, score: Score) -> bool:
         """What still fails may have another bug. Or a guess has only mended a part of this one, or put it off."""
@@ -237,6 +242,15 @@ class PatchSearch:
                 break
         best = max(confirmed, key=lambda pair: (pair[0], not _may_hide(pair[1].edit)), default=None)
         return self._narrowed(*best) if best else None
+
+    def patch_among(self, edits: Iterable[Edit], deadline: float) -> Patch | None:
+        """A second search, without the edits that the first has run."""
+        known = {(edit.script, edit.changes) for edit in self._mends}
+        fresh = (edit for edit in _distinct(edits) if (edit.script, edit.changes) not in known)
+        self._prover.begin_search()
+        ports = self._trials.ports(islice(fresh, _ROUNDS[-1]), self._turns)
+        self._waiting = takewhile(lambda _: not self._prover.is_worn_out, ports)
+        return self.patch(deadline, briefly=True)
 
     def _proved(self, edit: Edit) -> tuple[Patch, Score] | None:
         """What is proved is the patch itself, and not its copy behind a switch."""

@@ -19,6 +19,13 @@ def _is_scalar(value: Json) -> bool:
     return type(value) not in (list, dict) or (type(value) is dict and "#" in value)
 
 
+def kind_of(value: Json) -> str:
+    """As a port has it: "object" is a Map too. "undefined", "NaN" and the like are kinds of their own."""
+    if type(value) is dict:
+        return "set" if "#set" in value else "object" if "#" not in value else str(value["#"])
+    return {bool: "boolean", int: "number", float: "number", str: "text", list: "list"}.get(type(value), "null")
+
+
 def _members(value: Json) -> dict[Any, Json]:
     if type(value) is list:
         return {str(index): item for index, item in enumerate(value)}

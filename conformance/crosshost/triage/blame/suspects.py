@@ -1,8 +1,8 @@
 """Ranking the port's statements by how likely each is to be at fault in one failing case."""
 
 import re
-from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -19,7 +19,7 @@ from crosshost.toolchain.probes.syntax import Script
 from crosshost.triage.blame.alignment import is_a_copy, pair_statements
 from crosshost.triage.blame.contrast import contrast
 from crosshost.triage.blame.lockstep import Lockstep, Parting, Run
-from crosshost.triage.blame.sketches import differences
+from crosshost.triage.blame.sketches import differences, kind_of
 from crosshost.values.stored import Json
 from crosshost.values.trace import Trace
 from crosshost.worker.messages import ListStatements
@@ -27,6 +27,8 @@ from crosshost.worker.messages import ListStatements
 # An error of these kinds is the fault of the line that throws it, whatever came before.
 _OWN_FAULT = re.compile(r" throws ReferenceError|Assignment to constant")
 _PARTINGS = 4
+
+Line = tuple[Script, int]
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,8 @@ class Inquiry:
     is_short: bool
     # The share of the port's variables that have a namesake in Python.
     likeness: float
-    # The port's variables and paths that were seen to hold a list.
-    lists: frozenset[str]
+    # The kinds of value that the port's variables and paths were seen to hold.
+    kinds: Mapping[str, set[str]]
     # Whether the reference raises with no `raise` of its own, as when a library refuses a value.
     raises_by_itself: bool
 
@@ -98,15 +100,17 @@ class Tracer:
                 namesakes = (other for other in alike if _assigned_words(one) & _assigned_words(other))
                 yield number, self.partner(number) or next(namesakes, None) or self.partner(reader)
 
-    def ports_of(self, places: Sequence[str]) -> list[int]:
-        """The partners of the reference's statements at these places, each given as `file:line`."""
-        lines = {
-            ((self._suite.root / file).resolve(), int(line)) for file, _, line in (at.rpartition(":") for at in places)
-        }
-        pairs = ((number, self._python[partner]) for number, partner in self._partners.items())
-        return [
-            number for number, one in pairs if one.kind != "entry" and (Path(one.file).resolve(), one.line) in lines
-        ]
+    def reference_at(self, places: Sequence[str]) -> list[Statement]:
+        """The reference's statements at these places, each given as `file:line`."""
+        found = []
+        for file, _, line in (at.rpartition(":") for at in places):
+            path = (self._suite.root / file).resolve()
+            before = (one for one in self._python if one.line <= int(line) and Path(one.file).resolve() == path)
+            found += sorted(before, key=lambda one: one.line)[-1:]
+        return found
+
+    def ports_of(self, statements: Sequence[Statement]) -> list[int]:
+        return [number for number in self._partners if self.partner(number) in statements]
 
     def statement_at(self, script: Script, line: int) -> int | None:
         """The innermost one that this line is a part of."""
@@ -139,9 +143,9 @@ class Tracer:
         }
         return iter(runs)
 
-    def runs(self, cases: Sequence[Case]) -> list[tuple[Run, Run]]:
-        """Python's and the port's, for those cases that can be traced."""
-        return [run[:2] for run in self._runs(cases) if run] if cases else []
+    def runs(self, cases: Sequence[Case]) -> list[tuple[Run, Run] | None]:
+        """Python's and the port's. None for a case that can't be traced."""
+        return [run and run[:2] for run in self._runs(cases)] if cases else []
 
     def inquire(self, case: Case, agreeing: Sequence[Case], *, reference_raises: bool) -> Inquiry | None:
         """None if the case can't be traced."""
@@ -173,13 +177,14 @@ class Tracer:
         ranked = sorted(unique, key=lambda suspect: [one.number for one in suspects].index(suspect.number))
         names = [name for name, changes in port.changes.items() if changes]
         likeness = sum(bool(python.changes.get(name)) for name in names) / max(len(names), 1)
-        seen = (value for visits in port.visits.values() for visit in visits for value in visit.values.values())
-        lists = frozenset(name for name, value, _ in seen if type(value) is list)
+        kinds: dict[str, set[str]] = defaultdict(set)
+        for _, name, value in port.sightings():
+            kinds[name].add(kind_of(value))
         ran.sort(key=shared.__getitem__)
         has_raise = any(self._python[number].kind == "raise" for number in _in_step(python, len(case.commands)))
         by_itself = reference_raises and python.is_whole and not has_raise
         theirs = [self._python[number] for number in dict.fromkeys(reversed(python.order))]
-        return Inquiry(ranked, ran, theirs, list(self._unported(python)), python.is_whole, likeness, lists, by_itself)
+        return Inquiry(ranked, ran, theirs, list(self._unported(python)), python.is_whole, likeness, kinds, by_itself)
 
     def _feeding(
         self, suspect: Suspect, python: Run, port: Run, agreeing: Sequence[tuple[Run, Run]]

@@ -13,11 +13,13 @@ from crosshost.suite.statement import Statement
 from crosshost.toolchain.probes.statements import PortStatement, is_assigned
 from crosshost.toolchain.probes.syntax import Script, enclosing_function, field, line_of, text_of, walk
 from crosshost.triage.edits.edit import Change, Edit
+from crosshost.triage.edits.gaps import BLOCKS, gaps_in, is_in_a_block
 from crosshost.triage.edits.idioms import idioms, in_javascript
 from crosshost.triage.edits.literals import literal_of, literals_in_python, with_literals
+from crosshost.triage.edits.of_reference import HOLE
 from crosshost.triage.edits.omissions import around_operands, lacking, with_conditions
 from crosshost.triage.edits.remedies import REMEDIES, Remedy, Rewrite
-from crosshost.triage.edits.shapes import fitted, is_compound, shape_of
+from crosshost.triage.edits.shapes import fitted, grouped, is_compound, shape_of
 from crosshost.triage.edits.slips import other_names, other_patterns, other_shapes, other_tokens, with_a_term
 from crosshost.triage.edits.translation import Compound, Translator
 
@@ -231,6 +233,19 @@ class Editor:
         values = (node for node in self._nodes if node.is_named and _is_value(node))
         return (replace(edit, is_a_guess=True) for edit in self._edits(around_operands(values, self._lacking)))
 
+    def framed(self, frame: str) -> Iterator[Edit]:
+        """Each value within an expression of the reference, in the place of its HOLE."""
+        translator = Translator(f"{text_of(self._function)} {HOLE}", text_of(self._script.root))
+        values = [node for node in self._nodes if node.type.endswith(("expression", "identifier")) and _is_value(node)]
+        for code in translator.values(frame)[:1]:
+            is_an_argument = re.search(rf"(\(|, ){HOLE}[,)]", code)
+            pairs = (
+                (node, code.replace(HOLE, text_of(node) if is_an_argument else grouped(text_of(node))))
+                for node in values
+                if HOLE in code
+            )
+            yield from (replace(edit, is_a_guess=True) for edit in self._edits(pairs))
+
     def missing_conditions(self) -> Iterator[Edit]:
         edits = self._edits(with_conditions(self._entry.node, self._lacking))
         return (replace(edit, is_a_guess=True) for edit in edits)
@@ -253,10 +268,12 @@ class Editor:
 
     def _dropped(self) -> Iterator[Edit]:
         node = self._entry.node
-        if (
-            node.type in ("expression_statement", "if_statement", "break_statement", "continue_statement")
-            and self._is_in_block
-        ):
+        if node.type in (
+            "expression_statement",
+            "if_statement",
+            "break_statement",
+            "continue_statement",
+        ) and is_in_a_block(node):
             start, end, data = node.start_byte, node.end_byte, self._script.data
             before, after = data[data.rfind(b"\n", 0, start) + 1 : start], re.match(rb"[ \t]*(\r?\n)?", data[end:])
             whole_line = not before.strip() and after and after[1]
@@ -267,34 +284,16 @@ class Editor:
             )
             yield Edit(self._script, (change,), (self._entry.statement.line,))
 
-    @property
-    def _is_in_block(self) -> bool:
-        return self._entry.node.parent is not None and self._entry.node.parent.type in (
-            "statement_block",
-            "switch_case",
-        )
-
     def with_missing(self, statement: Statement) -> Iterator[Edit]:
-        """A statement of the reference that the port lacks, put after this one, or in its place."""
+        """A statement of the reference that the port lacks, put after this one, or at the start of its body."""
         node, code = self._entry.node, self._translator.statement(statement.code)
-        if not code or self._clashes(code):
-            return
-        line_start = self._script.data.rfind(b"\n", 0, node.start_byte) + 1
-        before = self._script.data[line_start : node.start_byte].decode(errors="replace")
-        gap = " " if before.strip() else f"\n{before}"
-        if self._is_in_block:
-            yield Edit(self._script, (Change(node.end_byte, node.end_byte, gap + code),), (node.end_point[0] + 1,))
-        body = field(node, "body") or field(node, "consequence")
-        if body and body.type == "statement_block":
-            inner = (
-                " "
-                if body.start_point[0] == body.end_point[0]
-                else f"\n{' ' * len(before) if before.strip() else before}  "
-            )
-            yield Edit(
-                self._script,
-                (Change(body.start_byte + 1, body.start_byte + 1, inner + code),),
-                (self._entry.statement.line,),
+        if code and not self._clashes(code):
+            blocks = (node.parent, field(node, "body") or field(node, "consequence"))
+            gaps = (gap for block in blocks if block and block.type in BLOCKS for gap in gaps_in(self._script, block))
+            yield from (
+                gap.filled(code)
+                for gap in gaps
+                if gap.after == node or (gap.block != node.parent and not gap.after.is_named)
             )
 
     def replaced_by(self, statement: Statement) -> Iterator[Edit]:

@@ -39,6 +39,8 @@ class Edit:
     is_a_guess: bool = False
     # Whether it takes away a token that the reference has too.
     departs: bool = False
+    # For a statement that it adds: the lines beside it, where it might stand as well.
+    beside: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, script: Script, replacements: Iterable[tuple[Node, str]], remedy: Remedy | None = None) -> "Edit":

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from tree_sitter import Node
 
 from crosshost.suite.statement import Statement
-from crosshost.toolchain.probes.statements import is_assigned
 from crosshost.toolchain.probes.syntax import condition_of, text_of
+from crosshost.triage.edits.gaps import is_in_a_block
 from crosshost.triage.edits.shapes import grouped
 from crosshost.triage.edits.translation import Compound, Translator
 
@@ -29,8 +29,7 @@ def lacking(function: str, translator: Translator, statements: Sequence[Statemen
 def around_operands(nodes: Iterable[Node], compounds: Sequence[Compound]) -> Iterator[tuple[Node, str]]:
     """`earlier` becomes `Math.min(earlier, 3)`, if the reference has that."""
     for node in nodes:
-        if not is_assigned(node):
-            yield from ((node, one.code) for one in compounds if text_of(node) in one.operands)
+        yield from ((node, one.code) for one in compounds if text_of(node) in one.operands)
 
 
 def with_conditions(statement: Node, compounds: Sequence[Compound]) -> Iterator[tuple[Node, str]]:
@@ -39,7 +38,5 @@ def with_conditions(statement: Node, compounds: Sequence[Compound]) -> Iterator[
     for test in tests:
         if statement.type == "if_statement" and (own := condition_of(statement)):
             yield from ((own, f"{grouped(text_of(own))} {logic} {test}") for logic in ("&&", "||"))
-        elif (
-            statement.type == "expression_statement" and statement.parent and statement.parent.type == "statement_block"
-        ):
+        elif statement.type == "expression_statement" and is_in_a_block(statement):
             yield statement, f"if ({test}) {text_of(statement)}"

@@ -25,13 +25,18 @@ class Remedy(NamedTuple):
     may_hide: bool = False
     # For a setting, which stands outside all functions: what the expected frame must show for it to be tried.
     sign: re.Pattern[str] | None = None
+    # The kinds of value that it is about, with "?" for one that no trace shows. On others it helps only by accident.
+    kinds: tuple[str, ...] = ()
 
 
 REMEDIES: list[Remedy] = []
 
 
-def _remedy(id: str, why: str, *, may_hide: bool = False, sign: str = "") -> Callable[[Rewrite], None]:
-    return lambda rewrite: REMEDIES.append(Remedy(id, why, rewrite, may_hide, re.compile(sign) if sign else None))
+def _remedy(
+    id: str, why: str, *, may_hide: bool = False, sign: str = "", kinds: tuple[str, ...] = ()
+) -> Callable[[Rewrite], None]:
+    pattern = re.compile(sign) if sign else None
+    return lambda rewrite: REMEDIES.append(Remedy(id, why, rewrite, may_hide, pattern, kinds))
 
 
 @_remedy("modulo-sign", "Python's remainder takes the divisor's sign, JavaScript's the dividend's.")
@@ -217,7 +222,11 @@ def _utf16(shape: Shape, node: Node) -> Iterator[str]:
             yield f'[...{text}].slice({", ".join(arguments)}).join("")'
 
 
-@_remedy("truthiness", "Python takes an empty list or dict as false. In JavaScript it is true.")
+@_remedy(
+    "truthiness",
+    "Python takes an empty list or dict as false. In JavaScript it is true.",
+    kinds=("list", "object", "set", "?"),
+)
 def _truthiness(shape: Shape, node: Node) -> Iterator[str]:
     if _is_tested(shape, node):
         yield from (f"{text_of(node)}.length", f"$isTruthy({text_of(node)})")
@@ -254,7 +263,7 @@ def _null_or_missing(shape: Shape, node: Node) -> Iterator[str]:
         case Binary(left, "||", right) if not _is_a_test(field(node, "left")):
             yield f"{grouped(left)} ?? {grouped(right)}"
         case Index() | Call(_, "get", [_]) if not is_target:
-            yield from (f"{text_of(node)} ?? {default}" for default in ("0", "[]")[_is_used_as_a_list(node) :])
+            yield from (f"{text_of(node)} ?? {default}" for default in ("0", "[]", '""')[_is_used_as_a_list(node) :])
         case Other("augmented_assignment_expression" | "update_expression", text):
             if found := re.fullmatch(r"(.+\]) ?(?:([-+])= (.+)|([-+])\4)", text):
                 yield f"{found[1]} = ({found[1]} ?? 0) {found[2] or found[4]} {grouped(found[3] or '1')}"
@@ -462,7 +471,9 @@ def _membership(shape: Shape, node: Node) -> Iterator[str]:
 
 
 @_remedy(
-    "tuple-keys", "Equal tuples are one key in Python. Two arrays are two keys of a Map or a Set, whatever they hold."
+    "tuple-keys",
+    "Equal tuples are one key in Python. Two arrays are two keys of a Map or a Set, whatever they hold.",
+    kinds=("list",),
 )
 def _tuple_keys(shape: Shape, node: Node) -> Iterator[str]:
     parent = node.parent
@@ -490,7 +501,9 @@ _NO_BOOLEAN = re.compile("[\"'`]|(null|undefined)$")
 
 
 @_remedy(
-    "boolean-number", "In Python, True is 1 wherever a number is wanted. JavaScript's === and its text keep them apart."
+    "boolean-number",
+    "In Python, True is 1 wherever a number is wanted. JavaScript's === and its text keep them apart.",
+    kinds=("boolean", "?"),
 )
 def _boolean_number(shape: Shape, node: Node) -> Iterator[str]:
     match shape:

@@ -7,7 +7,7 @@ from tree_sitter import Node
 from crosshost.toolchain.probes.constants import number_in
 from crosshost.toolchain.probes.statements import is_assigned
 from crosshost.toolchain.probes.syntax import condition_of, field, text_of
-from crosshost.triage.edits.shapes import Binary, Call, Index, Other, Shape, bare, grouped, shape_of
+from crosshost.triage.edits.shapes import Binary, Call, Index, Member, Other, Shape, bare, grouped, shape_of
 
 # Any member of a group may have been typed for another. The likeliest stand side by side.
 _CONFUSED = [
@@ -107,7 +107,10 @@ def other_shapes(shape: Shape, node: Node) -> Iterator[str]:
         case Other("identifier", _) | Index() if is_used and not is_target:
             yield from (f"[...{text}]", f"{{ ...{text} }}")
         case Other("object" | "array", _) if [child.type for child in node.named_children] == ["spread_element"]:
-            yield text_of(node.named_children[0]).removeprefix("...")
+            copied = text_of(node.named_children[0]).removeprefix("...")
+            yield from (copied, f"structuredClone({copied})", *[f"[...new Set({copied})]"] * (node.type == "array"))
+        case Member(items, "length") if not is_target:
+            yield f"new Set({items}).size"
 
 
 def with_a_term(node: Node, names: Sequence[str]) -> Iterator[str]:

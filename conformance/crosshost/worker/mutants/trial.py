@@ -7,8 +7,8 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import decode_source
@@ -21,6 +21,7 @@ from crosshost.pitfalls.model import Behaviour
 from crosshost.values.canonical import Encoder, encode
 from crosshost.values.stored import restore
 from crosshost.worker.messages import SiteInfo, Trial, TrialEnd, TrialRun
+from crosshost.worker.mutants.confinement import confined
 from crosshost.worker.mutants.rewrite import HELPERS, SITES, Place, Rewriter
 from crosshost.worker.mutants.sites import SPREADING_NAN, Log, Site
 from crosshost.worker.replay import Replayer
@@ -49,6 +50,7 @@ class Switchboard:
         # The files that the current trial has imported.
         self.loaded: dict[str, _Module] = {}
         self._modules: dict[str, _Module] = {}
+        self.overlay: Mapping[str, bytes] = {}
         self.set((), None)
 
     @property
@@ -66,6 +68,8 @@ class Switchboard:
         name = os.path.relpath(file)
         if name not in self._modules:
             self._modules[name] = self._rewritten(source, file, name)
+        if file in self.overlay:
+            return compile(self.overlay[file], file, "exec", dont_inherit=True)
         module = self.loaded[name] = self._modules[name]
         for index, site, _ in module.sites:
             self.calls[index] = self._armed(site)
@@ -162,9 +166,11 @@ def trial(subject: Subject, request: Trial) -> Iterator[TrialRun | TrialEnd]:
 
     board.forget_modules()
     board.set(request.on, request.unwatched, request.passes)
+    board.overlay = request.overlay
     log.step, log.fired, log.passed, log.reached, log.applied = 0, {}, {}, set(), set()
     started, fresh = time.process_time(), None
-    with _limited(request.cpu_seconds), suppress(InputError):
+    guard = confined if request.overlay else nullcontext
+    with guard(), _limited(request.cpu_seconds), suppress(InputError):
         fresh = load_subject(subject.reference, subject.importer)
     importing, fired_on_import = time.process_time() - started, log.fired
     replayer = Replayer(subject)
@@ -172,10 +178,11 @@ def trial(subject: Subject, request: Trial) -> Iterator[TrialRun | TrialEnd]:
         log.fired, log.passed = dict(fired_on_import), {}
         started, answer = time.process_time(), None
         runner: Any = _AsPort(fresh) if request.on else fresh
-        with _limited(request.cpu_seconds) as expired:
+        with guard(), _limited(request.cpu_seconds) as expired:
             answer = run_case(runner, replayer.spec(case.spec), restore(case.commands), request.keep, announce)
         if expired:
             break
         yield TrialRun(answer, log.fired, log.passed, max(time.process_time() - started, importing), new_files())
     board.set((), None)
+    board.overlay = {}
     yield TrialEnd(log.reached, log.applied, new_files())

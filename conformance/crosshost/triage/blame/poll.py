@@ -1,0 +1,136 @@
+"""What is asked when the first search finds no patch: runs of further cases, and edits of both sides."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from itertools import chain, islice, takewhile, zip_longest
+
+from crosshost.check.failure import Failure
+from crosshost.toolchain.probes.statements import PortStatement
+from crosshost.toolchain.probes.syntax import Script, enclosing_function, walk
+from crosshost.triage.blame.counterparts import stray_shares
+from crosshost.triage.blame.kinship import Kinship, words_of
+from crosshost.triage.blame.lockstep import Run
+from crosshost.triage.blame.panel import Imitation, Panel
+from crosshost.triage.blame.proof import Prover, Sample
+from crosshost.triage.blame.search import PatchSearch
+from crosshost.triage.blame.suspects import Inquiry, Line, Tracer
+from crosshost.triage.blame.votes import Votes, reached_only_in
+from crosshost.triage.edits.candidates import Editor
+from crosshost.triage.edits.edit import Edit
+from crosshost.triage.edits.gaps import BLOCKS, Gap, gaps_in
+from crosshost.triage.edits.insertions import insertions
+from crosshost.values.stored import Json
+
+# The edits that vote run the failing cases for this many steps in all.
+_STEPS_FOR_VOTING = 25_000
+_SURE = 0.8
+_LINES, _GAPS, _IMITATIONS_TESTED = 4, 6, 2
+_MADE_FOR_A_GAP, _TRIED_AT_A_GAP = 2000, 200
+
+
+class Poll:
+    def __init__(self, prover: Prover, tracer: Tracer, search: PatchSearch, failures: Sequence[Failure]):
+        self._prover, self._tracer, self._search = prover, tracer, search
+        self._panel = Panel(prover, failures, search.varied)
+        self._failing, self._agreeing = self._runs(self._panel.failing), self._runs(self._panel.agreeing)
+        self._imitations: list[Imitation] = []
+        self._gaps: list[tuple[Gap, float]] = []
+
+    def _runs(self, samples: Sequence[Sample]) -> list[tuple[Run, Run, int | None]]:
+        runs = self._tracer.runs([sample.case for sample in samples])
+        return [(*pair, sample.wrong_at) for sample, pair in zip(samples, runs, strict=True) if pair]
+
+    @cached_property
+    def _pairs(self) -> tuple[list[tuple[Run, Run]], list[tuple[Run, Run]]]:
+        return [run[:2] for run in self._failing], [run[:2] for run in self._agreeing]
+
+    @cached_property
+    def _kinship(self) -> Kinship:
+        return Kinship(self._tracer, [*self._failing, *self._agreeing])
+
+    def shows_a_mistake_before(self, line: Line) -> bool:
+        number, strays = self._tracer.statement_at(*line), stray_shares(*self._pairs)
+        # Habits are learnt from agreeing cases, and say little of a way that none of those takes.
+        if number is not None and reached_only_in(*self._pairs)[number] >= _SURE:
+            return False
+        statements = self._tracer.statements
+        strays = {at: share for at, share in strays.items() if statements[at].statement.kind != "entry"}
+        here = (
+            share
+            for at, share in strays.items()
+            if statements[at].script is line[0] and line[1] in statements[at].lines
+        )
+        return max(strays.values(), default=0) >= _SURE > max(here, default=0)
+
+    def take(self, votes: Votes, inquiry: Inquiry, cause_at: Sequence[str], deadline: float) -> None:
+        """`cause_at` holds the reference's lines that a confirmed cause names."""
+        if not self._failing:
+            return
+        votes.add_ways(*self._pairs)
+        for statement in (by_cause := self._tracer.reference_at(cause_at)):
+            votes.add_kin(self._kinship.lines(statement), 1)
+        if not by_cause:
+            tables = [statement for statement in self._tracer.reference if not statement.function]
+            self._imitations = self._panel.imitations([*inquiry.ran_in_python, *tables], deadline)
+        for edit, _, fit in self._imitations:
+            votes.add_kin(self._kinship.lines(edit.statement), fit)
+        each = (
+            [(gap, fit * share) for gap, share in self._kinship.gaps(edit.statement)]
+            for edit, _, fit in self._imitations
+            if edit.is_whole
+        )
+        self._gaps = list(filter(None, chain.from_iterable(zip_longest(*each))))
+        votes.add_gaps(self._gaps)
+        trials = islice(self._search.all_trials(), _STEPS_FOR_VOTING // self._panel.steps)
+        self._prover.begin_search()
+        in_time = takewhile(lambda _: time.monotonic() < deadline and not self._prover.is_worn_out, trials)
+        votes.add_trials(in_time, self._panel)
+
+    def _nearness(self, imitation: Imitation, line: Line) -> float:
+        kin = self._kinship.lines(imitation.edit.statement)
+        return max((runs + reads for other, runs, reads in kin if other == line), default=0)
+
+    def imitation_near(self, line: Line) -> Imitation | None:
+        """An edit under which the reference acts as the port does in all the cases that a patch is tested on."""
+        fitting = (one for one in self._imitations if one.fit == 1)
+        for imitation in sorted(fitting, key=lambda one: -self._nearness(one, line))[:_IMITATIONS_TESTED]:
+            score = self._prover.imitated(self._search.varied, imitation.overlay)
+            is_alike = not (score.broken or score.changed or score.same)
+            if is_alike and not self._prover.imitated(self._prover.recorded, imitation.overlay).broken:
+                return imitation
+        return None
+
+    def _entries(self, lines: Iterable[Line]) -> list[PortStatement]:
+        numbers = dict.fromkeys(self._tracer.statement_at(*line) for line in lines)
+        return [self._tracer.statements[number] for number in numbers if number is not None]
+
+    def edits(self, lines: Sequence[Line]) -> Iterator[Edit]:
+        """For a second search, at the lines that won the vote."""
+        for imitation in (one for one in self._imitations if one.edit.frame):
+            for entry in self._entries(sorted(lines[:_LINES], key=partial(self._nearness, imitation), reverse=True)):
+                yield from Editor(entry, None).framed(imitation.edit.frame)
+        entries, partners = self._entries(lines[:_LINES]), [one.edit.statement for one in self._imitations]
+        for editor in (Editor(entry, next(iter(partners), None)) for entry in entries):
+            yield from chain(editor.other_tokens(), editor.slips())
+        wanted = words_of(" ".join(statement.code for statement in partners))
+        for gap in islice(dict.fromkeys((*(gap for gap, _ in self._gaps[:2]), *_block_ends(entries))), _GAPS):
+            edits = islice(insertions(gap, self._seen[gap.script]), _MADE_FOR_A_GAP)
+            yield from sorted(edits, key=lambda edit: -len(wanted & words_of(edit.changes[0].text)))[:_TRIED_AT_A_GAP]
+
+    @cached_property
+    def _seen(self) -> dict[Script, dict[str, list[Json]]]:
+        seen: dict[Script, dict[str, list[Json]]] = defaultdict(lambda: defaultdict(list))
+        for _, port, _ in self._failing:
+            for number, name, value in port.sightings():
+                seen[self._tracer.statements[number].script][name].append(value)
+        return seen
+
+
+def _block_ends(entries: Sequence[PortStatement]) -> Iterator[Gap]:
+    """In the functions of these statements. A forgotten statement mostly belongs at such an end."""
+    functions = {function: entry.script for entry in entries if (function := enclosing_function(entry.node))}
+    for function, script in functions.items():
+        gaps = (gap for node in walk(function) if node.type in BLOCKS for gap in gaps_in(script, node))
+        yield from (gap for gap in gaps if gap.is_last)
