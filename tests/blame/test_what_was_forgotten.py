@@ -78,7 +78,7 @@ MISTAKES = {
     "bound": ("Math.max(this.#tab.open - amount, 0)", "this.#tab.open - amount"),
     "condition": (" && amount > 50", ""),
 }
-TABLE = "def f(sign, a, b):\n    return a + b if sign == '+' else a // b\n"
+TABLE = "def f(sign, a, b):\n    return {'+': a + b, '/': a // b}[sign]\n"
 TABLE_PORT = """const OPERATIONS = new Map<string, (x: number, y: number) => number>([
   ["+", (x, y) => x + y],
   ["/", (x, y) => Math.trunc(x / y)],

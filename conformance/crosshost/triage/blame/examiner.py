@@ -71,6 +71,9 @@ class Examiner:
             if edit.script in self._scripts and (port := self.trials.port_with([edit])):
                 yield replace(verdict, patch=Patch(edit, port))
 
+    def withdraw(self, patch: Patch) -> None:
+        self._solved[:] = [one for one in self._solved if one.patch and one.patch.edit is not patch.edit]
+
     def examine(
         self,
         failures: Sequence[Failure],
@@ -79,8 +82,12 @@ class Examiner:
         briefly: bool = False,
         cause: Cause | None = None,
         unexplained: Sequence[Failure] = (),
+        along: Sequence[Failure] = (),
     ) -> Verdict:
-        """Of the first failure. The others are taken for the same fault, with this cause."""
+        """Of the first failure. The others are taken for the same fault, with this cause.
+
+        A patch must mend the failures in `along` too.
+        """
         first = failures[0]
         if self.prover.mending([first]).mended_by(self._unedited)[0]:
             return Verdict(None)  # It is not Node's failure.
@@ -93,10 +100,8 @@ class Examiner:
         briefly |= inquiry.raises_by_itself or bool(confirmed_at and '"#bigint"' in (first.mismatch.expected or ""))
         if not with_edits:
             return self._unproved(inquiry, votes, first, confirmed_at)
-        search, deadline = (
-            PatchSearch(self.prover, self.trials, self._tracer, inquiry, failures, unexplained),
-            self._session.deadline,
-        )
+        search = PatchSearch(self.prover, self.trials, self._tracer, inquiry, failures, unexplained, along)
+        deadline = self._session.deadline
         poll = cache(partial(Poll, self.prover, self._tracer, search, failures))
 
         def holds(patch: Patch | None) -> TypeGuard[Patch]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
+from typing import NamedTuple
 
 from crosshost.check.failure import Failure
 from crosshost.compare.likeness import HOSTS, NOISE, RAISES
@@ -16,7 +17,7 @@ from crosshost.pitfalls import PITFALLS
 from crosshost.suite.model import BUILT_IN_HOSTS, Suite
 from crosshost.suite.zones import bare_host, zone_of
 from crosshost.triage.blame.examiner import Examiner, Verdict
-from crosshost.triage.blame.panel import Imitation
+from crosshost.triage.blame.panel import Imitation, spread
 from crosshost.triage.blame.proof import Mending
 from crosshost.triage.blame.search import Patch
 from crosshost.triage.blame.sketches import RESOLUTION
@@ -34,6 +35,7 @@ _MAX_TRACED, _MAX_EDITED = 24, 12
 # Hundreds of further cases would take minutes with frames beyond these sizes.
 _LARGEST_TRACED, _LARGEST_EDITED = 1_000_000, 100_000
 _MAX_SORTED_FAILURES, _AT_ONCE = 3000, 250
+_OWN_FAILURES = 10
 
 
 def with_blame(session: Session, suite: Suite, groups: Sequence[Group]) -> list[Group]:
@@ -74,12 +76,20 @@ def _examiner(session: Session, suite: Suite, host: str) -> Examiner | None:
     return Examiner(session, suite, scripts, zone_of(host)) if scripts else None
 
 
+class _Patched(NamedTuple):
+    patch: Patch
+    group: Group
+    # Some of the failures that the patch mends by itself, and the cause that they had without it.
+    own: Sequence[Failure]
+    cause: Cause | None
+
+
 class _Sorting:
     def __init__(self, session: Session, examiner: Examiner, groups: Sequence[Group]):
         self._session, self._examiner = session, examiner
         # A wrong value says more than a hang or a crash, which may follow from it.
         self._waiting = sorted(groups, key=lambda group: (group.first.kind != "divergence", -group.count))
-        self._patched: list[tuple[Patch, Group]] = []
+        self._patched: list[_Patched] = []
         self._unpatched: list[Group] = []
 
     def run(self) -> list[Group]:
@@ -100,9 +110,19 @@ class _Sorting:
                 if one is group or not (one.cause and one.cause.confirmed)
             )
             unexplained = [failure for one in open_groups for failure in one.failures if failure.kind == "divergence"]
-            verdict = self._examiner.examine(
-                failures, with_edits=with_edits, briefly=is_noise, cause=group.cause, unexplained=unexplained
+            examine = partial(
+                self._examiner.examine,
+                failures,
+                with_edits=with_edits,
+                briefly=is_noise,
+                cause=group.cause,
+                unexplained=unexplained,
             )
+            verdict = examine()
+            if verdict.patch and (rivals := self._rivals(verdict.patch, failures[0])):
+                self._examiner.withdraw(verdict.patch)
+                self._waiting[0] = joined([group, *map(self._withdrawn, rivals)])
+                verdict = examine(along=[one.own[0] for one in rivals])
             if verdict.patch and self._gather(verdict):
                 continue
             # A trace doesn't show last digits, so there only a patch is evidence.
@@ -112,7 +132,37 @@ class _Sorting:
             if with_edits and not is_noise and (second := self._examiner.second_fault(failures[1:], verdict)):
                 self._gather(second)
         left = map(self._apart_from_the_patched, [*_by_line(self._unpatched), *self._waiting])
-        return [*(group for _, group in self._patched), *left]
+        return [*(one.group for one in self._patched), *left]
+
+    def _rivals(self, patch: Patch, failure: Failure) -> list[_Patched]:
+        """Earlier patches of the same line that don't go with this one. Each then mends only a share of one fault.
+
+        Not so the fixes of two causes: one may well lie within the other.
+        """
+
+        def is_a_rival(other: _Patched) -> bool:
+            edits = ours, theirs = patch.edit, other.patch.edit
+            if (
+                ours.remedy
+                or theirs.remedy
+                or ours.script is not theirs.script
+                or {*ours.lines}.isdisjoint(theirs.lines)
+            ):
+                return False
+            both, prover = self._examiner.trials.port_with(edits), self._examiner.prover
+            mends_both = both and all(prover.mending([failure, *other.own]).mended_by(both))
+            return not (both and mends_both) or bool(prover.score(both, ()).broken)
+
+        return [other for other in self._patched if not self._replaces(patch, other) and is_a_rival(other)]
+
+    def _replaces(self, patch: Patch, other: _Patched) -> bool:
+        parts = (other.own[:1], other.own[1:])
+        return all(all(self._examiner.prover.mending(part).mended_by(patch.port)) for part in parts if part)
+
+    def _withdrawn(self, patched: _Patched) -> Group:
+        self._patched = [other for other in self._patched if other is not patched]
+        self._examiner.withdraw(patched.patch)
+        return replace(patched.group, cause=patched.cause, blame=None, blame_for=None, is_mended=None)
 
     def _apart_from_the_patched(self, group: Group) -> Group:
         """So that shrinking doesn't turn its case into one that a patch mends."""
@@ -121,7 +171,7 @@ class _Sorting:
             if group.admits and not group.admits(failure):
                 return False
             mending = self._examiner.prover.mending([failure])
-            return not any(mending.mended_by(patch.port)[0] for patch, _ in self._patched)
+            return not any(mending.mended_by(patch.port)[0] for patch, *_ in self._patched)
 
         return replace(group, admits=admits) if self._patched else group
 
@@ -180,11 +230,13 @@ class _Sorting:
         port = verdict.patch.port
         if not (parts := self._take_mended(port)):
             return False
+        # An earlier patch that this one makes needless mended only a share of the fault.
+        parts += map(self._withdrawn, [one for one in self._patched if self._replaces(verdict.patch, one)])
         group = replace(self._blamed(joined(parts), verdict), cause=_true_cause(verdict, parts[0].cause), admits=None)
         group.is_mended = partial(self._shows_the_fault, verdict.patch, group.cause)
-        self._patched.append((verdict.patch, group))
+        self._patched.append(_Patched(verdict.patch, group, spread(group.failures, _OWN_FAILURES), parts[0].cause))
         # A case that meets two of the faults at once is no further fault.
-        edits = [patch.edit for patch, _ in self._patched]
+        edits = [one.patch.edit for one in self._patched]
         if len(edits) > 1 and (self._waiting or self._unpatched) and (both := self._examiner.trials.port_with(edits)):
             _absorb(group, self._take_mended(both))
         _absorb(group, self._take_mixed(port))

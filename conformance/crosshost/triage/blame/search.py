@@ -144,11 +144,12 @@ class PatchSearch:
         inquiry: Inquiry,
         failures: Sequence[Failure],
         unexplained: Sequence[Failure],
+        along: Sequence[Failure],
     ):
-        """`unexplained` are all the suite's failures that no patch mends so far."""
+        """`unexplained` are all the suite's failures that no patch mends so far. Those `along` must be mended too."""
         self._prover, self._trials, self._failures, self._unexplained = prover, trials, failures, unexplained
         self._verb = prover.verb_at(failures[0].case, failures[0].step or 0)
-        self._screen = prover.mending(failures[:1])
+        self._screen = prover.mending([failures[0], *along])
         self._parted_at = {
             (tracer.statements[suspect.number].script, suspect.line)
             for suspect in inquiry.suspects
@@ -225,7 +226,7 @@ class PatchSearch:
                 break
             if hiding and (_may_hide(edit) or edit.lines == hiding.lines):
                 continue
-            self._mends[edit] = self._screen.mended_by(switched)[0]
+            self._mends[edit] = all(self._screen.mended_by(switched))
             if self._mends[edit]:
                 scored += 1
                 # Behind its switch the edit needs no bundle of its own, and most fail there.
@@ -254,7 +255,7 @@ class PatchSearch:
 
     def _proved(self, edit: Edit) -> tuple[Patch, Score] | None:
         """What is proved is the patch itself, and not its copy behind a switch."""
-        if not (port := self._trials.port_with([edit])) or not self._screen.mended_by(port)[0]:
+        if not (port := self._trials.port_with([edit])) or not all(self._screen.mended_by(port)):
             return None
         score = self._passes(edit, port)
         return (Patch(edit, port), score) if score else None

@@ -17,8 +17,8 @@ from crosshost.triage.edits.gaps import Gap
 _WEIGHTS = {"lockstep": 4.3, "end": 0.1, "mends alone": 3.4, "reached": 1.3, "moves": 1.0, "cause": 2.1}
 # These count as far as the lockstep is unsure.
 _FALLBACK_WEIGHTS = {"missing": 4.7, "reads alike": 2.3, "runs alike": 2.2, "mends": 1.3}
-# Every method is drawn to a line that only hands the wrong result on.
-_HANDS_ON, _FOR_HANDING_ON = re.compile(rb"return [\w.#$]+;?"), 1.3
+# Every method is drawn to a line that only hands the wrong result on, or tests it.
+_HANDS_ON, _FOR_HANDING_ON = re.compile(rb"return [\w.#$]+;?|if \(!?[\w$]+\) \{"), 1.3
 _LEAST_LIKENESS, _NEARLY_ALL = 0.2, 0.8
 _GAPS = 3
 

@@ -49,6 +49,7 @@ _SPELLINGS = {
     "greaterThanOrEqualTo": ">=",
 }
 _OF_STATEMENTS = [remedy for remedy in REMEDIES if not remedy.sign]
+_VARIABLES = ("identifier", "shorthand_property_identifier_pattern")
 _LITERALS = ("number", "string", "true", "false", "null")
 _VALUES = ("identifier", "array", *_LITERALS)
 
@@ -213,7 +214,7 @@ class Editor:
     @cached_property
     def _variables(self) -> list[str]:
         """Those that the function mentions, the nearest first."""
-        nodes = (one for one in walk(self._function) if one.type == "identifier" and one.parent)
+        nodes = (one for one in walk(self._function) if one.type in _VARIABLES and one.parent)
         nearest = sorted(nodes, key=lambda one: abs(one.start_byte - self._entry.node.start_byte))
         names = dict.fromkeys(text_of(one) for one in nearest if one.parent and one.parent.type != "call_expression")
         return [name for name in names if not name[0].isupper() or name.isupper()]

@@ -107,4 +107,13 @@ def insertions(gap: Gap, seen: Mapping[str, Sequence[Json]]) -> Iterator[Edit]:
     values = sorted(places, key=lambda place: place.code.removeprefix("this.").count("."))
     each = (_statements(place, [other for other in values if other is not place]) for place in places)
     codes = dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*each))))
-    return (replace(gap.filled(code), is_a_guess=True) for code in codes)
+    return (replace(_placed(code, gap), is_a_guess=True) for code in codes)
+
+
+def _placed(code: str, gap: Gap) -> Edit:
+    """Where it would only overwrite what the statement before it assigns, that one is wrong, and gives way."""
+    target, is_assignment, _ = code.partition(" = ")
+    overwrites = gap.after.type == "expression_statement" and re.match(
+        rf"{re.escape(target)} [-+*/%]?= [^(]*$", text_of(gap.after)
+    )
+    return Edit.of(gap.script, [(gap.after, code)]) if is_assignment and overwrites else gap.filled(code)

@@ -233,7 +233,8 @@ def _truthiness(shape: Shape, node: Node) -> Iterator[str]:
 
 
 @_remedy(
-    "truthiness", "The reference asks only whether a value is there. This test also takes 0 and an empty text as false."
+    "truthiness",
+    "The reference asks only whether a value is there. This test also takes 0, false and an empty text as missing.",
 )
 def _presence(shape: Shape, node: Node) -> Iterator[str]:
     operand = field(node, "argument")

@@ -19,7 +19,7 @@ _CONFUSED = [
         *("trim trimEnd trimStart", "indexOf lastIndexOf", "find findLast findIndex", "startsWith endsWith includes"),
         *("toLowerCase toUpperCase", "padStart padEnd", "slice substring splice", "keys values", "length size"),
         *("lt lte gt gte", "lessThan lessThanOrEqualTo", "greaterThan greaterThanOrEqualTo", "plus minus times div"),
-        *("add subtract", "until since", "null undefined"),
+        *("add subtract", "until since", "null undefined", "||= ??="),
     )
 ]
 _TOKENS = ("property_identifier", "true", "false", "null", "undefined")
@@ -34,6 +34,7 @@ def other_tokens(shape: Shape, node: Node) -> Iterator[str]:
         is_declaring = node.parent and (node.parent.type.startswith(("variable", "public", "required", "jsx", "type_")))
         groups = [] if is_declaring and not node.is_named else [group for group in _CONFUSED if text in group]
         yield from dict.fromkeys(other for group in groups for other in group if other != text)
+        yield from ["="] * (text in ("||=", "??="))
     elif node.type == "regex":
         yield from other_patterns(node)
     elif node.type == "number" and (number := number_in(text)) is not None:
