@@ -5,7 +5,8 @@ import json
 import tempfile
 import time
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from benchmarks.found_faults import crosshost
 
 PROGRAMS = Path(__file__).with_name("fresh_ports.toml")
 PROJECTS = Path(__file__).with_name("projects")
+# Nothing is tuned on these, so that their score says what to expect of other code.
+HELD_OUT = Path(__file__).with_name("held_out")
 _CONFIG = """[tool.crosshost]
 hosts = ["node"]
 timeout = 2
@@ -44,15 +47,15 @@ def _planted(name: str, files: dict[str, str], file: str, right: str, wrong: str
     return Mistake(name, files | {file: files[file].replace(right, wrong)}, f"{file}:{line}")
 
 
-def in_projects() -> Iterator[Mistake]:
-    for file in sorted(PROJECTS.glob("*.toml")):
+def in_projects(folder: Path = PROJECTS) -> Iterator[Mistake]:
+    for file in sorted(folder.glob("*.toml")):
         project = tomllib.loads(file.read_text(encoding="utf-8"))
         for number, mistake in enumerate(project["mistakes"], 1):
             yield _planted(f"{file.stem}-{number}", project["files"], *mistake)
 
 
-def in_functions() -> Iterator[Mistake]:
-    for name, program in tomllib.loads(PROGRAMS.read_text(encoding="utf-8"))["programs"].items():
+def in_functions(file: Path = PROGRAMS) -> Iterator[Mistake]:
+    for name, program in tomllib.loads(file.read_text(encoding="utf-8"))["programs"].items():
         cases = [
             {"name": f"example-{at}", "commands": [args]} for at, args in enumerate(json.loads(program["examples"]))
         ]
@@ -66,7 +69,11 @@ def in_functions() -> Iterator[Mistake]:
             yield _planted(f"{name}-{number}", files, "port.js", right, wrong)
 
 
-SETS = {"functions": in_functions, "projects": in_projects}
+SETS: dict[str, Callable[[], Iterator[Mistake]]] = {
+    "functions": in_functions,
+    "projects": in_projects,
+    "held-out": lambda: chain(in_functions(HELD_OUT / "functions.toml"), in_projects(HELD_OUT / "projects")),
+}
 
 
 def attempt(mistake: Mistake, root: Path) -> tuple[Result, float]:

@@ -85,6 +85,28 @@ TABLE_PORT = """const OPERATIONS = new Map<string, (x: number, y: number) => num
 ]);
 export const f = (sign: string, a: number, b: number) => OPERATIONS.get(sign)!(a, b);
 """
+PILES = """
+    from itertools import accumulate
+
+    def f(piles):
+        sums = [list(accumulate(pile)) for pile in piles]
+        best = 0
+        for row in sums:
+            for at in range(len(row)):
+                best = max(best, row[at])
+        return best
+"""
+PILES_PORT = """export function f(piles: number[][]) {
+  const sums: any[] = piles.map(function (pile) {
+    return pile.reduce((a, b) => a + b, 0);
+  });
+  let best = 0;
+  for (const row of sums) {
+    for (let at = 0; at < row.length; at++) best = Math.max(best, row[at]);
+  }
+  return best;
+}
+"""
 GUARDED = """
     from pathlib import Path
 
@@ -104,6 +126,7 @@ def shop(tmp_path_factory):
     project.add("table", TABLE, TABLE_PORT, cases={"sum": [["+", 1, 2]], "share": [["/", -7, 2]]}, export="f")
     port = "export const f = (x: number) => (x === 3 ? 0 : x);\n"
     project.add("guarded", GUARDED, port, cases={"low": [[2], [3]], "high": [[9], [20]]}, export="f")
+    project.add("piles", PILES, PILES_PORT, cases={"two": [[[[1, 5, -2], [3, -1]]]], "none": [[[]]]}, export="f")
     project.write("keep.txt", "kept")
     project.record()
     return project, project.verify()
@@ -115,6 +138,17 @@ def test_the_patch_restores_the_port(shop, name):
     blame = shop[1].finding(name)["blame"]
     assert f"\n+{line}\n" in blame["patch"]
     assert blame["at"][0] == f"{name}.ts:{PORT.splitlines().index(line) + 1}"
+
+
+def test_an_added_statement_is_shown_beside_the_one_that_it_stands_for(shop):
+    blame = shop[1].finding("statement")["blame"]
+    assert (blame["why"], blame["reference"]["at"]) == ("a statement is missing before this line", "statement.py:14")
+
+
+def test_a_loop_that_the_port_has_is_not_called_missing(shop):
+    blame = shop[1].finding("piles")["blame"]
+    assert "without" not in blame["why"]
+    assert "piles.ts:3" in blame["at"]
 
 
 def test_with_no_patch_it_is_one_finding_that_says_what_is_missing(shop):

@@ -119,7 +119,8 @@ class Examiner:
         if holds(patch := search.patch_among(poll().edits(votes.ranked()), deadline)):
             return self._proved(inquiry, votes, first, patch, search.ruled_out(patch))
         imitation = next(map(poll().imitation_near, votes.ranked()), None)
-        return self._unproved(inquiry, votes, first, confirmed_at, imitation)
+        is_imitated = imitation and self.prover.are_imitated([first], imitation.overlay)[0]
+        return self._unproved(inquiry, votes, first, confirmed_at, imitation if is_imitated else None)
 
     def _proved(
         self, inquiry: Inquiry, votes: Votes, first: Failure, patch: Patch, ruled_out: frozenset[str]
@@ -173,7 +174,7 @@ class Examiner:
             if inquiry := self._inquire(shown):
                 parted_at = {suspect.number for suspect in inquiry.suspects if not suspect.is_the_end}
                 if not parted_at or any(self._tracer.statement_at(*line) in parted_at for line in verdict.lines[:3]):
-                    why = self._why(inquiry, verdict.lines[0])
+                    why = self._why(inquiry, verdict.lines[0], verdict.patch and verdict.patch.edit)
             if verdict.imitation and self.prover.are_imitated([shown], verdict.imitation.overlay)[0]:
                 why = _with_words(why or "", verdict.imitation)
         return None if why is None else replace(verdict.blame, why=why)
@@ -188,8 +189,10 @@ class Examiner:
     def _place(self, file: Path | str, line: int) -> str:
         return f"{os.path.relpath(file, self._suite.root.resolve())}:{line}"
 
-    def _why(self, inquiry: Inquiry, line: Line) -> str:
+    def _why(self, inquiry: Inquiry, line: Line, edit: Edit | None) -> str:
         """Words about a condition or a result would mislead beside another line."""
+        if edit and edit.beside:
+            return "a statement is missing before this line"
         number = self._tracer.statement_at(*line)
         own = [suspect.why for suspect in inquiry.suspects if suspect.number == number]
         return next(iter(own or [one.why for one in inquiry.suspects[:1] if not one.why.startswith("the ")]), "")
@@ -198,11 +201,12 @@ class Examiner:
         script, line = lines[0]
         number = self._tracer.statement_at(script, line)
         partner = None if number is None else self._tracer.partner(number)
+        partner = edit.model if edit and edit.beside else partner
         return Blame(
             at=tuple(self._place(one.file, at) for one, at in lines[:3]),
             confirmed=edit is not None,
             patch=unified_diff(script.file, self._suite.root, script.data, edited(script, [edit])) if edit else None,
-            why=self._why(inquiry, lines[0]),
+            why=self._why(inquiry, lines[0], edit),
             port=self._excerpt(str(script.file), line),
             reference=partner and self._excerpt(partner.file, partner.line),
         )

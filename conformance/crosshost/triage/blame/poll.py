@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain, islice, takewhile, zip_longest
 
@@ -26,6 +27,8 @@ from crosshost.values.stored import Json
 # The edits that vote run the failing cases for this many steps in all.
 _STEPS_FOR_VOTING = 25_000
 _SURE = 0.8
+# The share of variables with a namesake from which a port counts as a translation.
+_TRANSLATED = 0.5
 _LINES, _GAPS, _IMITATIONS_TESTED = 4, 6, 2
 _MADE_FOR_A_GAP, _TRIED_AT_A_GAP = 2000, 200
 
@@ -73,7 +76,8 @@ class Poll:
             votes.add_kin(self._kinship.lines(statement), 1)
         if not by_cause:
             tables = [statement for statement in self._tracer.reference if not statement.function]
-            self._imitations = self._panel.imitations([*inquiry.ran_in_python, *tables], deadline)
+            found = self._panel.imitations([*inquiry.ran_in_python, *tables], deadline)
+            self._imitations = [one for one in found if not self._drops_a_ported_statement(one, inquiry)]
         for edit, _, fit in self._imitations:
             votes.add_kin(self._kinship.lines(edit.statement), fit)
         each = (
@@ -87,6 +91,11 @@ class Poll:
         self._prover.begin_search()
         in_time = takewhile(lambda _: time.monotonic() < deadline and not self._prover.is_worn_out, trials)
         votes.add_trials(in_time, self._panel)
+
+    def _drops_a_ported_statement(self, imitation: Imitation, inquiry: Inquiry) -> bool:
+        """One that a translation plainly has isn't missing: a mistake elsewhere keeps it from working."""
+        edit = imitation.edit
+        return edit.is_whole and inquiry.likeness >= _TRANSLATED and bool(self._tracer.ports_of([edit.statement]))
 
     def _nearness(self, imitation: Imitation, line: Line) -> float:
         kin = self._kinship.lines(imitation.edit.statement)
@@ -115,9 +124,12 @@ class Poll:
         for editor in (Editor(entry, next(iter(partners), None)) for entry in entries):
             yield from chain(editor.other_tokens(), editor.slips())
         wanted = words_of(" ".join(statement.code for statement in partners))
+        whole = [one.edit.statement for one in self._imitations if one.edit.is_whole and one.fit == 1]
+        model = whole[0] if len(whole) == 1 else None
         for gap in islice(dict.fromkeys((*(gap for gap, _ in self._gaps[:2]), *_block_ends(entries))), _GAPS):
             edits = islice(insertions(gap, self._seen[gap.script]), _MADE_FOR_A_GAP)
-            yield from sorted(edits, key=lambda edit: -len(wanted & words_of(edit.changes[0].text)))[:_TRIED_AT_A_GAP]
+            ranked = sorted(edits, key=lambda edit: -len(wanted & words_of(edit.changes[0].text)))
+            yield from (replace(edit, model=model) for edit in ranked[:_TRIED_AT_A_GAP])
 
     @cached_property
     def _seen(self) -> dict[Script, dict[str, list[Json]]]:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -15,7 +15,7 @@ from crosshost.suite.case import Case
 from crosshost.suite.model import Suite
 from crosshost.suite.statement import Statement, plain_name
 from crosshost.toolchain.probes.statements import PortStatement, StatementRewriter
-from crosshost.toolchain.probes.syntax import Script
+from crosshost.toolchain.probes.syntax import Script, walk
 from crosshost.triage.blame.alignment import is_a_copy, pair_statements
 from crosshost.triage.blame.contrast import contrast
 from crosshost.triage.blame.lockstep import Lockstep, Parting, Run
@@ -171,6 +171,8 @@ class Tracer:
             agreeing_runs = [other[:2] for other in others if other]
             suspects[2:2] = islice(self._feeding(suspects[0], python, port, agreeing_runs), 1)
         ran = list(dict.fromkeys(reversed(port.order)))
+        for at, suspect in reversed(list(enumerate(suspects[:2], 1))):
+            suspects[at:at] = islice(self._in_callbacks(suspect, ran), 1)
         # Lines that only the failing case reaches are tried before the others.
         shared = Counter(number for other in others if other for number in other[1].visits if other[1].visits[number])
         unique = list({suspect.number: suspect for suspect in reversed(suspects)}.values())
@@ -185,6 +187,13 @@ class Tracer:
         by_itself = reference_raises and python.is_whole and not has_raise
         theirs = [self._python[number] for number in dict.fromkeys(reversed(python.order))]
         return Inquiry(ranked, ran, theirs, list(self._unported(python)), python.is_whole, likeness, kinds, by_itself)
+
+    def _in_callbacks(self, suspect: Suspect, ran: Sequence[int]) -> Iterator[Suspect]:
+        """The `return`s of its callbacks. Python has all that in one statement, so these have no partner."""
+        outer = self.statements[suspect.number]
+        within = {node for part in outer.parts for node in walk(part) if node.type == "return_statement"} - {outer.node}
+        numbers = (number for number in ran if self.statements[number].node in within)
+        return (replace(suspect, number=number, line=self._port[number].line) for number in numbers)
 
     def _feeding(
         self, suspect: Suspect, python: Run, port: Run, agreeing: Sequence[tuple[Run, Run]]

@@ -292,7 +292,7 @@ class Editor:
             blocks = (node.parent, field(node, "body") or field(node, "consequence"))
             gaps = (gap for block in blocks if block and block.type in BLOCKS for gap in gaps_in(self._script, block))
             yield from (
-                gap.filled(code)
+                replace(gap.filled(code), model=statement)
                 for gap in gaps
                 if gap.after == node or (gap.block != node.parent and not gap.after.is_named)
             )

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from crosshost.errors import InputError
+from crosshost.suite.statement import Statement
 from crosshost.toolchain.probes.syntax import Script, field, line_of, text_of
 from crosshost.triage.edits.remedies import Remedy
 
@@ -41,6 +42,8 @@ class Edit:
     departs: bool = False
     # For a statement that it adds: the lines beside it, where it might stand as well.
     beside: tuple[int, ...] = ()
+    # And the reference's statement that it stands for, if that is known.
+    model: Statement | None = None
 
     @classmethod
     def of(cls, script: Script, replacements: Iterable[tuple[Node, str]], remedy: Remedy | None = None) -> "Edit":
