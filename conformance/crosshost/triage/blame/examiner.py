@@ -30,6 +30,7 @@ _AGREEING_CASES = 4
 _EXCERPT_LINES = 3
 _SECOND_LOOKS, _ALIKE = 6, 0.5
 _SECONDS_FOR_A_TRIAL = 2
+_MISSING = "a statement is missing before this line"
 
 
 @dataclass(frozen=True)
@@ -167,14 +168,14 @@ class Examiner:
     def blame_for(self, verdict: Verdict, shown: Failure) -> Blame | None:
         """The same lines and patch, with the values of another case. None if that case points elsewhere."""
         assert verdict.blame
-        if shown is verdict.examined:
+        if shown is verdict.examined or verdict.blame.why == _MISSING:
             return verdict.blame
         why = None
         with suppress(CrosshostError):
             if inquiry := self._inquire(shown):
                 parted_at = {suspect.number for suspect in inquiry.suspects if not suspect.is_the_end}
                 if not parted_at or any(self._tracer.statement_at(*line) in parted_at for line in verdict.lines[:3]):
-                    why = self._why(inquiry, verdict.lines[0], verdict.patch and verdict.patch.edit)
+                    why = self._why(inquiry, verdict.lines[0])
             if verdict.imitation and self.prover.are_imitated([shown], verdict.imitation.overlay)[0]:
                 why = _with_words(why or "", verdict.imitation)
         return None if why is None else replace(verdict.blame, why=why)
@@ -189,10 +190,8 @@ class Examiner:
     def _place(self, file: Path | str, line: int) -> str:
         return f"{os.path.relpath(file, self._suite.root.resolve())}:{line}"
 
-    def _why(self, inquiry: Inquiry, line: Line, edit: Edit | None) -> str:
+    def _why(self, inquiry: Inquiry, line: Line) -> str:
         """Words about a condition or a result would mislead beside another line."""
-        if edit and edit.beside:
-            return "a statement is missing before this line"
         number = self._tracer.statement_at(*line)
         own = [suspect.why for suspect in inquiry.suspects if suspect.number == number]
         return next(iter(own or [one.why for one in inquiry.suspects[:1] if not one.why.startswith("the ")]), "")
@@ -201,12 +200,14 @@ class Examiner:
         script, line = lines[0]
         number = self._tracer.statement_at(script, line)
         partner = None if number is None else self._tracer.partner(number)
-        partner = edit.model if edit and edit.beside else partner
+        why = self._why(inquiry, lines[0])
+        if edit and edit.beside:
+            partner, why = edit.model, _MISSING
         return Blame(
             at=tuple(self._place(one.file, at) for one, at in lines[:3]),
             confirmed=edit is not None,
             patch=unified_diff(script.file, self._suite.root, script.data, edited(script, [edit])) if edit else None,
-            why=self._why(inquiry, lines[0], edit),
+            why=why,
             port=self._excerpt(str(script.file), line),
             reference=partner and self._excerpt(partner.file, partner.line),
         )

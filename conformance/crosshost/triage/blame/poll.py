@@ -76,8 +76,11 @@ class Poll:
             votes.add_kin(self._kinship.lines(statement), 1)
         if not by_cause:
             tables = [statement for statement in self._tracer.reference if not statement.function]
-            found = self._panel.imitations([*inquiry.ran_in_python, *tables], deadline)
-            self._imitations = [one for one in found if not self._drops_a_ported_statement(one, inquiry)]
+            for imitation in self._panel.imitations([*inquiry.ran_in_python, *tables], deadline):
+                if ported := self._ports_of_the_dropped(imitation, inquiry):
+                    votes.add_partners(ported)
+                else:
+                    self._imitations.append(imitation)
         for edit, _, fit in self._imitations:
             votes.add_kin(self._kinship.lines(edit.statement), fit)
         each = (
@@ -92,10 +95,10 @@ class Poll:
         in_time = takewhile(lambda _: time.monotonic() < deadline and not self._prover.is_worn_out, trials)
         votes.add_trials(in_time, self._panel)
 
-    def _drops_a_ported_statement(self, imitation: Imitation, inquiry: Inquiry) -> bool:
-        """One that a translation plainly has isn't missing: a mistake elsewhere keeps it from working."""
+    def _ports_of_the_dropped(self, imitation: Imitation, inquiry: Inquiry) -> list[int]:
+        """A statement that a translation plainly has isn't missing. It is there, and does nothing."""
         edit = imitation.edit
-        return edit.is_whole and inquiry.likeness >= _TRANSLATED and bool(self._tracer.ports_of([edit.statement]))
+        return self._tracer.ports_of([edit.statement]) if edit.is_whole and inquiry.likeness >= _TRANSLATED else []
 
     def _nearness(self, imitation: Imitation, line: Line) -> float:
         kin = self._kinship.lines(imitation.edit.statement)
