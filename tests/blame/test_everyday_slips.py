@@ -154,6 +154,31 @@ PORTS = {
         "a > 3 && b > 50",
         None,
     ),
+    "result_dropped": (
+        "def f(parts):\n    return '-'.join(parts + ['end'])\n",
+        'export function f(words: string[]) {\nlet all = [...words];\nall.concat("end");\nreturn all.join("-");\n}\n',
+        [[["a", "b"]], [["c"]]],
+        3,
+        'all = all.concat("end")',
+        None,
+    ),
+    "no_zero": (
+        "def f(total):\n    return '%d:%02d' % divmod(abs(total), 60)\n",
+        "export function f(time: number) {\nconst hours = Math.floor(Math.abs(time) / 60);\n"
+        "const rest = String(Math.abs(time) % 60);\nreturn `${hours}:${rest}`;\n}\n",
+        [[65], [135]],
+        3,
+        '.padStart(2, "0")',
+        None,
+    ),
+    "pair_swapped": (
+        "def f(items):\n    return list(enumerate(items))\n",
+        "export function f(all: string[]) {\nreturn all.map((one, at) => [one, at]);\n}\n",
+        [[["a", "b"]], [["c"]]],
+        2,
+        "[at, one]",
+        "reordered",
+    ),
     "way_of_its_own": (
         "def f(text, width):\n    if len(text) > width:\n        return text[: width - 1] + '~'\n"
         "    spare = width - len(text)\n    return text + ' ' * spare\n",

@@ -127,6 +127,8 @@ class Examiner:
         self, inquiry: Inquiry, votes: Votes, first: Failure, patch: Patch, ruled_out: frozenset[str]
     ) -> Verdict:
         edit = patch.edit
+        if (number := self._tracer.statement_at(edit.script, edit.lines[0])) is not None:
+            votes.add_neighbours(number)
         lines = list(dict.fromkeys([*((edit.script, line) for line in (*edit.lines, *edit.beside)), *votes.ranked()]))
         self._solved.append(
             Verdict(self._blame(inquiry, lines, edit), lines, first, patch, self._cause(edit), ruled_out)

@@ -21,7 +21,7 @@ from crosshost.triage.blame.votes import Votes, reached_only_in
 from crosshost.triage.edits.candidates import Editor
 from crosshost.triage.edits.edit import Edit
 from crosshost.triage.edits.gaps import BLOCKS, Gap, gaps_in
-from crosshost.triage.edits.insertions import insertions
+from crosshost.triage.edits.insertions import forgotten_calls, insertions
 from crosshost.values.stored import Json
 
 # The edits that vote run the failing cases for this many steps in all.
@@ -76,11 +76,12 @@ class Poll:
             votes.add_kin(self._kinship.lines(statement), 1)
         if not by_cause:
             tables = [statement for statement in self._tracer.reference if not statement.function]
-            for imitation in self._panel.imitations([*inquiry.ran_in_python, *tables], deadline):
-                if ported := self._ports_of_the_dropped(imitation, inquiry):
-                    votes.add_partners(ported)
-                else:
-                    self._imitations.append(imitation)
+            found = self._panel.imitations([*inquiry.ran_in_python, *tables], deadline)
+            ported = [self._ports_of_the_dropped(one, inquiry) for one in found]
+            self._imitations = [one for one, numbers in zip(found, ported, strict=True) if not numbers]
+            idle = list(chain.from_iterable(ported))
+            # Several idle statements point at what feeds them all.
+            votes.add_partners(idle if len(idle) == 1 else ())
         for edit, _, fit in self._imitations:
             votes.add_kin(self._kinship.lines(edit.statement), fit)
         each = (
@@ -129,10 +130,14 @@ class Poll:
         wanted = words_of(" ".join(statement.code for statement in partners))
         whole = [one.edit.statement for one in self._imitations if one.edit.is_whole and one.fit == 1]
         model = whole[0] if len(whole) == 1 else None
-        for gap in islice(dict.fromkeys((*(gap for gap, _ in self._gaps[:2]), *_block_ends(entries))), _GAPS):
+        gaps = list(_gaps_around(entries))
+        # A forgotten statement mostly belongs at the end of a block.
+        ends = (gap for gap in gaps if gap.is_last)
+        for gap in islice(dict.fromkeys((*(gap for gap, _ in self._gaps[:2]), *ends)), _GAPS):
             edits = islice(insertions(gap, self._seen[gap.script]), _MADE_FOR_A_GAP)
             ranked = sorted(edits, key=lambda edit: -len(wanted & words_of(edit.changes[0].text)))
             yield from (replace(edit, model=model) for edit in ranked[:_TRIED_AT_A_GAP])
+        yield from (edit for gap in reversed(gaps) for edit in forgotten_calls(gap))
 
     @cached_property
     def _seen(self) -> dict[Script, dict[str, list[Json]]]:
@@ -143,9 +148,8 @@ class Poll:
         return seen
 
 
-def _block_ends(entries: Sequence[PortStatement]) -> Iterator[Gap]:
-    """In the functions of these statements. A forgotten statement mostly belongs at such an end."""
+def _gaps_around(entries: Sequence[PortStatement]) -> Iterator[Gap]:
+    """In the functions of these statements."""
     functions = {function: entry.script for entry in entries if (function := enclosing_function(entry.node))}
     for function, script in functions.items():
-        gaps = (gap for node in walk(function) if node.type in BLOCKS for gap in gaps_in(script, node))
-        yield from (gap for gap in gaps if gap.is_last)
+        yield from (gap for node in walk(function) if node.type in BLOCKS for gap in gaps_in(script, node))

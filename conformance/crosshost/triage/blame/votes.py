@@ -8,13 +8,22 @@ from collections.abc import Iterable, Sequence
 from crosshost.suite.model import Suite
 from crosshost.toolchain.probes.statements import PortStatement
 from crosshost.triage.blame.lockstep import Run
+from crosshost.triage.blame.neighbours import neighbours
 from crosshost.triage.blame.panel import Panel
 from crosshost.triage.blame.suspects import Line, Suspect
 from crosshost.triage.edits.edit import Edit
 from crosshost.triage.edits.gaps import Gap
 
 # Fitted to the mistakes that got no patch in the tuning sets of docs/blame.md.
-_WEIGHTS = {"lockstep": 4.3, "end": 0.1, "mends alone": 3.4, "reached": 1.3, "moves": 1.0, "cause": 2.1}
+_WEIGHTS = {
+    "lockstep": 4.3,
+    "end": 0.1,
+    "mends alone": 3.4,
+    "reached": 1.3,
+    "moves": 1.0,
+    "cause": 2.1,
+    "neighbour": 2.0,
+}
 # These count as far as the lockstep is unsure.
 _FALLBACK_WEIGHTS = {"missing": 4.7, "reads alike": 2.3, "runs alike": 2.2, "mends": 1.3}
 # Every method is drawn to a line that only hands the wrong result on, or tests it.
@@ -51,6 +60,11 @@ class Votes:
     def add_partners(self, numbers: Iterable[int]) -> None:
         for number in numbers:
             self._for_statement("cause", number, 1)
+
+    def add_neighbours(self, number: int) -> None:
+        """Of a patched statement. The patch may only make up for a mistake in one of them."""
+        for rank, entry in enumerate(neighbours(self._statements[number], self._statements)[:2]):
+            self._vote("neighbour", (entry.script, entry.statement.line), 1 - rank / 5)
 
     def add_ways(self, failing: Sequence[tuple[Run, Run]], agreeing: Sequence[tuple[Run, Run]]) -> None:
         for number, share in reached_only_in(failing, agreeing).items():

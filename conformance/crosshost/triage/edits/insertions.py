@@ -101,6 +101,29 @@ def _statements(place: _Place, others: Sequence[_Place]) -> Iterator[str]:
         yield from (form.format(place.code, other.code) for other in alike for form in with_value)
 
 
+def _calls(gap: Gap) -> Iterator[str]:
+    """Of the class's other methods. A parameter takes its namesake or, if it is the only one, any variable."""
+    method = gap.block
+    while method.parent and method.parent.type != "class_body":
+        method = method.parent
+    variables = [name for name, *_ in _visible(gap) if "." not in name][:_OPERANDS]
+    for other in method.parent.named_children if method.parent else ():
+        name = text_of(field(other, "name"))
+        is_plain = other.type == "method_definition" and not {"get", "set", "static"} & {
+            one.type for one in other.children
+        }
+        if is_plain and other != method and name != "constructor":
+            parameters = [parameter for parameter, _ in _declared(other)]
+            if set(parameters) <= set(variables):
+                yield f"this.{name}({', '.join(parameters)});"
+            elif len(parameters) == 1:
+                yield from (f"this.{name}({variable});" for variable in variables)
+
+
+def forgotten_calls(gap: Gap) -> Iterator[Edit]:
+    return (replace(gap.filled(code), is_a_guess=True) for code in _calls(gap))
+
+
 def insertions(gap: Gap, seen: Mapping[str, Sequence[Json]]) -> Iterator[Edit]:
     """`seen` holds the values that the variables of the gap's file were seen to have."""
     places = [place for place in _places(gap, seen) if place.kinds]

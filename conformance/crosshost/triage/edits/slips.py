@@ -1,5 +1,6 @@
 """Plain slips: another operator, one too many, the wrong variable, a call that is missing or shouldn't be there."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
@@ -24,6 +25,8 @@ _CONFUSED = [
 ]
 _TOKENS = ("property_identifier", "true", "false", "null", "undefined")
 _GIVE_LISTS = ("slice", "split", "filter", "map", "concat", "from", "keys", "values", "sort")
+_PLACE = re.compile(r"(?!this$)[a-z_$][\w$]*(\.#?[\w$]+)*")
+_LONGEST_TUPLE = 4
 _TAKE_VALUES = ("arguments", "return_statement")
 _NUMERIC = ("identifier", "member_expression", "binary_expression", "subscript_expression", "call_expression")
 
@@ -52,6 +55,10 @@ def other_patterns(regex: Node) -> Iterator[str]:
     yield from (f"/{pattern}/{''.join(sorted(set(flags) ^ {flag}))}" for flag in toggled)
 
 
+def _swaps(parts: Sequence[str]) -> Iterator[list[str]]:
+    return ([*parts[:at], parts[at + 1], parts[at], *parts[at + 2 :]] for at in range(len(parts) - 1))
+
+
 def other_shapes(shape: Shape, node: Node) -> Iterator[str]:
     text, parent = text_of(node), node.parent
     if not parent:
@@ -60,6 +67,7 @@ def other_shapes(shape: Shape, node: Node) -> Iterator[str]:
     is_used = node in (field(parent, name) for name in ("index", "right", "value")) or parent.type in _TAKE_VALUES
     if node.type in _NUMERIC and is_used:
         yield from (f"{text} + 1", f"{text} - 1", f"Math.floor({text})", f"Number({text})", f"Math.abs({text})")
+        yield from [f"Math.sign({text})"] * (parent.type == "return_statement")
     if parent.type == "parenthesized_expression" and parent.parent and parent == field(parent.parent, "condition"):
         yield f"!{grouped(text)}"
     match shape:
@@ -73,9 +81,7 @@ def other_shapes(shape: Shape, node: Node) -> Iterator[str]:
             prefix = f"{owner}." if owner else ""
             yield from [owner] * (owner not in ("", "Math", "this") and parent.type != "expression_statement")
             yield from arguments if owner in ("", "Math") else ()
-            for at in range(len(arguments) - 1):
-                swapped = [*arguments[:at], arguments[at + 1], arguments[at], *arguments[at + 2 :]]
-                yield f"{prefix}{name}({', '.join(swapped)})"
+            yield from (f"{prefix}{name}({', '.join(swapped)})" for swapped in _swaps(arguments))
             if len(arguments) == 1 and owner not in ("", "Math", "this"):
                 yield f"{grouped(arguments[0])}.{name}({owner})"
             if name in _GIVE_LISTS and parent.type != "expression_statement":
@@ -94,6 +100,11 @@ def other_shapes(shape: Shape, node: Node) -> Iterator[str]:
                 yield f"[...{owner}].{name}({', '.join(arguments)})"
             if name == "splice" and len(arguments) == 1:
                 yield f"{prefix}splice({arguments[0]}, 1)"
+            if name in ("String", "toString"):
+                yield f'{text}.padStart(2, "0")'
+            # Its result may have been meant to replace what it was made from.
+            if parent.type == "expression_statement":
+                yield from (f"{place} = {text}" for place in (owner, *arguments) if _PLACE.fullmatch(place))
         case Other("update_expression", _) if is_used:
             yield text[2:] + text[:2] if text[0] in "+-" else text[-2:] + text[:-2]
         case Other("unary_expression", _) if text[0] in "!-":
@@ -110,6 +121,9 @@ def other_shapes(shape: Shape, node: Node) -> Iterator[str]:
         case Other("object" | "array", _) if [child.type for child in node.named_children] == ["spread_element"]:
             copied = text_of(node.named_children[0]).removeprefix("...")
             yield from (copied, f"structuredClone({copied})", *[f"[...new Set({copied})]"] * (node.type == "array"))
+        case Other("array", _) if len(node.named_children) <= _LONGEST_TUPLE:
+            parts = [text_of(child) for child in node.named_children if child.type != "comment"]
+            yield from (f"[{', '.join(swapped)}]" for swapped in _swaps(parts))
         case Member(items, "length") if not is_target:
             yield f"new Set({items}).size"
 

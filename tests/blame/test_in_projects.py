@@ -1,6 +1,7 @@
-"""Mistakes for which a wrong edit comes first: it mends some of the failures and breaks nothing, or only covers up."""
+"""Mistakes from the benchmark, most of which tempt a wrong edit: one that mends some failures, or only covers up."""
 
 import json
+import re
 
 import pytest
 
@@ -13,6 +14,7 @@ RIGHT_LINES = {
     "kitchen-2": "return source.dry ? divide(base, density) : multiply(base, density);",
     "editor-4": "return source.slice(0, at) + after + source.slice(at + before.length);",
     "editor-9": "this.cursor = step.caret;",
+    "checks-10": "return Math.sign(gap ?? 0);",
     "editor-10": "this.#onDisk = this.text;",
 }
 
@@ -25,3 +27,14 @@ def test_it_is_one_finding_whose_patch_restores_the_line(tmp_path, name):
     pairs = zip(before.decode().splitlines(), after.decode().splitlines(), strict=True)
     assert [new.strip() for old, new in pairs if old != new] == [RIGHT_LINES[name]]
     assert finding["cause"] is None
+
+
+def test_a_forgotten_call_of_a_helper_is_put_back(tmp_path):
+    result, _ = attempt(MISTAKES["permissions-7"], tmp_path)
+    assert result.patched
+    assert re.search(r"\+ +this\.(#drop|revoke)\(team, folder\);", (tmp_path / "report.json").read_text())
+
+
+def test_beside_a_patch_that_makes_up_for_a_mistake_the_line_that_feeds_it_is_named(tmp_path):
+    result, _ = attempt(MISTAKES["busfares-1"], tmp_path)
+    assert result.among_three

@@ -1,0 +1,38 @@
+"""The statements that hand a value to one statement, or take one from it. A patch may be one step from the mistake."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from tree_sitter import Node
+
+from crosshost.toolchain.probes.statements import PortStatement
+from crosshost.toolchain.probes.syntax import enclosing_function
+
+
+def _outermost_function(node: Node) -> Node | None:
+    function = enclosing_function(node)
+    return function and (_outermost_function(function) or function)
+
+
+def _written(entry: PortStatement) -> set[str]:
+    """`queue.push(x)` and `row[i] = x` change the first variable that they name."""
+    statement = entry.statement
+    return {*statement.assigned, *statement.variables[: entry.node.type == "expression_statement"]}
+
+
+def neighbours(own: PortStatement, statements: Sequence[PortStatement]) -> list[PortStatement]:
+    """Within its function. The fewer statements share the variable, and the nearer they are, the earlier they come."""
+    function = _outermost_function(own.node)
+    others = [
+        entry
+        for entry in statements
+        if entry.script is own.script and entry.statement.kind != "entry" and entry.statement.line != own.statement.line
+        if _outermost_function(entry.node) == function
+    ]
+    uses = Counter(name for entry in others for name in entry.statement.variables)
+
+    def distance(entry: PortStatement) -> float:
+        links = _written(own) & {*entry.statement.variables} | _written(entry) & {*own.statement.variables}
+        return min((uses[name] + abs(entry.statement.line - own.statement.line) for name in links), default=0)
+
+    return sorted(filter(distance, others), key=distance)
