@@ -21,6 +21,20 @@ export function f(amount: Decimal, days: number) {
 }
 """
 AMOUNTS = {"a": [[{"#decimal": "100"}, 30]], "b": [[{"#decimal": "7.25"}, 4]]}
+BOTH = """
+    from decimal import Decimal
+
+    def f(amount: Decimal, is_daily: bool) -> Decimal:
+        if is_daily:
+            return amount / 365
+        return amount.quantize(Decimal("0.01"))
+"""
+BOTH_PORT = """import Decimal from "decimal.js";
+export function f(amount: Decimal, isDaily: boolean) {
+  if (isDaily) return amount.div(365);
+  return amount.toDecimalPlaces(2);
+}
+"""
 TYPES = 'types = { Decimal = "decimal.js" }'
 
 
@@ -37,6 +51,8 @@ def run(tmp_path_factory):
     port = "export function f(a: number, b: number) {\nconst share = a * (1 / b);\nreturn share * 3;\n}\n"
     calls = {f"n{a}": [[a + 0.1, 7.3]] for a in range(1, 12)}
     project.add("noise", python, port, cases=calls, export="f")
+    calls = {text: [[{"#decimal": text}, text == "100"]] for text in ("0.125", "2.345", "7.005", "1.5", "100")}
+    project.add("both", BOTH, BOTH_PORT, cases=calls, export="f", settings=TYPES)
     project.record()
     return project.verify()
 
@@ -50,6 +66,10 @@ def test_the_precision_of_decimal_js_is_patched(run, suite, line):
 
 def test_a_new_setting_follows_the_last_import(run):
     assert ' import { YEAR } from "./year";\n' in run.finding("unset")["blame"]["patch"].partition("+Decimal")[0]
+
+
+def test_a_setting_that_covers_up_a_patched_fault_leaves_it_its_finding(run):
+    assert {finding["blame"]["at"][0] for finding in run.findings("both")} == {"both.ts:1", "both.ts:4"}
 
 
 def test_without_a_patch_no_line_is_guessed(run):

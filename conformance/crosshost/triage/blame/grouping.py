@@ -142,20 +142,19 @@ class _Sorting:
 
         def is_a_rival(other: _Patched) -> bool:
             edits = ours, theirs = patch.edit, other.patch.edit
-            if (
-                ours.remedy
-                or theirs.remedy
-                or ours.script is not theirs.script
-                or {*ours.lines}.isdisjoint(theirs.lines)
-            ):
+            share_a_line = ours.script is theirs.script and not {*ours.lines}.isdisjoint(theirs.lines)
+            if ours.remedy or theirs.remedy or not share_a_line or self._replaces(patch, other):
                 return False
             both, prover = self._examiner.trials.port_with(edits), self._examiner.prover
             mends_both = both and all(prover.mending([failure, *other.own]).mended_by(both))
             return not (both and mends_both) or bool(prover.score(both, ()).broken)
 
-        return [other for other in self._patched if not self._replaces(patch, other) and is_a_rival(other)]
+        return list(filter(is_a_rival, self._patched))
 
     def _replaces(self, patch: Patch, other: _Patched) -> bool:
+        """A setting or a default may cover up another fault, which is still one of its own."""
+        if (remedy := patch.edit.remedy) and (remedy.sign or remedy.may_hide):
+            return False
         parts = (other.own[:1], other.own[1:])
         return all(all(self._examiner.prover.mending(part).mended_by(patch.port)) for part in parts if part)
 
