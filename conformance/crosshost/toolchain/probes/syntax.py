@@ -89,6 +89,11 @@ def enclosing_function(node: Node) -> Node | None:
     return at
 
 
+def outermost_function(node: Node) -> Node | None:
+    function = enclosing_function(node)
+    return function and (outermost_function(function) or function)
+
+
 def function_name(function: Node) -> str:
     """Its own, or that of the variable or property that it is given to."""
     parent = function.parent

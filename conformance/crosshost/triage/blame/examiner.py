@@ -28,7 +28,7 @@ from crosshost.triage.edits.edit import Edit, edited, unified_diff
 
 _AGREEING_CASES = 4
 _EXCERPT_LINES = 3
-_SECOND_LOOKS, _ALIKE = 6, 0.5
+_SECOND_LOOKS = 6
 _SECONDS_FOR_A_TRIAL = 2
 _MISSING = "a statement is missing before this line"
 
@@ -160,7 +160,7 @@ class Examiner:
         known = self._tracer.statement_at(*first.lines[0]) if first.lines else None
         for failure in failures[:: len(failures) // _SECOND_LOOKS + 1]:
             inquiry = self._inquire(failure) if failure.kind == "divergence" else None
-            if not inquiry or inquiry.likeness < _ALIKE or time.monotonic() > self._session.deadline:
+            if not inquiry or not inquiry.is_a_translation or time.monotonic() > self._session.deadline:
                 break
             if inquiry.suspects and not inquiry.suspects[0].is_the_end and inquiry.suspects[0].number != known:
                 verdict = self.examine([failure], with_edits=True, briefly=True)

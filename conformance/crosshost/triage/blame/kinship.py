@@ -12,10 +12,9 @@ from functools import cached_property
 from tree_sitter import Node
 
 from crosshost.suite.statement import Statement
-from crosshost.toolchain.probes.syntax import walk
 from crosshost.triage.blame.lockstep import Run
 from crosshost.triage.blame.suspects import Line, Tracer
-from crosshost.triage.edits.gaps import BLOCKS, Gap, gaps_in
+from crosshost.triage.edits.gaps import Gap, gaps_within
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+(?:\.\d+)?|[-+*/%<>=!&|?]+")
 _STEM = 4
@@ -103,7 +102,7 @@ class Kinship:
         """Each with a statement of its function, and the steps in which it was passed."""
         found = []
         for script in dict.fromkeys(entry.script for entry in self._port):
-            for gap in (gap for node in walk(script.root) if node.type in BLOCKS for gap in gaps_in(script, node)):
+            for gap in gaps_within(script, script.root):
                 holder = gap.block.parent
                 is_else = holder is not None and holder.type == "else_clause"
                 if (number := self._numbers.get(gap.before, self._numbers.get(gap.after))) is not None:

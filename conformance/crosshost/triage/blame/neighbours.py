@@ -3,15 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from tree_sitter import Node
-
 from crosshost.toolchain.probes.statements import PortStatement
-from crosshost.toolchain.probes.syntax import enclosing_function
-
-
-def _outermost_function(node: Node) -> Node | None:
-    function = enclosing_function(node)
-    return function and (_outermost_function(function) or function)
+from crosshost.toolchain.probes.syntax import outermost_function
 
 
 def _written(entry: PortStatement) -> set[str]:
@@ -22,12 +15,12 @@ def _written(entry: PortStatement) -> set[str]:
 
 def neighbours(own: PortStatement, statements: Sequence[PortStatement]) -> list[PortStatement]:
     """Within its function. The fewer statements share the variable, and the nearer they are, the earlier they come."""
-    function = _outermost_function(own.node)
+    function = outermost_function(own.node)
     others = [
         entry
         for entry in statements
         if entry.script is own.script and entry.statement.kind != "entry" and entry.statement.line != own.statement.line
-        if _outermost_function(entry.node) == function
+        if outermost_function(entry.node) == function
     ]
     uses = Counter(name for entry in others for name in entry.statement.variables)
 

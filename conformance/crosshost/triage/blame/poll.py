@@ -9,7 +9,7 @@ from itertools import chain, islice, takewhile, zip_longest
 
 from crosshost.check.failure import Failure
 from crosshost.toolchain.probes.statements import PortStatement
-from crosshost.toolchain.probes.syntax import Script, enclosing_function, walk
+from crosshost.toolchain.probes.syntax import Script, enclosing_function
 from crosshost.triage.blame.counterparts import stray_shares
 from crosshost.triage.blame.kinship import Kinship, words_of
 from crosshost.triage.blame.lockstep import Run
@@ -20,15 +20,13 @@ from crosshost.triage.blame.suspects import Inquiry, Line, Tracer
 from crosshost.triage.blame.votes import Votes, reached_only_in
 from crosshost.triage.edits.candidates import Editor
 from crosshost.triage.edits.edit import Edit
-from crosshost.triage.edits.gaps import BLOCKS, Gap, gaps_in
+from crosshost.triage.edits.gaps import Gap, gaps_within
 from crosshost.triage.edits.insertions import forgotten_calls, insertions
 from crosshost.values.stored import Json
 
 # The edits that vote run the failing cases for this many steps in all.
 _STEPS_FOR_VOTING = 25_000
 _SURE = 0.8
-# The share of variables with a namesake from which a port counts as a translation.
-_TRANSLATED = 0.5
 _LINES, _GAPS, _IMITATIONS_TESTED = 4, 6, 2
 _MADE_FOR_A_GAP, _TRIED_AT_A_GAP = 2000, 200
 
@@ -99,7 +97,7 @@ class Poll:
     def _ports_of_the_dropped(self, imitation: Imitation, inquiry: Inquiry) -> list[int]:
         """A statement that a translation plainly has isn't missing. It is there, and does nothing."""
         edit = imitation.edit
-        return self._tracer.ports_of([edit.statement]) if edit.is_whole and inquiry.likeness >= _TRANSLATED else []
+        return self._tracer.ports_of([edit.statement]) if edit.is_whole and inquiry.is_a_translation else []
 
     def _nearness(self, imitation: Imitation, line: Line) -> float:
         kin = self._kinship.lines(imitation.edit.statement)
@@ -152,4 +150,4 @@ def _gaps_around(entries: Sequence[PortStatement]) -> Iterator[Gap]:
     """In the functions of these statements."""
     functions = {function: entry.script for entry in entries if (function := enclosing_function(entry.node))}
     for function, script in functions.items():
-        yield from (gap for node in walk(function) if node.type in BLOCKS for gap in gaps_in(script, node))
+        yield from gaps_within(script, function)

@@ -52,7 +52,7 @@ class Score:
     broken: int = 0
     # Those of the changed cases whose failing step now throws.
     throwing: int = 0
-    # The verbs of the commands at which those two kinds fail.
+    # The verbs of the commands at which the same and the changed ones fail.
     still_failing: tuple[Hashable, ...] = ()
     # The same for those of the mended cases that fail at a later step.
     failing_later: tuple[Hashable, ...] = ()

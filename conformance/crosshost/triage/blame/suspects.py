@@ -27,6 +27,8 @@ from crosshost.worker.messages import ListStatements
 # An error of these kinds is the fault of the line that throws it, whatever came before.
 _OWN_FAULT = re.compile(r" throws ReferenceError|Assignment to constant")
 _PARTINGS = 4
+# The share of variables with a namesake from which a port counts as a translation.
+_TRANSLATED = 0.5
 
 Line = tuple[Script, int]
 
@@ -57,6 +59,10 @@ class Inquiry:
     kinds: Mapping[str, set[str]]
     # Whether the reference raises with no `raise` of its own, as when a library refuses a value.
     raises_by_itself: bool
+
+    @property
+    def is_a_translation(self) -> bool:
+        return self.likeness >= _TRANSLATED
 
     @property
     def is_certain(self) -> bool:

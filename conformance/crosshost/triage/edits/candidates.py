@@ -11,7 +11,15 @@ from tree_sitter import Node
 
 from crosshost.suite.statement import Statement
 from crosshost.toolchain.probes.statements import PortStatement, is_assigned
-from crosshost.toolchain.probes.syntax import Script, enclosing_function, field, line_of, text_of, walk
+from crosshost.toolchain.probes.syntax import (
+    Script,
+    enclosing_function,
+    field,
+    line_of,
+    outermost_function,
+    text_of,
+    walk,
+)
 from crosshost.triage.edits.edit import Change, Edit
 from crosshost.triage.edits.gaps import BLOCKS, gaps_in, is_in_a_block
 from crosshost.triage.edits.idioms import idioms, in_javascript
@@ -225,9 +233,7 @@ class Editor:
 
     @cached_property
     def _lacking(self) -> list[Compound]:
-        outermost = self._function
-        while outer := enclosing_function(outermost):
-            outermost = outer
+        outermost = outermost_function(self._function) or self._function
         return lacking(text_of(outermost), self._translator, self._reference)
 
     def missing_operations(self) -> Iterator[Edit]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from crosshost.toolchain.probes.syntax import Script, line_of, text_of
+from crosshost.toolchain.probes.syntax import Script, line_of, text_of, walk
 from crosshost.triage.edits.edit import Change, Edit
 
 BLOCKS = ("statement_block", "switch_case")
@@ -59,3 +59,8 @@ def gaps_in(script: Script, block: Node) -> Iterator[Gap]:
     for after, before in zip(children[opening:], [*children[opening + 1 :], None], strict=False):
         if after.type not in _LEAVING:
             yield Gap(script, block, after, before)
+
+
+def gaps_within(script: Script, node: Node) -> Iterator[Gap]:
+    """In all its blocks, however deep."""
+    return (gap for block in walk(node) if block.type in BLOCKS for gap in gaps_in(script, block))
