@@ -44,12 +44,23 @@ UNUSABLE = {
         'is covered by <div id="veil">',
     ),
 }
+TALL = f'{BUTTONS}<div style="height: 300vh"></div>'
 SOUND = {
     "plain": {"cases": [{"name": "patched", "spec": {"start": 9}, "commands": [1, 5, 1]}]},
     # The buttons change places as the pointer first arrives, so that press would hit the wrong one.
     "moving": {
         "script": """const first = document.querySelector("button");
             addEventListener("pointermove", () => document.body.append(first), { once: true });"""
+    },
+    # The page scrolls between a press and its release, so that no click comes of them.
+    "slipping": {"body": TALL, "script": 'addEventListener("pointerdown", () => scrollBy(0, 200), { once: true });'},
+    "acts_on_press": {
+        "body": TALL,
+        "give": None,
+        "script": """addEventListener("pointerdown", ({ target }) => {
+            machine.step(Number(target.dataset.command));
+            scrollBy(0, 200);
+        });""",
     },
     "far": {"body": f'<button data-command="5" hidden></button><div style="height: 300vh"></div>{BUTTONS}'},
     "shadow": {"body": f'<div><template shadowrootmode="open">{BUTTONS}</template></div>'},
@@ -69,6 +80,11 @@ BROKEN = {
     "stillborn": ({"mount": 'throw new Error("no canvas");'}, 0, "threw Error: no canvas"),
     "throws": ({"give": f"{GIVE}; if (command === 5) button.draw()"}, 2, "threw TypeError"),
     "typo": (SOUND["raises"] | {"give": f"if (command === 5) missing(); {GIVE}"}, 2, "threw ReferenceError"),
+    "always_slips": (
+        {"body": TALL, "script": "onpointerdown = () => scrollBy(0, 200);", "settings": "timeout = 2"},
+        1,
+        "it moves away",
+    ),
     "reloads": ({"body": f"<form>{BUTTONS}</form>"}, None, "reloaded"),
     "leaves": ({"body": f'<a href="elsewhere.html">{BUTTONS}</a>'}, None, "left"),
     "fetches": ({"give": f"{GIVE}; new Image().src = command + '.png'"}, None, "not packed into it"),

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from crosshost.check.failure import Clues, Failure, Mismatch, errors_agree
 from crosshost.compare.rules import Comparer
@@ -100,19 +101,21 @@ class Play:
                 return list(self._agreed(self._look(step + 1)).controls)
             if obstacle:
                 raise self._fails(f"The command changes the state, but a player can't give it: {obstacle}.")
-            if (sight := self._look(step + 1)).pressed:
+            sight = self._look(step + 1)
+            # A page may act as the button goes down, so a click that slipped off can still have given the command.
+            if sight.pressed or not self._shows(sight, step - 1):
                 self.clicked += 1
                 return list(self._agreed(sight).controls)
             if time.monotonic() > deadline:
                 raise self._fails("The command's control can't be clicked: it moves away, or something covers it.")
             control = self._look(step).controls[0]
 
+    def _shows(self, sight: Sight, step: int) -> bool:
+        return sight.state is not None and self._comparer.agree(self._states[step], sight.state)
+
     def _agreed(self, sight: Sight) -> Sight:
         expected = self._states[self._step]
-
-        def agrees(sight: Sight) -> bool:
-            return sight.state is not None and self._comparer.agree(expected, sight.state)
-
+        agrees = partial(self._shows, step=self._step)
         if agrees(sight := self._await(sight, self._step + 1, agrees)):
             return sight
         differences = tuple(self._comparer.differences(expected, sight.state or "{}"))

@@ -8,7 +8,7 @@ import { briefTimers, isBusy, watchActivity } from "./activity";
 import { findControl, nextGesture, type Target } from "./controls";
 import { dropPoint, standInForDragAndDrop } from "./drag";
 import { pickValue, selectText } from "./fields";
-import { presses } from "./reach";
+import { presses, scrollingOf } from "./reach";
 
 interface Trouble {
   message: string;
@@ -36,6 +36,7 @@ let troubles: Trouble[] = [];
 let aimedAt: Target | undefined;
 let aimedFor: unknown;
 let press: "none" | "hit" | "missed" = "none";
+let scrollingAtPress = "";
 
 function thrown(who: string, error: unknown): Trouble {
   return { message: `${who} threw ${classesOf(error)[0]}: ${messageOf(error)}`, stack: stackOf(error) };
@@ -45,12 +46,22 @@ function uncaught(error: unknown): void {
   troubles.push({ ...thrown("it", error), thrown: classesOf(error) });
 }
 
+/** Whether the page scrolled the control away under a held button, as Firefox does a frame after typing. */
+function slipped(releasedOn: Element): boolean {
+  // A field has the focus from the press on, and a drag is meant to end elsewhere.
+  if (!aimedAt?.element.isConnected || aimedAt.text !== undefined || aimedAt.drop) return false;
+  return !presses(releasedOn, aimedAt.element) && scrollingOf(aimedAt.element) !== scrollingAtPress;
+}
+
 /** A control may move between being found and being pressed. The page must not see a press that misses. */
 function guard(event: Event): void {
   if (!event.isTrusted) return;
+  const target = event.composedPath()[0] as Element;
   if (event.type === "pointerdown") {
-    press = aimedAt && presses(event.composedPath()[0] as Element, aimedAt.element) ? "hit" : "missed";
+    press = aimedAt && presses(target, aimedAt.element) ? "hit" : "missed";
+    scrollingAtPress = scrollingOf(aimedAt?.element);
   }
+  if (event.type === "pointerup" && slipped(target)) press = "missed";
   if (press !== "missed") return;
   event.preventDefault();
   event.stopImmediatePropagation();

@@ -28,6 +28,11 @@ export function lineage(element: Element | null | undefined): Element[] {
   ];
 }
 
+/** Changes whenever something that holds the element is scrolled. */
+export function scrollingOf(element: Element | undefined): string {
+  return String(lineage(element).map((it) => [it.scrollLeft, it.scrollTop]));
+}
+
 function elementAt(x: number, y: number): Element | null {
   let element = document.elementFromPoint(x, y);
   while (element?.shadowRoot) {
