@@ -158,4 +158,5 @@ class Session:
         self.workspace.kill_all()
         for supervisor in self._supervisors.values():
             supervisor.close()
+        self.bundler.close()
         self.workspace.close()

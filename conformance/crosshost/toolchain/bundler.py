@@ -1,6 +1,5 @@
 """Bundling ports and our runtime with esbuild, each once in a run."""
 
-import json
 import os
 import re
 import shutil
@@ -16,6 +15,7 @@ from crosshost.toolchain import module_paths
 from crosshost.toolchain.bundle import METAFILE, PORT_NAME, Bundle
 from crosshost.toolchain.esbuild import find_esbuild
 from crosshost.toolchain.node import find_node
+from crosshost.toolchain.plugin_runner import PluginRunner
 from crosshost.toolchain.port_entry import define_options, port_entry
 
 Platform = Literal["node", "browser"]
@@ -38,6 +38,7 @@ class Bundler:
         self._lock = threading.RLock()
         self._bundles: dict[tuple[str, ...], Bundle] = {}
         self._builds = 0
+        self._plugins: PluginRunner | None = None
         # The entries whose own sources needed no plugin. Their rewritten copies bundle twice as fast without.
         self._plain: set[tuple[Path, str]] = set()
 
@@ -66,6 +67,11 @@ class Bundler:
             self._plain.clear()
             for key in [key for key in self._bundles if key[0] != "runtime"]:
                 shutil.rmtree(self._bundles.pop(key).file.parent, ignore_errors=True)
+
+    def close(self) -> None:
+        plugins, self._plugins = self._plugins, None
+        if plugins:
+            plugins.close()
 
     def _build_port(self, suite: Suite, platform: Platform) -> Bundle:
         assert suite.port
@@ -110,7 +116,7 @@ class Bundler:
         esbuild = find_esbuild(root, mirror=self._project.node_mirror)
         if not overlay:
             try:
-                self._run([str(esbuild.path), *flags], stdin, folder)
+                _raise_first(_errors_of([str(esbuild.path), *flags], stdin, folder), folder)
                 if not _needs_plugins(bundle := Bundle(file, root, folder)):
                     self._plain.add((folder, stdin))
                     return bundle
@@ -120,36 +126,45 @@ class Bundler:
                     raise
         texts = {str(path): text for path, text in overlay.items()}
         job: dict[str, object] = {"esbuild": str(esbuild.package), "flags": flags, "stdin": stdin, "overlay": texts}
-        job["isPlain"] = bool(overlay) and (folder, stdin) in self._plain
-        node = find_node(mirror=self._project.node_mirror)
-        self._run([str(node.path), str(self.runtime("plugins").file)], json.dumps(job), folder)
+        job |= {"folder": str(folder), "isPlain": bool(overlay) and (folder, stdin) in self._plain}
+        _raise_first(self._errors_with_plugins(job), folder)
         return Bundle(file, root, folder)
 
-    def _run(self, command: Sequence[str], stdin: str, folder: Path) -> None:
+    def _errors_with_plugins(self, job: Mapping[str, object]) -> str:
+        node = find_node(mirror=self._project.node_mirror)
         try:
-            done = subprocess.run(
-                command,
-                input=stdin.encode(),
-                capture_output=True,
-                cwd=folder,
-                timeout=_BUNDLE_SECONDS,
-                check=False,
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise UnavailableError(f"esbuild failed: {error}", hint="Run crosshost setup.") from None
-        if done.returncode == 0:
-            return
-        said = done.stderr.decode(errors="replace")
-        found = _ESBUILD_ERROR.search(said)
-        if not found or found["message"].startswith("Failed to"):
-            raise UnavailableError(f"esbuild failed: {said.strip()[-400:]}", hint="Check the free space in TMPDIR.")
-        hint = "Correct it, and try again."
-        if found["message"].startswith("Could not resolve"):
-            hint = "Check the import's path, or install the package with npm."
-        file, line = (
-            (Path(os.path.normpath(folder / found["file"])), int(found["line"])) if found["file"] else (None, None)
+            self._plugins = self._plugins or PluginRunner([str(node.path), str(self.runtime("plugins").file)])
+            return self._plugins.errors_of(job, _BUNDLE_SECONDS)
+        except OSError as error:
+            self.close()
+            raise _not_run(error) from None
+
+
+def _errors_of(command: Sequence[str], stdin: str, folder: Path) -> str:
+    try:
+        done = subprocess.run(
+            command, input=stdin.encode(), capture_output=True, cwd=folder, timeout=_BUNDLE_SECONDS, check=False
         )
-        raise InputError(found["message"], file=file, line=line, hint=hint)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise _not_run(error) from None
+    return (done.stderr.decode(errors="replace") or f"status {done.returncode}") if done.returncode else ""
+
+
+def _not_run(error: Exception) -> UnavailableError:
+    return UnavailableError(f"esbuild failed: {error}", hint="Run crosshost setup.")
+
+
+def _raise_first(errors: str, folder: Path) -> None:
+    if not errors:
+        return
+    found = _ESBUILD_ERROR.search(errors)
+    if not found or found["message"].startswith("Failed to"):
+        raise UnavailableError(f"esbuild failed: {errors.strip()[-400:]}", hint="Check the free space in TMPDIR.")
+    hint = "Correct it, and try again."
+    if found["message"].startswith("Could not resolve"):
+        hint = "Check the import's path, or install the package with npm."
+    file, line = (Path(os.path.normpath(folder / found["file"])), int(found["line"])) if found["file"] else (None, None)
+    raise InputError(found["message"], file=file, line=line, hint=hint)
 
 
 def _needs_plugins(bundle: Bundle) -> bool:

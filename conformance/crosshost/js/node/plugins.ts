@@ -1,12 +1,15 @@
-// Runs esbuild with the plugins that its command line lacks. toolchain/bundler.py sends the job on standard input.
+// Runs esbuild with the plugins that its command line lacks. toolchain/plugin_runner.py sends one job on each line.
 
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, extname, resolve } from "node:path";
+import { createInterface } from "node:readline";
 import type { BuildFailure, BuildOptions, Loader, Message, OnLoadResult, PluginBuild } from "esbuild";
 
 interface Job {
   /** The folder of the esbuild package. */
   esbuild: string;
+  /** Where esbuild runs. */
+  folder: string;
   flags: string[];
   stdin: string;
   /** Text to use in place of a file's, by its path. */
@@ -22,7 +25,6 @@ const TYPESCRIPT_OF: Record<string, string[]> = {
   ".cjs": [".cts"],
 };
 const TO_A_CONSTANT = /^Cannot assign to ".*" because it is a constant$/;
-const job: Job = JSON.parse(readFileSync(0, "utf8"));
 
 function optionsOf(flags: string[]): Record<string, unknown> {
   const options: Record<string, unknown> = {};
@@ -72,7 +74,7 @@ function wasmModule(path: string, suffix: string): OnLoadResult {
   return { contents: contents.join("\n"), resolveDir: dirname(path) };
 }
 
-function loadSpecially(build: PluginBuild): void {
+function loadSpecially(build: PluginBuild, job: Job): void {
   // Each file that passes the filter costs a trip from esbuild's process and back.
   const overlaid = Object.keys(job.overlay).map((path) => basename(path).replace(/[^\w]/gu, "."));
   build.onLoad(
@@ -90,11 +92,11 @@ function loadSpecially(build: PluginBuild): void {
  * JavaScript throws when an assignment to a constant runs, but esbuild refuses to bundle one.
  * So its target becomes a property that throws the same error. False if these are other errors.
  */
-function throwAtConstants(errors: Message[]): boolean {
+function throwAtConstants(errors: Message[], job: Job): boolean {
   const places = errors.flatMap(({ text, location }) => (location && TO_A_CONSTANT.test(text) ? [location] : []));
   if (!errors.length || places.length < errors.length) return false;
   for (const { file, line, column, length } of places.sort((a, b) => b.column - a.column)) {
-    const path = resolve(file);
+    const path = resolve(job.folder, file);
     const lines = (job.overlay[path] ?? readFileSync(path, "utf8")).split(/(?<=\n|\r(?!\n)|[\u2028\u2029])/);
     const bytes = Buffer.from(lines[line - 1] ?? "");
     const name = bytes.subarray(column, column + length);
@@ -106,16 +108,37 @@ function throwAtConstants(errors: Message[]): boolean {
   return true;
 }
 
-const { metafile, ...options } = optionsOf(job.flags);
-const setups = job.isPlain ? [loadSpecially] : [preferTypeScript, loadSpecially];
-const plugins = setups.map((setup) => ({ name: setup.name, setup }));
-const stdin = { contents: job.stdin, resolveDir: process.cwd() };
-const esbuild: typeof import("esbuild") = require(job.esbuild);
-const build = () => esbuild.build({ ...(options as BuildOptions), stdin, plugins, metafile: true });
-build()
-  .catch((failure: BuildFailure) => (throwAtConstants(failure.errors ?? []) ? build() : Promise.reject(failure)))
-  .then((result) => writeFileSync(metafile as string, JSON.stringify(result.metafile)))
-  .catch((error) => {
-    if (!error.errors?.length) console.error(error);
-    process.exit(1);
-  });
+/** The errors, as esbuild's own program prints them. */
+async function run(job: Job): Promise<string> {
+  const { metafile, ...options } = optionsOf(job.flags);
+  const setups = job.isPlain ? [loadSpecially] : [preferTypeScript, loadSpecially];
+  const plugins = setups.map((setup) => ({ name: setup.name, setup: (build: PluginBuild) => setup(build, job) }));
+  const place = { stdin: { contents: job.stdin, resolveDir: job.folder }, absWorkingDir: job.folder };
+  const esbuild: typeof import("esbuild") = require(job.esbuild);
+  try {
+    const { metafile: inputs } = await esbuild.build({
+      ...(options as BuildOptions),
+      ...place,
+      plugins,
+      metafile: true,
+    });
+    writeFileSync(metafile as string, JSON.stringify(inputs));
+    return "";
+  } catch (error) {
+    const { errors } = error as BuildFailure;
+    if (!errors?.length) throw error;
+    return throwAtConstants(errors, job)
+      ? run(job)
+      : (await esbuild.formatMessages(errors, { kind: "error" })).join("");
+  }
+}
+
+async function serve(): Promise<void> {
+  const replies = Number(process.argv.at(-1));
+  for await (const line of createInterface(process.stdin)) {
+    const errors = await run(JSON.parse(line)).catch(String);
+    writeFileSync(replies, `${JSON.stringify(errors)}\n`);
+  }
+}
+
+void serve();
