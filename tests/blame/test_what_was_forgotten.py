@@ -78,6 +78,21 @@ MISTAKES = {
     "bound": ("Math.max(this.#tab.open - amount, 0)", "this.#tab.open - amount"),
     "condition": (" && amount > 50", ""),
 }
+IN_A_SWITCH = PORT.replace(
+    """    this.#tab.open += price;
+    this.#offers.delete(article);
+    return price;
+""",
+    """    switch (article) {
+      default:
+        this.#tab.open += price;
+        return price;
+    }
+""",
+).replace(
+    "const isReduced = this.#offers.has(article);\n    const price = isReduced",
+    "const price = this.#offers.has(article)",
+)
 TABLE = "def f(sign, a, b):\n    return {'+': a + b, '/': a // b}[sign]\n"
 TABLE_PORT = """const OPERATIONS = new Map<string, (x: number, y: number) => number>([
   ["+", (x, y) => x + y],
@@ -123,6 +138,7 @@ def shop(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("forgotten"))
     for name, (right, wrong) in MISTAKES.items():
         project.add(name, REFERENCE, PORT.replace(right, wrong), settings="generate = { cases = 40, steps = 10 }")
+    project.add("default", REFERENCE, IN_A_SWITCH, settings="generate = { cases = 40, steps = 10 }")
     project.add("table", TABLE, TABLE_PORT, cases={"sum": [["+", 1, 2]], "share": [["/", -7, 2]]}, export="f")
     port = "export const f = (x: number) => (x === 3 ? 0 : x);\n"
     project.add("guarded", GUARDED, port, cases={"low": [[2], [3]], "high": [[9], [20]]}, export="f")
@@ -138,6 +154,10 @@ def test_the_patch_restores_the_port(shop, name):
     blame = shop[1].finding(name)["blame"]
     assert f"\n+{line}\n" in blame["patch"]
     assert blame["at"][0] == f"{name}.ts:{PORT.splitlines().index(line) + 1}"
+
+
+def test_a_statement_is_added_to_the_default_of_a_switch_too(shop):
+    assert "\n+        this.#offers.delete(article);\n" in shop[1].finding("default")["blame"]["patch"]
 
 
 def test_an_added_statement_is_shown_beside_the_one_that_it_stands_for(shop):

@@ -74,3 +74,11 @@ def test_a_packed_page_checks_a_module_by_itself(project):
             web.get((project.root / f"dist/{suite}.html").as_uri())
             panel = eventually(web, 'document.querySelector("#crosshost-verdict:not([data-status=running])")')
             assert panel.get_attribute("data-status") == status, panel.text
+
+
+def test_bundling_goes_on_though_node_prints_as_it_starts(project):
+    project.write("banner.cjs", 'console.log("tracing is on");')
+    options = {"NODE_OPTIONS": f"--require {project.root / 'banner.cjs'}"}
+    result = project.verify("wasm", "wasm-init", "--host", "node", env=options)
+    assert_agrees(result, "wasm")
+    assert_agrees(result, "wasm-init")

@@ -1,6 +1,6 @@
 """From a step at which two digests differ to a failure with both frames. Only now do whole frames travel."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -25,6 +25,12 @@ class DifferingStep(NamedTuple):
     expected: Trace
     actual: Trace
 
+    @property
+    def way(self) -> Hashable:
+        """Equal for two of the port's hosts if they gave the same frame, or the same error."""
+        error = self.actual.raised.get(self.step)
+        return id(self.case), self.step, self.host == REFERENCE, self.actual.digest(self.step), error and error.classes
+
     def failure(self, matcher: Matcher) -> Failure:
         """The traces must hold the step's frame, if they have any to give."""
         stale = self.host == REFERENCE
@@ -39,9 +45,15 @@ class DifferingStep(NamedTuple):
 def failures_after_rerun(
     session: Session, suite: Suite, lane: int, matcher: Matcher, steps: Sequence[DifferingStep]
 ) -> Iterator[Failure]:
-    """Runs each case again up to its step, on both sides. A side that does otherwise this time is flaky."""
+    """Runs each case again up to its step, on both sides. A side that does otherwise this time is flaky.
+
+    Of hosts that went wrong in just the same way, the first speaks for the others.
+    """
+    alike: dict[Hashable, list[DifferingStep]] = {}
+    for differing in steps:
+        alike.setdefault(differing.way, []).append(differing)
     wanted: dict[str, dict[tuple[int, int], Case]] = {}
-    for case, host, step, _, _ in steps:
+    for (case, host, step, _, _), *_ in alike.values():
         for name in (host, REFERENCE):
             wanted.setdefault(name, {})[id(case), step] = case.until(step)
     futures = {
@@ -49,7 +61,7 @@ def failures_after_rerun(
         for name, cases in wanted.items()
     }
     reruns = {name: dict(zip(wanted[name], future.result(), strict=True)) for name, future in futures.items()}
-    for differing in steps:
+    for differing, *others in alike.values():
         case, host, step, expected, actual = differing
         again = reruns[host][id(case), step]
         flaky = None if _repeats(actual, again, step) else host
@@ -59,7 +71,9 @@ def failures_after_rerun(
             flaky = flaky if _repeats(expected, again, step) else REFERENCE
             differing = differing._replace(expected=again or expected)
         failure = differing.failure(matcher)
-        yield replace(failure, kind="flaky", hosts=(flaky,), message="") if flaky else failure
+        failure = replace(failure, kind="flaky", hosts=(flaky,), message="") if flaky else failure
+        yield failure
+        yield from (replace(failure, hosts=(other.host,)) for other in others if flaky != REFERENCE)
 
 
 def _repeats(first: Trace, rerun: Trace | None, step: int) -> bool:

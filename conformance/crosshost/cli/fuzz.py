@@ -51,6 +51,6 @@ def fuzz(
     seed = secrets.randbelow(10**6) if seed is None else seed
     print(f"Fuzzing with --seed {seed}\n", flush=True)
     with open_session(project) as session:
-        fuzzing = Fuzzing(seed, cases, steps, seconds and seconds / len(chosen))
+        fuzzing = Fuzzing(seed, cases, steps, seconds).shared_among(len(chosen))
         report = search_suites(session, chosen, host, fuzzing, save=save)
     outputs.finish(replace(report, seed=seed))

@@ -2,18 +2,22 @@
 
 import math
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
 
-from crosshost.check.coverage import PortMeter, ReferenceMeter
+from crosshost.check.coverage import Meter, PortMeter, ReferenceMeter
 from crosshost.check.failure import Failure
 from crosshost.check.stream import batches
 from crosshost.commands.search import Search
 from crosshost.errors import CrosshostError
 from crosshost.findings import SuiteCoverage
 from crosshost.hosts.process import HostFault
+from crosshost.hosts.supervisor import Traces
 from crosshost.suite.case import Case
 from crosshost.suite.constants import Constants
 from crosshost.suite.model import REFERENCE
@@ -29,6 +33,7 @@ STEPS, CALLS = 50, 10
 
 _SMALLEST_ROUND = 4
 _LARGEST_ROUND = 256
+_CASES_IN_A_PART = 32
 _STEPS_IN_A_ROUND = 12_800
 _FAULTS_BEFORE_AVOIDING = 4
 _MAX_REFERENCE_FAULTS = 6
@@ -53,8 +58,27 @@ class Fuzzing:
     def deadline(self, started: float, share: float = 1) -> float:
         return math.inf if not self.seconds else started + share * self.seconds
 
-    def __call__(self, search: Search) -> None:
-        _Fuzzer(search, self).run()
+    def shared_among(self, suites: int) -> Callable[[Search], None]:
+        """Each suite gets an even share of `seconds`, and of what those before it have left over."""
+        end, left = self.deadline(time.monotonic()), iter(range(suites, 0, -1))
+
+        def run(search: Search) -> None:
+            share = self.seconds and max(self.seconds / suites, (end - time.monotonic()) / next(left))
+            _Fuzzer(search, replace(self, seconds=share)).run()
+
+        return run
+
+
+class _Measuring(NamedTuple):
+    meter: Meter
+    numbers: Sequence[int]
+    traces: Future[Traces] | None
+
+
+def _news(measuring: Sequence[_Measuring]) -> list[tuple[int, int]]:
+    """The number and the step of each case that reached new code, on either side."""
+    news = (pair for meter, numbers, traces in measuring for pair in zip(numbers, meter.news(traces), strict=False))
+    return sorted({(number, step) for number, steps in news for step in steps})
 
 
 class _Fuzzer:
@@ -89,7 +113,7 @@ class _Fuzzer:
         # However long the hosts took to start, some time is left for cases.
         least = time.monotonic() + min(self._settings.seconds or 0, _LEAST_SECONDS)
         self._deadline = max(self._settings.deadline(self._started), least)
-        self._measure(dict(enumerate(search.suite.inputs.written)), ())
+        _news(self._measure(dict(enumerate(search.suite.inputs.written)), ()))
         size, largest = _SMALLEST_ROUND, min(_LARGEST_ROUND, _STEPS_IN_A_ROUND // self._steps + 1)
         while left := (self._wanted or math.inf) - self._drawn:
             if reason := self._reason_to_stop():
@@ -107,19 +131,28 @@ class _Fuzzer:
                 search.judge.timeouts.faults,
                 range(self._drawn, self._drawn + int(min(size, largest, left))),
             )
-            cases = dict(self._draw(numbers))
-            number_of = {id(case): number for number, case in cases.items()}
-            failures = self._check(list(cases.values()))
-            self._failed = [
-                (number_of[id(failure.case)], failure.step or 0) for failure in failures if ends_its_case(failure)
-            ]
-            self._promising = self._measure(cases, failures)
-            if any(not failure.known for failure in failures):
+            if any(not failure.known for failure in self._round(numbers)):
                 self._deadline = self._settings.deadline(self._started, _SHARE_FOR_DRAWING)
             size = _SMALLEST_ROUND if search.judge.timeouts.faults > faults else min(size * 2, largest)
         if self._drawn and not search.vocabulary.learnt and not search.triage.findings:
             search.leave_unchecked("no command was drawn: commands() offered none, or the constructor raised")
         search.triage.coverage = SuiteCoverage(*(meter.coverage() for meter in self._meters))
+
+    def _round(self, numbers: range) -> list[Failure]:
+        """The cases are checked part by part, while the reference goes on drawing."""
+        failures: list[Failure] = []
+        number_of: dict[int, int] = {}
+        measuring: list[_Measuring] = []
+        with closing(self._draw(numbers)) as drawing:
+            while cases := dict(islice(drawing, _CASES_IN_A_PART)):
+                number_of |= {id(case): number for number, case in cases.items()}
+                found = self._check(list(cases.values()))
+                measuring += self._measure(cases, found)
+                failures += found
+        ended = filter(ends_its_case, failures)
+        self._failed = [(number_of[id(failure.case)], failure.step or 0) for failure in ended]
+        self._promising = _news(measuring)
+        return failures
 
     @cached_property
     def _port_constants(self) -> Constants | None:
@@ -130,14 +163,11 @@ class _Fuzzer:
         except CrosshostError:
             return None
 
-    def _measure(self, cases: Mapping[int, Case], failures: Sequence[Failure]) -> list[tuple[int, int]]:
-        """The number and the step of each case that reached new code, on either side."""
+    def _measure(self, cases: Mapping[int, Case], failures: Sequence[Failure]) -> list[_Measuring]:
         fatal = {id(failure.case) for failure in failures if not host_survives(failure)}
         safe = {number: case for number, case in cases.items() if id(case) not in fatal}
         meters = [meter for meter in self._meters if not meter.steps or not meter.has_seen_all()]
-        submitted = [(meter, meter.submit(list(safe.values()))) for meter in meters]
-        news = (pair for meter, run in submitted for pair in zip(safe, meter.news(run), strict=False))
-        return sorted({(number, step) for number, steps in news for step in steps})
+        return [_Measuring(meter, list(safe), meter.submit(list(safe.values()))) for meter in meters]
 
     def _reason_to_stop(self) -> str | None:
         if self._reference_faults >= _MAX_REFERENCE_FAULTS:
@@ -146,7 +176,7 @@ class _Fuzzer:
             "time ran out" if self._drawn and time.monotonic() > self._deadline else None
         )
 
-    def _draw(self, numbers: range) -> Iterator[tuple[int, Case]]:
+    def _draw(self, numbers: range) -> Generator[tuple[int, Case], None, None]:
         search, suite = self._search, self._search.suite
         hangs = REFERENCE in search.judge.timeouts.hanging
         request = Fuzz(

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from crosshost.check.caveats import caveats_of
@@ -77,14 +78,29 @@ class Triage:
         A fault that one of the `earlier` reports shows isn't shrunk again, so `join_suites` must join them with this.
         """
         shown = [finding for report in earlier for finding in report.findings]
-        return self._described(self._explained(self._with_flaky_ones_told(self.buckets), shown))
+        mended, groups = self._split_by_shown_patches(self.buckets, shown)
+        groups = self._with_causes(self._with_flaky_ones_told(groups))
+        return self._described(self._explained([*groups, *mended], shown))
 
-    def _explained(self, groups: list[Group], shown: Sequence[Finding]) -> list[Group]:
+    def _split_by_shown_patches(self, groups: list[Group], shown: Sequence[Finding]) -> tuple[list[Group], list[Group]]:
+        """Those that they mend will only be counted, so they need no probe and no cause."""
+        if groups and self.judge.hosts and any(finding.blame and finding.blame.patch for finding in shown):
+            from crosshost.triage.blame.grouping import split_by_shown_patches
+
+            # `_with_blame` would meet the same error, and it tells of it.
+            with suppress(Exception):
+                return split_by_shown_patches(self.judge.session, self.judge.suite, groups, shown)
+        return [], groups
+
+    def _with_causes(self, groups: list[Group]) -> list[Group]:
         if any(group.first.kind == "divergence" for group in groups):
             from crosshost.triage.causes.regroup import with_causes
 
             groups, notes = with_causes(self.judge.session, self.judge.suite, groups)
             self.notes += notes
+        return groups
+
+    def _explained(self, groups: list[Group], shown: Sequence[Finding]) -> list[Group]:
         if groups and self.judge.hosts and self.judge.suite.port:
             groups = self._with_blame(groups)
             if time.monotonic() > self.judge.session.deadline and not all(group.blame for group in groups):

@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from crosshost.suite.statement import END, MAX_TURNS, START, Statement, StatementKind, plain_name
 from crosshost.toolchain.probes.syntax import (
+    BLOCKS,
     FUNCTIONS,
     LOOPS,
     PROBE,
@@ -29,7 +30,6 @@ _KINDS: dict[str, StatementKind] = {
     "return_statement": "return",
     "throw_statement": "raise",
 }
-_BLOCKS = ("statement_block", "switch_case", "switch_default")
 _ACCESSES = ("member_expression", "subscript_expression")
 _ASSIGNING = ("assignment_expression", "augmented_assignment_expression", "for_in_statement")
 _NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
@@ -192,7 +192,7 @@ class StatementRewriter:
                 paths, before = [text_of(target)], f"{before}{PROBE}.target({number}, 0, () => {text_of(target)});"
         elif kind == "loop":
             after = f";{PROBE}.outcome({number}, false);"
-        in_block = node.parent and node.parent.type in _BLOCKS
+        in_block = node.parent and node.parent.type in BLOCKS
         add.wrap(node, before if in_block else "{" + before, after if in_block else after + "}")
         if kind == "loop" and body:
             add.at_start_of(

@@ -14,6 +14,7 @@ FUNCTIONS = frozenset(
         *("generator_function", "generator_function_declaration"),
     )
 )
+BLOCKS = frozenset(("statement_block", "switch_case", "switch_default"))
 LOOPS = frozenset(("for_statement", "for_in_statement", "while_statement", "do_statement"))
 # Nothing in these runs.
 _TYPES = frozenset(("type_annotation", "type_alias_declaration", "interface_declaration", "type_arguments"))

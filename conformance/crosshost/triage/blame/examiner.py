@@ -30,7 +30,6 @@ _AGREEING_CASES = 4
 _EXCERPT_LINES = 3
 _SECOND_LOOKS = 6
 _SECONDS_FOR_A_TRIAL = 2
-_MISSING = "a statement is missing before this line"
 
 
 @dataclass(frozen=True)
@@ -69,8 +68,12 @@ class Examiner:
         for verdict in list(self._solved):
             assert verdict.patch
             edit = verdict.patch.edit
-            if edit.script in self._scripts and (port := self.trials.port_with([edit])):
+            if edit.script in self._scripts and (port := self.trials.port_with([edit])) and self.trials.differs(port):
                 yield replace(verdict, patch=Patch(edit, port))
+
+    def fails_there(self, failure: Failure) -> bool:
+        """Whether it fails too where the edits are tried."""
+        return not self.prover.are_mended([failure], self._unedited)[0]
 
     def withdraw(self, patch: Patch) -> None:
         self._solved[:] = [one for one in self._solved if one.patch and one.patch.edit is not patch.edit]
@@ -90,7 +93,7 @@ class Examiner:
         A patch must mend the failures in `along` too.
         """
         first = failures[0]
-        if self.prover.mending([first]).mended_by(self._unedited)[0]:
+        if not self.fails_there(first):
             return Verdict(None)  # It is not Node's failure.
         if (inquiry := self._inquire(first)) is None:
             return Verdict(None)
@@ -170,7 +173,7 @@ class Examiner:
     def blame_for(self, verdict: Verdict, shown: Failure) -> Blame | None:
         """The same lines and patch, with the values of another case. None if that case points elsewhere."""
         assert verdict.blame
-        if shown is verdict.examined or verdict.blame.why == _MISSING:
+        if shown is verdict.examined or (verdict.patch and verdict.patch.edit.beside):
             return verdict.blame
         why = None
         with suppress(CrosshostError):
@@ -204,7 +207,7 @@ class Examiner:
         partner = None if number is None else self._tracer.partner(number)
         why = self._why(inquiry, lines[0])
         if edit and edit.beside:
-            partner, why = edit.model, _MISSING
+            partner, why = edit.model, "a statement is missing before this line"
         return Blame(
             at=tuple(self._place(one.file, at) for one, at in lines[:3]),
             confirmed=edit is not None,

@@ -2,23 +2,22 @@
 
 import math
 import time
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
-from typing import NamedTuple
 
 from crosshost.check.failure import Failure
 from crosshost.compare.likeness import HOSTS, NOISE, RAISES
-from crosshost.findings import Cause
+from crosshost.findings import Cause, Finding
 from crosshost.hosts.session import Session
 from crosshost.pitfalls import PITFALLS
 from crosshost.suite.model import BUILT_IN_HOSTS, Suite
 from crosshost.suite.zones import bare_host, zone_of
 from crosshost.triage.blame.examiner import Examiner, Verdict
-from crosshost.triage.blame.panel import Imitation, spread
-from crosshost.triage.blame.proof import Mending
+from crosshost.triage.blame.panel import spread
+from crosshost.triage.blame.pool import Pool
+from crosshost.triage.blame.rivals import Patched, are_rivals, replaces
 from crosshost.triage.blame.search import Patch
 from crosshost.triage.blame.sketches import RESOLUTION
 from crosshost.triage.blame.trials import own_scripts
@@ -34,19 +33,48 @@ from crosshost.values.stored import scalar_in
 _MAX_TRACED, _MAX_EDITED = 24, 12
 # Hundreds of further cases would take minutes with frames beyond these sizes.
 _LARGEST_TRACED, _LARGEST_EDITED = 1_000_000, 100_000
-_MAX_SORTED_FAILURES, _AT_ONCE = 3000, 250
 _OWN_FAILURES = 10
 
 
 def with_blame(session: Session, suite: Suite, groups: Sequence[Group]) -> list[Group]:
-    by_hosts: dict[tuple[str, ...], list[Group]] = {}
-    others: list[Group] = []
-    for group in groups:
-        (by_hosts.setdefault(group.first.hosts, []) if _may_be_blamed(group) else others).append(group)
-    for hosts, some in by_hosts.items():
-        examiner = session.shared((Examiner, suite, zone_of(hosts[0])), partial(_examiner, session, suite, hosts[0]))
+    others = [group for group in groups if not _may_be_blamed(group)]
+    for examiner, some in _by_examiner(session, suite, groups):
         others += _Sorting(session, examiner, some).run() if examiner else some
     return others
+
+
+def split_by_shown_patches(
+    session: Session, suite: Suite, groups: Sequence[Group], shown: Sequence[Finding]
+) -> tuple[list[Group], list[Group]]:
+    """The failures that the patch of another suite's finding mends, and the rest in their order."""
+    mended: list[Group] = []
+    left = [group for group in groups if not _may_be_blamed(group)]
+    for examiner, some in _by_examiner(session, suite, groups):
+        diffs = {one.blame.patch for one in shown if one.blame and one.hosts == some[0].first.hosts}
+        solved = examiner.solved() if examiner else ()
+        patches = [one.patch for one in solved if one.patch and one.blame and one.blame.patch in diffs]
+        if not examiner or not patches:
+            left += some
+            continue
+        # A case that fails only after others passes there with any patch.
+        recurs = {id(one): one.first.kind == "divergence" and examiner.fails_there(one.first) for one in some}
+        pool = Pool(examiner.prover, [group for group in some if recurs[id(group)]])
+        all_at_once = examiner.trials.port_with([patch.edit for patch in patches])
+        for port in filter(None, (*(patch.port for patch in patches), all_at_once)):
+            mended += pool.take_mended(port)
+        left += (*pool, *(group for group in some if not recurs[id(group)]))
+    order = {id(failure): at for at, group in enumerate(groups) for failure in group.failures}
+    return mended, sorted(left, key=lambda group: order[id(group.first)])
+
+
+def _by_examiner(
+    session: Session, suite: Suite, groups: Sequence[Group]
+) -> Iterator[tuple[Examiner | None, list[Group]]]:
+    by_hosts: dict[tuple[str, ...], list[Group]] = {}
+    for group in filter(_may_be_blamed, groups):
+        by_hosts.setdefault(group.first.hosts, []).append(group)
+    for (host, *_), some in by_hosts.items():
+        yield session.shared((Examiner, suite, zone_of(host)), partial(_examiner, session, suite, host)), some
 
 
 def _may_be_blamed(group: Group) -> bool:
@@ -76,39 +104,27 @@ def _examiner(session: Session, suite: Suite, host: str) -> Examiner | None:
     return Examiner(session, suite, scripts, zone_of(host)) if scripts else None
 
 
-class _Patched(NamedTuple):
-    patch: Patch
-    group: Group
-    # Some of the failures that the patch mends by itself, and the cause that they had without it.
-    own: Sequence[Failure]
-    cause: Cause | None
-
-
 class _Sorting:
     def __init__(self, session: Session, examiner: Examiner, groups: Sequence[Group]):
         self._session, self._examiner = session, examiner
         # A wrong value says more than a hang or a crash, which may follow from it.
-        self._waiting = sorted(groups, key=lambda group: (group.first.kind != "divergence", -group.count))
-        self._patched: list[_Patched] = []
-        self._unpatched: list[Group] = []
+        groups = sorted(groups, key=lambda group: (group.first.kind != "divergence", -group.count))
+        self._pool = Pool(examiner.prover, groups)
+        self._patched: list[Patched] = []
 
     def run(self) -> list[Group]:
         for verdict in self._examiner.solved():
             self._gather(verdict)
         for turn in range(_MAX_TRACED):
-            if not self._waiting or time.monotonic() > self._session.deadline:
+            if not self._pool.waiting or time.monotonic() > self._session.deadline:
                 break
-            group = self._waiting[0]
+            group = self._pool.waiting[0]
             # A time-out's first failure is the only one that was given all its time.
             failures = group.failures if group.first.kind == "timeout" else sorted(group.failures, key=self._simplicity)
             with_edits = turn < _MAX_EDITED and _frame_size(failures[0]) <= _LARGEST_EDITED
             is_noise = (group.cause is not None and group.cause.id == NOISE) or _is_in_far_digits(failures[0])
             # Those with a confirmed cause are known to be another fault.
-            open_groups = (
-                one
-                for one in (*self._waiting, *self._unpatched)
-                if one is group or not (one.cause and one.cause.confirmed)
-            )
+            open_groups = (one for one in self._pool if one is group or not (one.cause and one.cause.confirmed))
             unexplained = [failure for one in open_groups for failure in one.failures if failure.kind == "divergence"]
             examine = partial(
                 self._examiner.examine,
@@ -121,44 +137,24 @@ class _Sorting:
             verdict = examine()
             if verdict.patch and (rivals := self._rivals(verdict.patch, failures[0])):
                 self._examiner.withdraw(verdict.patch)
-                self._waiting[0] = joined([group, *map(self._withdrawn, rivals)])
+                self._pool.waiting[0] = joined([group, *map(self._withdrawn, rivals)])
                 verdict = examine(along=[one.own[0] for one in rivals])
             if verdict.patch and self._gather(verdict):
                 continue
             # A trace doesn't show last digits, so there only a patch is evidence.
-            self._unpatched.append(self._blamed(self._waiting.pop(0), Verdict(None) if is_noise else verdict))
+            self._pool.examined.append(self._blamed(self._pool.waiting.pop(0), Verdict(None) if is_noise else verdict))
             if verdict.imitation:
-                self._gather_imitated(self._unpatched[-1], verdict.imitation)
+                home = self._pool.examined[-1]
+                _absorb(home, self._pool.take_imitated(home, verdict.imitation))
             if with_edits and not is_noise and (second := self._examiner.second_fault(failures[1:], verdict)):
                 self._gather(second)
-        left = map(self._apart_from_the_patched, [*_by_line(self._unpatched), *self._waiting])
+        left = map(self._apart_from_the_patched, [*_by_line(self._pool.examined), *self._pool.waiting])
         return [*(one.group for one in self._patched), *left]
 
-    def _rivals(self, patch: Patch, failure: Failure) -> list[_Patched]:
-        """Earlier patches of the same line that don't go with this one. Each then mends only a share of one fault.
+    def _rivals(self, patch: Patch, failure: Failure) -> list[Patched]:
+        return [one for one in self._patched if are_rivals(self._examiner, patch, failure, one)]
 
-        Not so the fixes of two causes: one may well lie within the other.
-        """
-
-        def is_a_rival(other: _Patched) -> bool:
-            edits = ours, theirs = patch.edit, other.patch.edit
-            share_a_line = ours.script is theirs.script and not {*ours.lines}.isdisjoint(theirs.lines)
-            if ours.remedy or theirs.remedy or not share_a_line or self._replaces(patch, other):
-                return False
-            both, prover = self._examiner.trials.port_with(edits), self._examiner.prover
-            mends_both = both and all(prover.mending([failure, *other.own]).mended_by(both))
-            return not (both and mends_both) or bool(prover.score(both, ()).broken)
-
-        return list(filter(is_a_rival, self._patched))
-
-    def _replaces(self, patch: Patch, other: _Patched) -> bool:
-        """A setting or a default may cover up another fault, which is still one of its own."""
-        if (remedy := patch.edit.remedy) and (remedy.sign or remedy.may_hide):
-            return False
-        parts = (other.own[:1], other.own[1:])
-        return all(all(self._examiner.prover.mending(part).mended_by(patch.port)) for part in parts if part)
-
-    def _withdrawn(self, patched: _Patched) -> Group:
+    def _withdrawn(self, patched: Patched) -> Group:
         self._patched = [other for other in self._patched if other is not patched]
         self._examiner.withdraw(patched.patch)
         return replace(patched.group, cause=patched.cause, blame=None, blame_for=None, is_mended=None)
@@ -182,63 +178,24 @@ class _Sorting:
         case = self._examiner.prover.case_of(failure)
         return failure.case.name.startswith(("generated-", "fuzz-")), len(case.commands), size(case)
 
-    def _each(self, group: Group, ask: Callable[[Mending], list[bool]]) -> list[bool]:
-        """For the group's first failures. A few at a time, since each may hold all the frames of two runs."""
-        failures = group.failures[:_MAX_SORTED_FAILURES]
-        parts = (failures[start : start + _AT_ONCE] for start in range(0, len(failures), _AT_ONCE))
-        return [answer for part in parts for answer in ask(self._examiner.prover.mending(part))]
-
-    def _take_mended(self, port: Suite) -> list[Group]:
-        """Takes the failures that this port mends out of all groups that have no patch."""
-        return self._take(lambda group: self._each(group, lambda mending: mending.mended_by(port)))
-
-    def _gather_imitated(self, home: Group, imitation: Imitation) -> None:
-        """Failures that one edit of the reference gives too are one fault."""
-
-        def are_imitated(group: Group) -> list[bool]:
-            is_open = (
-                group is not home and group.first.kind == "divergence" and not (group.cause and group.cause.confirmed)
-            )
-            return (
-                self._examiner.prover.are_imitated(group.failures[:_MAX_SORTED_FAILURES], imitation.overlay)
-                if is_open
-                else []
-            )
-
-        _absorb(home, self._take(are_imitated))
-
-    def _take(self, belong: Callable[[Group], list[bool]]) -> list[Group]:
-        taken = []
-        for groups in (self._waiting, self._unpatched):
-            for group in list(groups):
-                mended = belong(group)
-                inside = [failure for failure, is_mended in zip(group.failures, mended, strict=False) if is_mended]
-                if not inside:
-                    continue
-                left = [failure for failure, is_mended in zip(group.failures, mended, strict=False) if not is_mended]
-                count = len(inside) + (group.count - len(mended)) * (len(inside) >= len(left))
-                taken.append(replace(group, failures=inside, count=count))
-                rest = [replace(group, failures=left, count=group.count - count)] if left else []
-                index = next(index for index, other in enumerate(groups) if other is group)
-                groups[index : index + 1] = rest
-        return taken
-
     def _gather(self, verdict: Verdict) -> bool:
         """Whether the verdict's patch mended anything."""
         assert verdict.patch
         port = verdict.patch.port
-        if not (parts := self._take_mended(port)):
+        if not (parts := self._pool.take_mended(port)):
             return False
         # An earlier patch that this one makes needless mended only a share of the fault.
-        parts += map(self._withdrawn, [one for one in self._patched if self._replaces(verdict.patch, one)])
+        parts += map(
+            self._withdrawn, [one for one in self._patched if replaces(self._examiner.prover, verdict.patch, one)]
+        )
         group = replace(self._blamed(joined(parts), verdict), cause=_true_cause(verdict, parts[0].cause), admits=None)
         group.is_mended = partial(self._shows_the_fault, verdict.patch, group.cause)
-        self._patched.append(_Patched(verdict.patch, group, spread(group.failures, _OWN_FAILURES), parts[0].cause))
+        self._patched.append(Patched(verdict.patch, group, spread(group.failures, _OWN_FAILURES), parts[0].cause))
         # A case that meets two of the faults at once is no further fault.
         edits = [one.patch.edit for one in self._patched]
-        if len(edits) > 1 and (self._waiting or self._unpatched) and (both := self._examiner.trials.port_with(edits)):
-            _absorb(group, self._take_mended(both))
-        _absorb(group, self._take_mixed(port))
+        if len(edits) > 1 and self._pool and (both := self._examiner.trials.port_with(edits)):
+            _absorb(group, self._pool.take_mended(both))
+        _absorb(group, self._pool.take_mixed(port))
         return True
 
     def _shows_the_fault(self, patch: Patch, cause: Cause | None, failure: Failure) -> bool:
@@ -249,19 +206,6 @@ class _Sorting:
         if sign and not sign.search(failure.mismatch.expected or ""):
             return False
         return self._examiner.prover.mending([failure]).mended_by(patch.port)[0]
-
-    def _take_mixed(self, port: Suite) -> list[Group]:
-        """Takes the failures that have both the patched fault and another, if others show that one alone."""
-        groups = [group for group in (*self._waiting, *self._unpatched) if group.first.kind == "divergence"]
-        # It takes two groups that look alike, so no other needs to run again.
-        looks = Counter(signature(group.first) for group in groups)
-        groups = [group for group in groups if looks[signature(group.first)] > 1]
-        altered = {id(group): self._each(group, lambda mending: mending.altered_by(port)) for group in groups}
-        alone = {signature(group.first) for group in groups if not all(altered[id(group)])}
-        mixed = [group for group in groups if all(altered[id(group)]) and signature(group.first) in alone]
-        for some in (self._waiting, self._unpatched):
-            some[:] = [group for group in some if all(group is not other for other in mixed)]
-        return mixed
 
 
 def _absorb(group: Group, others: Sequence[Group]) -> None:

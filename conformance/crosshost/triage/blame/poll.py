@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import chain, islice, takewhile, zip_longest
 
 from crosshost.check.failure import Failure
@@ -38,6 +38,7 @@ class Poll:
         self._failing, self._agreeing = self._runs(self._panel.failing), self._runs(self._panel.agreeing)
         self._imitations: list[Imitation] = []
         self._gaps: list[tuple[Gap, float]] = []
+        self._kin = cache(lambda statement: list(self._kinship.lines(statement)))
 
     def _runs(self, samples: Sequence[Sample]) -> list[tuple[Run, Run, int | None]]:
         runs = self._tracer.runs([sample.case for sample in samples])
@@ -81,7 +82,7 @@ class Poll:
             # Several idle statements point at what feeds them all.
             votes.add_partners(idle if len(idle) == 1 else ())
         for edit, _, fit in self._imitations:
-            votes.add_kin(self._kinship.lines(edit.statement), fit)
+            votes.add_kin(self._kin(edit.statement), fit)
         each = (
             [(gap, fit * share) for gap, share in self._kinship.gaps(edit.statement)]
             for edit, _, fit in self._imitations
@@ -100,7 +101,7 @@ class Poll:
         return self._tracer.ports_of([edit.statement]) if edit.is_whole and inquiry.is_a_translation else []
 
     def _nearness(self, imitation: Imitation, line: Line) -> float:
-        kin = self._kinship.lines(imitation.edit.statement)
+        kin = self._kin(imitation.edit.statement)
         return max((runs + reads for other, runs, reads in kin if other == line), default=0)
 
     def imitation_near(self, line: Line) -> Imitation | None:

@@ -74,6 +74,8 @@ class Prover:
         self._hangs = 0
         # About the CPU time that edits of the reference have taken.
         self.reference_seconds = 0.0
+        # By the port and the failure's id(). The failure is kept, so that no other gets that id.
+        self._mended: dict[tuple[str, int], tuple[Failure, bool]] = {}
 
     def begin_search(self) -> None:
         self._hangs = 0
@@ -116,6 +118,13 @@ class Prover:
         cases = list(map(self.case_of, failures))
         expected = self._session.host(REFERENCE).run_later(Batch(self._suite, cases), keep=self._keep or 1)
         return Mending(self, self._matcher, self._session.translate(Batch(self._suite, cases)), failures, expected)
+
+    def are_mended(self, failures: Sequence[Failure], port: Suite) -> list[bool]:
+        """For a port with a bundle of its own. No failure runs on it twice."""
+        if new := [failure for failure in failures if (port.port_key, id(failure)) not in self._mended]:
+            answers = zip(new, self.mending(new).mended_by(port), strict=True)
+            self._mended |= {(port.port_key, id(answer[0])): answer for answer in answers}
+        return [self._mended[port.port_key, id(failure)][1] for failure in failures]
 
     @cached_property
     def recorded(self) -> list[Sample]:

@@ -110,6 +110,11 @@ class Trials:
             return port
         return None
 
+    def differs(self, port: Suite) -> bool:
+        """An edit of a function that this port never calls is left out of its bundle."""
+        plain, bundler = self.port_with([]), self._session.bundler
+        return not plain or bundler.port(plain, "node").code != bundler.port(port, "node").code
+
     def _bundled(self, bodies: dict[Edit, Node], numbers: dict[Edit, int]) -> Suite | None:
         """Takes out of `bodies` the edits that can't go in."""
         names = {

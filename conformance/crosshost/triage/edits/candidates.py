@@ -12,6 +12,7 @@ from tree_sitter import Node
 from crosshost.suite.statement import Statement
 from crosshost.toolchain.probes.statements import PortStatement, is_assigned
 from crosshost.toolchain.probes.syntax import (
+    BLOCKS,
     Script,
     enclosing_function,
     field,
@@ -21,7 +22,7 @@ from crosshost.toolchain.probes.syntax import (
     walk,
 )
 from crosshost.triage.edits.edit import Change, Edit
-from crosshost.triage.edits.gaps import BLOCKS, gaps_in, is_in_a_block
+from crosshost.triage.edits.gaps import gaps_in, is_in_a_block
 from crosshost.triage.edits.idioms import idioms, in_javascript
 from crosshost.triage.edits.literals import literal_of, literals_in_python, with_literals
 from crosshost.triage.edits.of_reference import HOLE

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from crosshost.toolchain.probes.syntax import Script, line_of, text_of, walk
+from crosshost.toolchain.probes.syntax import BLOCKS, Script, line_of, text_of, walk
 from crosshost.triage.edits.edit import Change, Edit
 
-BLOCKS = ("statement_block", "switch_case")
 _LEAVING = ("return_statement", "throw_statement", "break_statement", "continue_statement")
 _REST_OF_THE_LINE = re.compile(rb"[ \t]*(//[^\n]*)?\r?\n")
 

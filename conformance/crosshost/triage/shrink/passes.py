@@ -16,7 +16,7 @@ from crosshost.triage.shrink.vocabulary import Vocabulary
 from crosshost.values.cuts import cuts
 from crosshost.values.paths import Steps
 from crosshost.values.simpler import parts, simpler, weight, with_part
-from crosshost.values.stored import Json, dump, store
+from crosshost.values.stored import Json, dump, is_tag, store
 
 # A shrinker at work: it yields cases to run, and is sent their failures. So many can share each trip to the hosts.
 Trials = Generator[list[Case], list[Failure], None]
@@ -57,6 +57,8 @@ class Shrinker:
         self._accepts, self._vocabulary, self._inputs, self._budget = accepts, vocabulary, inputs, budget
         self._size = size(self.best.case)
         self._tried: set[int] = set()
+        # Each part of each command, as they were when they were last made plainer.
+        self._places: dict[tuple[int, Steps], Json] = {}
         # A candidate that hangs or kills its host costs dearly, so none is tried that may not be needed.
         self._max_chunk = _MAX_CHUNK if host_survives(failure) else 1
 
@@ -114,8 +116,15 @@ class Shrinker:
 
     def _plainer_commands(self, case: Case) -> Iterator[Case]:
         """["put", "xyz", 907] becomes ["put", "a", 907], or ["put", "xyz", 0]."""
-        for index, command in reversed(list(enumerate(case.commands))):
-            variants = (with_part(command, steps, option) for steps, part in parts(command) for option in simpler(part))
+        commands = reversed(list(enumerate(case.commands)))
+        places = {(index, steps): part for index, command in commands for steps, part in parts(command)}
+        before, self._places = self._places, places
+        # It goes on from the place that last gave way. Those before that have had their turn, so they come last.
+        order = list(places)
+        start = next((at for at, place in enumerate(order) if _gave_way(before.get(place), places[place])), 0)
+        for index, steps in (*order[start:], *order[:start]):
+            command = case.commands[index]
+            variants = (with_part(command, steps, option) for option in simpler(places[index, steps]))
             yield from (_spliced(case, index, index + 1, option) for option in self._offered(command, variants))
 
     def _offered(self, command: Json, variants: Iterable[Json]) -> Iterable[Json]:
@@ -169,6 +178,12 @@ class Shrinker:
             rest = _spliced(case, dropped, dropped + 1)
             for index in range(len(rest.commands)):
                 yield from (_spliced(rest, index, index + 1, option) for option in self._vocabulary.alphabet)
+
+
+def _gave_way(before: Json, now: Json) -> bool:
+    """Whether a part itself has changed, and not only something within it."""
+    has_members = type(now) in (list, dict) and type(before) is type(now) and not is_tag(now)
+    return len(before) != len(now) if has_members else bool(before != now)
 
 
 def _spliced(case: Case, start: int, end: int, *commands: Json) -> Case:

@@ -90,7 +90,7 @@ class ShrinkRunner:
             return False
 
     def _offered_too(self, accepts: Callable[[Failure], bool], failure: Failure) -> bool:
-        return accepts(failure) and (not self._reference_is_safe or self._is_offered(failure))
+        return (not self._reference_is_safe or self._is_offered(failure)) and accepts(failure)
 
     def _late(self) -> bool:
         return time.monotonic() > self._deadline
