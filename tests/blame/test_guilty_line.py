@@ -230,3 +230,25 @@ def test_an_assignment_to_a_constant_throws_as_in_node_and_is_mended(tmp_path):
     blame = shop(tmp_path, ("return 5;", wrong)).verify().finding()["blame"]
     assert blame["at"][:2] == ["lib/fees.ts:3", "lib/fees.ts:4"]
     assert "+  let sum = 5; const note" in blame["patch"]
+
+
+def test_another_suites_patch_does_not_get_the_credit_for_a_leak(tmp_path):
+    project = shop(tmp_path, ("amount >= 100", "amount > 100"))
+    # Where patches are tried, the port is loaded afresh, and so the one failing case passes with any.
+    leaking = "let calls = 0;\n" + SHOP_TS.replace("this.paid += amount", "this.paid += +(++calls === 3) + amount")
+    cases = {"first": [["pay", 40]], "second": [["pay", 40]], "third": [["pay", 250]]}
+    project.add("stall", SHOP_PY, leaking, cases=cases).record()
+    result = project.verify()
+    assert (result.finding("shop")["alsoIn"], result.finding("stall")["kind"]) == ([], "flaky")
+
+
+def test_two_bugs_on_one_path_get_two_patches_that_serve_the_next_suite_too(tmp_path):
+    project = shop(tmp_path, ("amount >= 100", "amount > 100"), ("return 5", "return 6"))
+    twice = "def both(a, b):\n    from fees import fee\n    return [fee(a), fee(b)]\n"
+    port = 'import { fee } from "./lib/fees";\nexport const both = (a: number, b: number) => [fee(a), fee(b)];\n'
+    cases = {"edge": [[100, 200]], "low": [[1, 200]], "mixed": [[100, 1]]}
+    project.add("stall", twice, port, cases=cases, export="both").record()
+    findings = sorted(project.verify().report["findings"], key=lambda one: one["blame"]["at"][0])
+    assert [(one["suite"], one["alsoIn"]) for one in findings] == [("shop", ["stall"])] * 2
+    assert "\n+  if (amount >= 100) return 0;\n" in findings[0]["blame"]["patch"]
+    assert "\n+  return 5;\n" in findings[1]["blame"]["patch"]

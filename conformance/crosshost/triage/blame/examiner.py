@@ -3,12 +3,11 @@
 import linecache
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import TypeGuard
 
 from crosshost.check.failure import Failure
 from crosshost.errors import CrosshostError
@@ -45,6 +44,8 @@ class Verdict:
     ruled_out: frozenset[str] = frozenset()
     # An edit under which the reference acts as the port does.
     imitation: Imitation | None = None
+    # Without a patch: another try, for when other faults have theirs.
+    again: Callable[[], "Verdict | None"] = lambda: None
 
 
 class Examiner:
@@ -70,6 +71,9 @@ class Examiner:
             edit = verdict.patch.edit
             if edit.script in self._scripts and (port := self.trials.port_with([edit])) and self.trials.differs(port):
                 yield replace(verdict, patch=Patch(edit, port))
+
+    def _patched(self) -> list[Edit]:
+        return [verdict.patch.edit for verdict in self.solved() if verdict.patch]
 
     def fails_there(self, failure: Failure) -> bool:
         """Whether it fails too where the edits are tried."""
@@ -104,27 +108,32 @@ class Examiner:
         briefly |= inquiry.raises_by_itself or bool(confirmed_at and '"#bigint"' in (first.mismatch.expected or ""))
         if not with_edits:
             return self._unproved(inquiry, votes, first, confirmed_at)
-        search = PatchSearch(self.prover, self.trials, self._tracer, inquiry, failures, unexplained, along)
+        search = PatchSearch(
+            self.prover, self.trials, self._tracer, inquiry, failures, unexplained, along, self._patched
+        )
         deadline = self._session.deadline
         poll = cache(partial(Poll, self.prover, self._tracer, search, failures))
 
-        def holds(patch: Patch | None) -> TypeGuard[Patch]:
+        def proved(patch: Patch | None) -> Verdict | None:
             """At the end, it may only make up for an earlier mistake, in the cases at hand."""
-            return patch is not None and not (
+            if patch is None or (
                 search.is_at_the_end(patch.edit)
                 and poll().shows_a_mistake_before((patch.edit.script, patch.edit.lines[0]))
-            )
+            ):
+                return None
+            return self._proved(inquiry, votes, first, patch, search.ruled_out(patch))
 
-        if holds(patch := search.patch(deadline, briefly=briefly)):
-            return self._proved(inquiry, votes, first, patch, search.ruled_out(patch))
-        if briefly or inquiry.is_certain or time.monotonic() > deadline:
-            return self._unproved(inquiry, votes, first, confirmed_at)
-        poll().take(votes, inquiry, confirmed_at, deadline)
-        if holds(patch := search.patch_among(poll().edits(votes.ranked()), deadline)):
-            return self._proved(inquiry, votes, first, patch, search.ruled_out(patch))
-        imitation = next(map(poll().imitation_near, votes.ranked()), None)
+        if verdict := proved(search.patch(deadline, briefly=briefly)):
+            return verdict
+        imitation = None
+        if not (briefly or inquiry.is_certain or time.monotonic() > deadline):
+            poll().take(votes, inquiry, confirmed_at, deadline)
+            if verdict := proved(search.patch_among(poll().edits(votes.ranked()), deadline)):
+                return verdict
+            imitation = next(map(poll().imitation_near, votes.ranked()), None)
         is_imitated = imitation and self.prover.are_imitated([first], imitation.overlay)[0]
-        return self._unproved(inquiry, votes, first, confirmed_at, imitation if is_imitated else None)
+        verdict = self._unproved(inquiry, votes, first, confirmed_at, imitation if is_imitated else None)
+        return replace(verdict, again=lambda: proved(search.patch_beside_later_ones()))
 
     def _proved(
         self, inquiry: Inquiry, votes: Votes, first: Failure, patch: Patch, ruled_out: frozenset[str]

@@ -115,6 +115,7 @@ class _Sorting:
     def run(self) -> list[Group]:
         for verdict in self._examiner.solved():
             self._gather(verdict)
+        unproved: list[Verdict] = []
         for turn in range(_MAX_TRACED):
             if not self._pool.waiting or time.monotonic() > self._session.deadline:
                 break
@@ -141,12 +142,16 @@ class _Sorting:
                 verdict = examine(along=[one.own[0] for one in rivals])
             if verdict.patch and self._gather(verdict):
                 continue
+            unproved.append(verdict)
             # A trace doesn't show last digits, so there only a patch is evidence.
             self._pool.examined.append(self._blamed(self._pool.waiting.pop(0), Verdict(None) if is_noise else verdict))
             if verdict.imitation:
                 home = self._pool.examined[-1]
                 _absorb(home, self._pool.take_imitated(home, verdict.imitation))
             if with_edits and not is_noise and (second := self._examiner.second_fault(failures[1:], verdict)):
+                self._gather(second)
+        for verdict in unproved:
+            if time.monotonic() < self._session.deadline and (second := verdict.again()):
                 self._gather(second)
         left = map(self._apart_from_the_patched, [*_by_line(self._pool.examined), *self._pool.waiting])
         return [*(one.group for one in self._patched), *left]

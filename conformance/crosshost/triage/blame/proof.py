@@ -240,13 +240,14 @@ class Prover:
                 score.throwing += not after or bool(after.fault) or step in after.raised
         return score
 
-    def score(self, port: Suite, varied: Sequence[Sample]) -> Score:
+    def score(self, port: Suite, varied: Sequence[Sample], *, however_many_change: bool = False) -> Score:
+        """It stops as soon as the port is seen to be no patch."""
         score = Score()
         samples = list(chain(varied[:_FIRST_LOOK], self.recorded, varied[_FIRST_LOOK:]))
         for part in (samples[:_GLANCE], samples[_GLANCE:_FIRST_LOOK], samples[_FIRST_LOOK:]):
             if part:
                 score += self.effects(part, port)
-            if score.broken or score.changed > max(score.mended, _GLANCE):
+            if score.broken or (score.changed > max(score.mended, _GLANCE) and not however_many_change):
                 break
         return score
 

@@ -25,8 +25,7 @@ def are_rivals(examiner: Examiner, patch: Patch, failure: Failure, other: Patche
     Not so the fixes of two causes: one may well lie within the other.
     """
     edits = ours, theirs = patch.edit, other.patch.edit
-    share_a_line = ours.script is theirs.script and not {*ours.lines}.isdisjoint(theirs.lines)
-    if ours.remedy or theirs.remedy or not share_a_line or replaces(examiner.prover, patch, other):
+    if ours.remedy or theirs.remedy or not ours.shares_a_line_with(theirs) or replaces(examiner.prover, patch, other):
         return False
     both, prover = examiner.trials.port_with(edits), examiner.prover
     mends_both = both and all(prover.are_mended([failure, *other.own], both))

@@ -3,8 +3,8 @@
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice, takewhile, zip_longest
 
@@ -23,7 +23,7 @@ from crosshost.triage.edits.typos import mistyped_numbers, off_by_one
 _SUSPECTS, _NEARBY, _BESIDE = 5, 12, 2
 # Each number of edits goes into one bundle, which is built only if those before it gave no patch.
 _ROUNDS = (250, 550, 1400)
-_MAX_SCORED = 20
+_MAX_SCORED, _SECOND_CHANCES = 20, 3
 # Each of these edits needs a bundle of its own.
 _GIVEN_VALUES, _MISTYPED_NUMBERS, _CONSTANTS_OFF_BY_ONE = 5, 3, 4
 _OMISSIONS = 20
@@ -145,8 +145,12 @@ class PatchSearch:
         failures: Sequence[Failure],
         unexplained: Sequence[Failure],
         along: Sequence[Failure],
+        patched: Callable[[], Sequence[Edit]],
     ):
-        """`unexplained` are all the suite's failures that no patch mends so far. Those `along` must be mended too."""
+        """`unexplained` are the failures that nothing `patched` so far mends. Those `along` must be mended too."""
+        self._patched = patched
+        # Edits that broke no case, but made too many fail in a new way. Each with the patches that didn't help it.
+        self._nearly: dict[Edit, Sequence[Edit]] = {}
         self._prover, self._trials, self._failures, self._unexplained = prover, trials, failures, unexplained
         self._verb = prover.verb_at(failures[0].case, failures[0].step or 0)
         self._screen = prover.mending([failures[0], *along])
@@ -253,6 +257,15 @@ class PatchSearch:
         self._waiting = takewhile(lambda _: not self._prover.is_worn_out, ports)
         return self.patch(deadline, briefly=True)
 
+    def patch_beside_later_ones(self) -> Patch | None:
+        """Among the edits that may only have lacked the patches that were found after them."""
+        edits = [edit for edit, others in self._nearly.items() if self._others(edit) != others]
+        patch, score = next(filter(None, map(self._proved, edits[:_SECOND_CHANCES])), (None, Score()))
+        return patch and self._narrowed(score.mended + sum(self._further.mended_by(patch.port)), patch)
+
+    def _others(self, edit: Edit) -> list[Edit]:
+        return [other for other in self._patched() if not other.shares_a_line_with(edit)]
+
     def _proved(self, edit: Edit) -> tuple[Patch, Score] | None:
         """What is proved is the patch itself, and not its copy behind a switch."""
         if not (port := self._trials.port_with([edit])) or not all(self._screen.mended_by(port)):
@@ -260,8 +273,19 @@ class PatchSearch:
         score = self._passes(edit, port)
         return (Patch(edit, port), score) if score else None
 
-    def _passes(self, edit: Edit, port: Suite) -> Score | None:
+    def _score(self, edit: Edit, port: Suite) -> Score:
+        """A case that meets another patch's fault too may fail in a new way, if the patches together mend it."""
         score = self._prover.score(port, self.varied)
+        if score.broken or score.confirms or edit.is_a_guess:
+            return score
+        others = self._nearly[edit] = self._others(edit)
+        together = self._trials.port_with([*others, edit]) if others else None
+        if not together or (left := self._prover.score(together, self.varied)).broken or left.changed:
+            return score
+        return replace(self._prover.score(port, self.varied, however_many_change=True), changed=0)
+
+    def _passes(self, edit: Edit, port: Suite) -> Score | None:
+        score = self._score(edit, port)
         is_likely = any((edit.script, line) in self._parted_at for line in edit.lines)
         is_enough = is_likely or edit.remedy or score.mended >= min(_FEWEST_MENDED, len(self.varied) / 4)
         is_enough = is_enough and (not edit.departs or score.mended >= _FEWEST_AGAINST_THE_REFERENCE)

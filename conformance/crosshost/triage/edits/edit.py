@@ -52,6 +52,9 @@ class Edit:
         changes = tuple(Change(node.start_byte, node.end_byte, text) for node, text, _ in placed)
         return cls(script, changes, tuple(dict.fromkeys(line for _, _, line in placed)), remedy)
 
+    def shares_a_line_with(self, other: "Edit") -> bool:
+        return self.script is other.script and not {*self.lines}.isdisjoint(other.lines)
+
     def without_one_change(self) -> Iterator["Edit"]:
         for dropped in self.changes if len(self.changes) > 1 else ():
             changes = tuple(change for change in self.changes if change is not dropped)
