@@ -59,11 +59,11 @@ class Fuzzing:
         return math.inf if not self.seconds else started + share * self.seconds
 
     def shared_among(self, suites: int) -> Callable[[Search], None]:
-        """Each suite gets an even share of `seconds`, and of what those before it have left over."""
+        """Each suite gets an even share of the time that is left, or half its own if those before it ran late."""
         end, left = self.deadline(time.monotonic()), iter(range(suites, 0, -1))
 
         def run(search: Search) -> None:
-            share = self.seconds and max(self.seconds / suites, (end - time.monotonic()) / next(left))
+            share = self.seconds and max(self.seconds / suites / 2, (end - time.monotonic()) / next(left))
             _Fuzzer(search, replace(self, seconds=share)).run()
 
         return run
