@@ -58,9 +58,10 @@ PORTS = {
     ),
     "decimal-rounding": (
         "a",
-        "return str((Decimal(a) / 1000).quantize(Decimal('0.01'), ROUND_HALF_UP))",
-        "return (a / 1000).toFixed(2)",
-        [[2675], [1005], [12]],
+        "return str(Decimal(str(a)).quantize(Decimal('0.01'), ROUND_HALF_UP))",
+        "return a.toFixed(2)",
+        # A hundred times the last is a tie as a double, but not in its decimal digits.
+        [[2.675], [1.005], [0.012], [13.004999999999999]],
     ),
     "negative-zero": ("a", "return f'{-(a / 100):.2f}'", "return (-(a / 100)).toFixed(2)", [[0], [250]]),
     "regex-flavour": ("a", "return bool(re.search(r'^\\d+$', a))", "return /^\\d+$/.test(a)", [["\u0663"], ["12"]]),

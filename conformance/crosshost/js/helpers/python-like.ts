@@ -26,6 +26,7 @@ export function roundHalfEven(x: number, digits = 0): number {
 }
 
 export function roundAsDecimal(x: number, digits: number, halfEven = false): number {
+  if (Number(x.toFixed(digits + 1)) !== x) return Number(x.toFixed(digits));
   const [mantissa, exponent] = Math.abs(x).toExponential().split("e");
   const shifted = Number(`${mantissa}e${Number(exponent) + digits}`);
   return (Math.sign(x) * (halfEven ? roundHalfEven(shifted) : Math.round(shifted))) / 10 ** digits;
