@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from tree_sitter import Node
@@ -112,8 +112,12 @@ class Trials:
 
     def differs(self, port: Suite) -> bool:
         """An edit of a function that this port never calls is left out of its bundle."""
-        plain, bundler = self.port_with([]), self._session.bundler
-        return not plain or bundler.port(plain, "node").code != bundler.port(port, "node").code
+        return self._session.bundler.port(port, "node").code != self._unedited_code
+
+    @cached_property
+    def _unedited_code(self) -> str | None:
+        plain = self.port_with([])
+        return self._session.bundler.port(plain, "node").code if plain else None
 
     def _bundled(self, bodies: dict[Edit, Node], numbers: dict[Edit, int]) -> Suite | None:
         """Takes out of `bodies` the edits that can't go in."""
