@@ -139,6 +139,10 @@ class Caveat:
     message: str
     host: str | None = None
     fails: bool = False
+    # Caveats of one topic are one doubt, which each shard may word in its own way.
+    topic: str = ""
+    # Whether it holds however the cases fared, so that no finding or other gap can be the reason for it.
+    certain: bool = False
 
 
 @dataclass(frozen=True)

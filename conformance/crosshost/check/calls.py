@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from crosshost.findings import CallSummary, Caveat
 from crosshost.suite.case import Case
-from crosshost.suite.interface import NO_TWIN, Interface, Operation
+from crosshost.suite.interface import Interface, Operation
 from crosshost.values.trace import Trace
 
 # With fewer calls, that all gave one result is no surprise.
@@ -16,8 +16,8 @@ class CallTally:
     def __init__(self) -> None:
         self.calls: Counter[str] = Counter()
         self.raised: Counter[str] = Counter()
-        # For each host, the functions that its port lacks.
-        self.missing: dict[str, set[str]] = defaultdict(set)
+        # The functions of which some call was not run. That is a gap of its own, so nothing else is said of them.
+        self._unrun: set[str] = set()
         # Enough of each function's digests to tell whether they vary.
         self._digests: dict[str, set[str]] = defaultdict(set)
         self._most_arguments: Counter[str] = Counter()
@@ -32,6 +32,9 @@ class CallTally:
                 name, count = command["call"], len(command.get("args", ()))
                 if "kwargs" in command:
                     self._keywords[name].update(command["kwargs"])
+            if step in trace.raised and trace.left_unrun(step):
+                self._unrun.add(name)
+                continue
             names.append(name)
             if count > self._most_arguments[name]:
                 self._most_arguments[name] = count
@@ -41,17 +44,13 @@ class CallTally:
                 digests.add(trace.digest(step))
         self.calls.update(names)
 
-    def note_missing(self, interface: Interface, case: Case, host: str, trace: Trace) -> None:
-        steps = [step for step, error in trace.raised.items() if error.classes[0] == NO_TWIN]
-        # An object that missed one call is not called again.
-        for step in steps if interface.independent_steps else steps[:1]:
-            self.missing[host].add(interface.operation(case.commands[step - 1]) or "")
-
     def summaries(self, interface: Interface) -> tuple[CallSummary, ...]:
         return tuple(CallSummary(one.name, self.calls[one.name], self.raised[one.name]) for one in interface.operations)
 
     def caveats(self, suite: str, interface: Interface) -> Iterator[Caveat]:
-        several = interface.binding is not None and interface.binding["kind"] != "function"
+        for name in interface.classes:
+            advice = f'Port it and run crosshost init again. To leave it out, add skip = ["{name}"].'
+            yield Caveat(suite, f"no suite checks {name}. {advice}", fails=True, certain=True)
         if interface.setters:
             yield Caveat(
                 suite,
@@ -59,13 +58,13 @@ class CallTally:
             )
         for operation in interface.operations:
             name, calls = operation.name, self.calls[operation.name]
-            if not calls:
-                if several:
-                    yield Caveat(suite, _uncalled(operation), fails=True)
+            if name in self._unrun:
                 continue
-            if several and self.raised[name] == calls:
-                yield Caveat(suite, f"every call of {name}() raised, which proves little; add a case that it accepts")
-            elif interface.independent_steps and len(self._digests[name]) == 1 and calls >= _ENOUGH_CALLS:
+            if not calls or (self.raised[name] == calls and not operation.never_returns):
+                message = _never_returned(name) if calls else _uncalled(operation)
+                yield Caveat(suite, message, fails=True, topic=f"no call of {name} returned")
+                continue
+            if interface.independent_steps and len(self._digests[name]) == 1 and calls >= _ENOUGH_CALLS:
                 advice = "add a case that it treats otherwise, or record its tests with --from-pytest"
                 if self._most_arguments[name] or self._keywords[name]:
                     yield Caveat(suite, f"{name}() gave the same result every time, which proves little; {advice}")
@@ -74,6 +73,11 @@ class CallTally:
                     why = dict(operation.obstacles).get(option)
                     advice = f", which {why}. Add a case that gives it" if why else "; add a case that does"
                     yield Caveat(suite, f'no call of {name}() gives its parameter "{option}"{advice}')
+
+
+def _never_returned(name: str) -> str:
+    advice = "Write a case that it accepts, or record its tests with --from-pytest"
+    return f'every call of {name}() raised, so a stub would pass. {advice}. To leave it out, add skip = ["{name}"].'
 
 
 def _uncalled(operation: Operation) -> str:

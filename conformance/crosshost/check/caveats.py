@@ -22,7 +22,8 @@ _NO_CHANGE = "every frame is the same, which proves little; return what the logi
 
 def caveats_of(judge: Judge) -> Iterator[Caveat]:
     suite, tally = judge.suite, judge.tally
-    yield from reference_caveats(suite, tally, judge.matcher.comparer)
+    if not judge.interface.has_no_function:
+        yield from reference_caveats(suite, tally, judge.matcher.comparer)
     yield from tally.calls.caveats(suite.name, judge.interface)
     yield from local_time_caveats(judge.session, suite, judge.hosts)
     if suite.page and not any(map(is_browser, judge.hosts)):
@@ -30,6 +31,7 @@ def caveats_of(judge: Judge) -> Iterator[Caveat]:
     for host in judge.hosts if suite.known else ():
         if host not in judge.known.compared_on:
             yield Caveat(suite.name, _ALL_EXCUSED, host, fails=True)
+    yield from judge.known.unconditional()
     if len(tally.digests) == 1 and tally.stepped:
         yield Caveat(suite.name, _NO_CHANGE)
     raised = {name for classes in tally.errors for name in classes}

@@ -119,6 +119,8 @@ class Judge:
             yield failure_of_fault(case, REFERENCE, reference)
             return
         self.count_reference(case, reference)
+        if self.suite.known:
+            self.known.note_calls(case, reference)
         stale = None
         if entry:
             if (step := self.matcher.first_difference(entry.trace, reference, strict=True)) is not None:
@@ -129,8 +131,8 @@ class Judge:
         agreed_until = reference.length
         for host in self.hosts:
             trace = traces[host][index]
-            if trace and trace.raised and self.interface.operations:
-                self.tally.calls.note_missing(self.interface, case, host, trace)
+            if trace and trace.raised:
+                self._note_unrun(case, host, trace)
             if trace is None:
                 agreed_until = 0
             elif (step := self.matcher.first_difference(reference, trace)) is not None:
@@ -149,15 +151,27 @@ class Judge:
             elif self.suite.known and host not in self.known.compared_on:
                 self.known.failures(case, host, reference, trace, ())
         if reference.raised:
-            self.tally.both_raised += sum(step < agreed_until for step in reference.raised)
+            self.tally.both_raised += sum(
+                step < agreed_until and not error.is_unrun for step, error in reference.raised.items()
+            )
 
     def count_reference(self, case: Case, trace: Trace) -> None:
         self.tally.count(trace)
         self.tally.calls.count(self.interface, case, trace)
         if trace.raised:
-            self.tally.errors.update(error.classes for error in trace.raised.values())
+            self.tally.errors.update(error.classes for error in trace.raised.values() if not error.is_unrun)
+            self._note_unrun(case, REFERENCE, trace)
+        for errors in trace.getter_errors.values():
+            self.tally.errors.update(error.classes for error in errors.values())
         if trace.frames:
             self.matcher.comparer.notice(trace.frames)
+
+    def _note_unrun(self, case: Case, host: str, trace: Trace) -> None:
+        steps = [step for step, error in trace.raised.items() if error.is_unrun]
+        # An object that missed one call is not called again, so its later steps only repeat the reason.
+        for step in steps if self.interface.independent_steps else steps[:1]:
+            name = (self.interface.operation(case.commands[step - 1]) or "step") if step else None
+            self.tally.unrun.setdefault(host, {}).setdefault(name, trace.raised[step])
 
     def _matches(self, expected: Trace, trace: Trace | None, until: int = ALL_FRAMES) -> bool:
         """Whether the trace agrees up to and including the step `until`."""

@@ -12,11 +12,13 @@ from crosshost.check.failure import Excuse, Failure, is_typo
 from crosshost.check.matcher import Matcher
 from crosshost.compare import likeness
 from crosshost.compare.rules import Comparer, Difference
+from crosshost.findings import Caveat
 from crosshost.hosts.process import HostFault
 from crosshost.hosts.session import Session
 from crosshost.suite.case import Case
 from crosshost.suite.model import Known, Rule, Suite
 from crosshost.suite.zones import is_among
+from crosshost.values.stored import Json
 from crosshost.values.trace import Trace
 from crosshost.words import is_named
 from crosshost.worker.messages import TestCall
@@ -31,6 +33,8 @@ class KnownDifferences:
         self.session, self.suite, self.matcher = session, suite, matcher
         # The hosts on which some value was compared, and not just excused.
         self.compared_on: set[str] = set()
+        # For each entry with a `when`, by its index: the functions with a call that it doesn't excuse.
+        self._spared: dict[int, set[str | None]] = {n: set() for n, entry in enumerate(suite.known) if entry.when}
         self._last_tested: tuple[TestCall | None, bool] = None, False
 
     @cached_property
@@ -45,7 +49,7 @@ class KnownDifferences:
         if not step:
             return False
         command = case.commands[step - 1]
-        if entry.calls and not is_named(str(self.session.interface(self.suite).verb(command)), entry.calls):
+        if not self._concerns(entry, command):
             return False
         if entry.when and self._last_tested[0] != (request := TestCall(entry.when, command)):
             try:
@@ -53,6 +57,37 @@ class KnownDifferences:
             except HostFault as fault:
                 raise self.suite.error("known", f"{entry.when} failed: {fault.message}", "Correct it.") from None
         return not entry.when or self._last_tested[1]
+
+    def stop_watching_predicates(self) -> None:
+        """For a run with no reference to ask, in which no `when` excuses anything."""
+        self._spared.clear()
+
+    def note_calls(self, case: Case, reference: Trace) -> None:
+        """Asks each `when` about the calls of a function until it has spared one."""
+        interface = self.session.interface(self.suite)
+        for index, spared in self._spared.items():
+            entry = self.suite.known[index]
+            for step, command in enumerate(case.commands[: reference.length - 1], 1):
+                name = interface.operation(command)
+                if name not in spared and self._concerns(entry, command) and not self.holds(entry, case, step):
+                    spared.add(name)
+
+    def unconditional(self) -> Iterator[Caveat]:
+        """A `when` that holds of every call is a mistake, such as a misspelt parameter, and leaves nothing checked."""
+        operations = self.session.interface(self.suite).operations
+        for index, spared in self._spared.items():
+            entry = self.suite.known[index]
+            names = [one.name for one in operations if is_named(one.name, entry.calls or ["*"])]
+            for name in names if operations else [None]:
+                if name not in spared:
+                    calls = f"every call of {name}()" if name else "every command"
+                    advice = (
+                        "Check the predicate and the names of its parameters, or add a case that it doesn't excuse."
+                    )
+                    yield Caveat(self.suite.name, f'when = "{entry.when}" excuses {calls}. {advice}', fails=True)
+
+    def _concerns(self, entry: Known, command: Json) -> bool:
+        return not entry.calls or is_named(str(self.session.interface(self.suite).verb(command)), entry.calls)
 
     def failures(self, case: Case, host: str, expected: Trace, actual: Trace, others: Sequence[Trace]) -> list[Failure]:
         """The known failures of a case on one host, up to and including the first failure that is not known.

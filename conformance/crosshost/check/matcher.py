@@ -3,8 +3,8 @@
 from crosshost.check.failure import Failure, Mismatch, errors_agree
 from crosshost.compare.rules import Comparer, Difference
 from crosshost.suite.case import Case
-from crosshost.suite.interface import NO_TWIN
 from crosshost.suite.model import Suite
+from crosshost.values.paths import Steps
 from crosshost.values.stored import dump
 from crosshost.values.trace import Raised, Trace
 
@@ -20,18 +20,19 @@ class Matcher:
     def first_difference(self, expected: Trace, actual: Trace, *, strict: bool = False) -> int | None:
         """The first differing step, of those that both traces have. A fault is for the caller to see."""
         if expected.digests == actual.digests:
-            if not expected.raised:
+            if not expected.raised and not actual.raised and not actual.getter_errors:
                 return None
-            clashes = (step for step in expected.raised if self._errors_clash(expected, actual, step, strict))
-            return min(clashes, default=None)
-        if self._has_rules and not (expected.raised or actual.raised) and _are_whole(expected, actual):
+            steps = {*expected.raised, *actual.raised, *actual.getter_errors}
+            return min((step for step in steps if self._clashes(expected, actual, step, strict)), default=None)
+        has_errors = expected.raised or actual.raised or actual.getter_errors
+        if self._has_rules and not has_errors and _are_whole(expected, actual):
             return self.comparer.first_disagreement(expected.frames, actual.frames)
         for step in range(min(expected.length, actual.length)):
-            if _has_no_twin(actual, step):
+            if expected.left_unrun(step) or actual.left_unrun(step):
                 continue
             if expected.digest(step) != actual.digest(step) and not self._rules_excuse(expected, actual, step):
                 return step
-            if self._errors_clash(expected, actual, step, strict):
+            if has_errors and self._clashes(expected, actual, step, strict):
                 return step
         return None
 
@@ -39,9 +40,9 @@ class Matcher:
         """Every difference at a step, however many. Both traces must hold the step's frame."""
         left, right = expected.frame(step), actual.frame(step)
         assert left and right
-        if _has_no_twin(actual, step):
+        if expected.left_unrun(step) or actual.left_unrun(step):
             return []
-        return [*self._clash(expected, actual, step, strict=False), *self.comparer.glance(left, right)]
+        return [*self._clashes(expected, actual, step, strict=False), *self.comparer.glance(left, right)]
 
     def same(self, first: Trace, second: Trace) -> bool:
         """Whether two runs of one host went alike."""
@@ -61,37 +62,36 @@ class Matcher:
         left, right = expected.frame(step), actual.frame(step)
         return self._has_rules and left is not None and right is not None and self.comparer.agree(left, right)
 
-    def _errors_clash(self, expected: Trace, actual: Trace, step: int, strict: bool) -> bool:
-        left, right = expected.raised.get(step), actual.raised.get(step)
-        if left is None or right is None or right.classes[0] == NO_TWIN:
-            return (left is None) != (right is None)
-        return left.classes[0] != right.classes[0] if strict else not errors_agree(left, right, self._errors)
-
     def failure(
         self, case: Case, host: str, step: int, expected: Trace, actual: Trace, *, strict: bool = False
     ) -> Failure:
         """The divergence at this step, with its paths if both traces hold the frame."""
         left, right = expected.frame(step), actual.frame(step)
         differences = self.comparer.differences(left, right) if left and right else []
-        differences[:0] = self._clash(expected, actual, step, strict)
+        differences[:0] = self._clashes(expected, actual, step, strict)
         mismatch = Mismatch(tuple(differences), left, right, expected.raised.get(step), actual.raised.get(step))
         return Failure(case, (host,), "divergence", step, mismatch=mismatch)
 
-    def _clash(self, expected: Trace, actual: Trace, step: int, strict: bool) -> list[Difference]:
-        """The difference that no frame shows: both raised, with classes that don't agree."""
-        left, right = expected.raised.get(step), actual.raised.get(step)
-        if left and right and self._errors_clash(expected, actual, step, strict):
-            return [Difference(("error",), _class_text(left), _class_text(right))]
-        return []
+    def _clashes(self, expected: Trace, actual: Trace, step: int, strict: bool) -> list[Difference]:
+        """The differences that no frame shows: both raised, in the step or in a getter, and the classes don't agree."""
+        if expected.left_unrun(step) or actual.left_unrun(step):
+            return []
+        pairs: dict[Steps, tuple[Raised, Raised]] = {}
+        if step in expected.raised and step in actual.raised:
+            pairs["error",] = expected.raised[step], actual.raised[step]
+        if step in expected.getter_errors and not strict:
+            thrown = actual.getter_errors.get(step, {})
+            raised = expected.getter_errors[step]
+            pairs |= {("error", name): (raised[name], thrown[name]) for name in raised if name in thrown}
+        return [
+            Difference(path, _class_text(left), _class_text(right))
+            for path, (left, right) in pairs.items()
+            if (left.classes[0] != right.classes[0] if strict else not errors_agree(left, right, self._errors))
+        ]
 
 
 def _are_whole(*traces: Trace) -> bool:
     return all(len(trace.frames) == trace.length for trace in traces)
-
-
-def _has_no_twin(trace: Trace, step: int) -> bool:
-    """Such a step is no divergence. It goes unchecked, and the report says so."""
-    return step in trace.raised and trace.raised[step].classes[0] == NO_TWIN
 
 
 def _class_text(error: Raised) -> str:

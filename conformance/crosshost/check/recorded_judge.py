@@ -20,6 +20,7 @@ class RecordedJudge(Judge):
         super().__init__(session, suite, hosts)
         # How many cases can't be judged, by the reason.
         self.unjudged: Counter[str] = Counter()
+        self.known.stop_watching_predicates()
 
     def _examine(
         self, index: int, case: Case, traces: Mapping[str, Traces], entry: Entry | None

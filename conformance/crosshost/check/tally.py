@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from crosshost.check.calls import CallTally
 from crosshost.check.whole_suite import is_exercised
 from crosshost.values.canonical import digest
-from crosshost.values.trace import Trace
+from crosshost.values.trace import Raised, Trace
 
 _EMPTY_FRAME = digest(b'{"result":null,"state":null}')
 
@@ -30,6 +30,8 @@ class Tally:
     # Enough of the reference's digests to tell whether they vary.
     digests: set[str] = field(default_factory=set)
     calls: CallTally = field(default_factory=CallTally)
+    # The calls that some host did not run: for each host, by function, why.
+    unrun: dict[str, dict[str | None, Raised]] = field(default_factory=dict)
     # The classes of the reference's errors, each with its ancestors.
     errors: set[tuple[str, ...]] = field(default_factory=set)
 

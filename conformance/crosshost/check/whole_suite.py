@@ -20,12 +20,15 @@ def is_exercised(*, stepped: bool, built: bool, commanded: bool) -> bool:
 def common_caveats(parts: Sequence[Report]) -> tuple[Caveat, ...]:
     """Those that hold in every part that ran cases of their suite."""
 
+    def doubt(caveat: Caveat) -> object:
+        return caveat.suite, caveat.host, caveat.topic or caveat.message
+
     def lifts(part: Report, caveat: Caveat) -> bool:
         ran = [suite for suite in part.suites if suite.name == caveat.suite and suite.cases]
         on_its_host = any(caveat.host in (None, host.name) for suite in ran for host in suite.hosts)
-        return on_its_host and caveat not in part.caveats
+        return on_its_host and doubt(caveat) not in map(doubt, part.caveats)
 
-    caveats = dict.fromkeys(caveat for part in parts for caveat in part.caveats)
+    caveats = {doubt(caveat): caveat for part in parts for caveat in part.caveats}.values()
     return tuple(caveat for caveat in caveats if not any(lifts(part, caveat) for part in parts))
 
 
@@ -36,9 +39,12 @@ def settled(report: Report) -> Report:
     for suite in report.suites:
         caveats = [caveat for caveat in report.caveats if caveat.suite == suite.name]
         notes = [caveat.message for caveat in caveats if not caveat.fails]
-        failing = [Gap(suite.name, caveat.host, caveat.message) for caveat in caveats if caveat.fails]
-        if suite.name not in troubled:
-            gaps += failing if suite.exercised else [Gap(suite.name, None, ALL_RAISED if suite.cases else NO_CASE)]
+        failing = [caveat for caveat in caveats if caveat.fails]
+        if suite.name in troubled or not suite.exercised:
+            failing = [caveat for caveat in failing if caveat.certain]
+        if suite.name not in troubled and not suite.exercised:
+            gaps.append(Gap(suite.name, None, ALL_RAISED if suite.cases else NO_CASE))
+        gaps += [Gap(suite.name, caveat.host, caveat.message) for caveat in failing]
         suites.append(replace(suite, notes=(*suite.notes, *notes)))
     return replace(report, suites=tuple(suites), gaps=tuple(gaps), caveats=())
 

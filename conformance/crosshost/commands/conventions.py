@@ -13,11 +13,11 @@ from crosshost.check.generation import generated_cases
 from crosshost.hosts.session import Session
 from crosshost.suite.case import Case
 from crosshost.suite.conventions import PLAIN_FORMS, Conventions, camel_case, is_converter
-from crosshost.suite.interface import NO_TWIN, Operation
+from crosshost.suite.interface import Operation
 from crosshost.suite.model import REFERENCE, Generate, Suite
-from crosshost.triage.conventions import likely_twin, port_members
+from crosshost.triage.conventions import likely_twin
 from crosshost.values.codecs import CODEC_OF_NAME
-from crosshost.values.trace import Trace
+from crosshost.values.trace import NO_TWIN, Trace
 
 _HOST = "node"
 _SAMPLE = Generate(cases=30, steps=12)
@@ -168,9 +168,7 @@ class ConventionSearch:
         binding = self._session.interface(suite).binding
         if not binding or binding["kind"] == "function":
             return []
-        # Either constructor may refuse some specs.
-        found = (port_members(self._session, suite, _HOST, case) for case in self._cases or [Case("new", [])])
-        return next(filter(None, found), [])
+        return self._session.port_members(suite) or []
 
     def _operations(self, conventions: Conventions) -> Sequence[Operation]:
         return self._session.interface(self._variant(conventions)).operations

@@ -59,7 +59,8 @@ def inspect_port(session: Session, suite: Suite, case: Case, host: str, port: in
     run = session.translate(Batch(suite, [case])).request(0, careful=True)
     (folder / "job.json").write_bytes(b'{"port":%d,"load":%b,"run":%b}' % (port, load, run))
     node = find_runtime(session.project, bare_host(host) if is_node(host) else "node")
-    _run(session, [node.path, session.bundler.runtime("inspect").file, folder / "job.json"], {"TZ": zone_of(host)})
+    env = session.workspace.own_temporary_folder() | {"TZ": zone_of(host)}
+    _run(session, [node.path, session.bundler.runtime("inspect").file, folder / "job.json"], env)
 
 
 def _inline_map(bundle: Bundle) -> str:

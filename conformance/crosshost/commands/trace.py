@@ -10,6 +10,7 @@ from crosshost.check.failure import Failure
 from crosshost.check.fixtures import same_inputs
 from crosshost.check.judge import Judge
 from crosshost.check.matcher import Matcher
+from crosshost.check.unrun import refusal_gaps
 from crosshost.errors import Exit, InputError, did_you_mean
 from crosshost.golden import Entry, Reader
 from crosshost.hosts.session import Session
@@ -18,6 +19,7 @@ from crosshost.limits import MAX_COMMANDS
 from crosshost.suite.case import GENERATED_NAME, Case
 from crosshost.suite.inputs import normalized
 from crosshost.suite.model import Suite
+from crosshost.triage.conventions import twinless_gaps
 from crosshost.values.stored import ValueProblem
 from crosshost.values.trace import ALL_FRAMES, Trace
 
@@ -30,7 +32,7 @@ class TracedCase:
     # By host, and then the golden file's if that is stale.
     traces: dict[str, Trace]
     failures: list[Failure]
-    # Why a host didn't run.
+    # Why a host didn't run the case, or some call of it.
     missing: dict[str, str]
     matcher: Matcher
 
@@ -55,7 +57,8 @@ def trace_case(session: Session, suite: Suite, hosts: Sequence[str], name: str) 
     }
     if golden and golden.frames and any(failure.kind == "stale" for failure in failures):
         traces["golden file"] = golden
-    return TracedCase(case, traces, failures, judge.tally.reasons, judge.matcher)
+    unrun = {gap.host or "": gap.message for gap in (*twinless_gaps(judge), *refusal_gaps(judge))}
+    return TracedCase(case, traces, failures, unrun | judge.tally.reasons, judge.matcher)
 
 
 def _golden_trace(suite: Suite, case: Case) -> Trace | None:

@@ -61,6 +61,9 @@ def _read_details(answer: dict[str, Any], trace: Trace, frames: int, keep: int) 
     for step, classes, message, stack in answer.get("raised", ()):
         _require(type(step) is int and 0 <= step < trace.length and type(classes) is list and len(classes) > 0)
         trace.raised[step] = Raised(tuple(map(str, classes)), str(message), str(stack))
+    for step, name, classes in answer.get("getters", ()):
+        _require(type(step) is int and type(classes) is list and len(classes) > 0)
+        trace.getter_errors.setdefault(step, {})[str(name)] = Raised(tuple(map(str, classes)))
     trace.probe = answer.get("probe")
     if 0 in trace.raised:
         frames = 1

@@ -42,7 +42,8 @@ class JavaScriptHost(PipedHost):
             # It optimizes so early that a short run spends half its time compiling. Later versions lack the flag.
             options.append("--interrupt-budget=1000000")
         command = [str(runtime.path), *options, str(self._bundler.runtime("pipe").file)]
-        return Channel(self.workspace, command, cwd=self.project.root, env={"TZ": self._zone})
+        env = self.workspace.own_temporary_folder() | {"TZ": self._zone}
+        return Channel(self.workspace, command, cwd=self.project.root, env=env)
 
     def _load(self, suite: Suite) -> None:
         bundle = self._bundler.port(suite, "node")

@@ -4,7 +4,9 @@ import pickle
 import platform
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 from crosshost.errors import InputError
@@ -27,12 +29,13 @@ HASH_SEEDS = (1, 2)
 
 
 def reference_environment(workspace: Workspace, hash_seed: int) -> dict[str, str]:
-    return {
+    temporary = workspace.own_temporary_folder()
+    return temporary | {
         "PYTHONHASHSEED": str(hash_seed),
         "PYTHONUTF8": "1",
         # With no terminal, pdb would quit at once, and its exception would pass for the step's outcome.
         "PYTHONBREAKPOINT": "0",
-        "HYPOTHESIS_STORAGE_DIRECTORY": str(workspace.folder / "hypothesis"),
+        "HYPOTHESIS_STORAGE_DIRECTORY": str(Path(temporary["TMPDIR"], "hypothesis")),
     }
 
 
@@ -43,6 +46,7 @@ class PythonHost(PipedHost):
         self,
         project: Project,
         workspace: Workspace,
+        find_twinless: Callable[[Suite, Interface], frozenset[str]],
         *,
         hash_seed: int = HASH_SEEDS[0],
         variant: Variant = "plain",
@@ -50,6 +54,9 @@ class PythonHost(PipedHost):
         super().__init__(project, workspace)
         self._hash_seed = hash_seed
         self._variant = variant
+        self._find_twinless = find_twinless
+        # For each suite, the functions that the process has been told not to call.
+        self._twinless: dict[str, frozenset[str]] = {}
         self.interfaces: dict[str, Interface] = {}
 
     def _open(self) -> Channel:
@@ -57,9 +64,20 @@ class PythonHost(PipedHost):
         command = [sys.executable, "-P", "-u", "-m", "crosshost.worker"]
         return Channel(self.workspace, command, cwd=self.project.root, env=env)
 
+    def prepare(self, suite: Suite) -> None:
+        super().prepare(suite)
+        # Only now are the functions known, so that the port can be asked for them.
+        if (twinless := self._find_twinless(suite, self.interfaces[suite.name])) != self._twinless.get(
+            suite.name, set()
+        ):
+            self._twinless[suite.name] = twinless
+            self._loaded.discard(suite.port_key)
+            super().prepare(suite)
+
     def _load(self, suite: Suite) -> None:
         seconds = max(START_SECONDS, suite.timeout)
-        (interface,) = self.call(suite, Load(suite.for_worker, self.project.pythonpath, self._variant), seconds)
+        reference = replace(suite.for_worker, twinless=self._twinless.get(suite.name, frozenset()))
+        (interface,) = self.call(suite, Load(reference, self.project.pythonpath, self._variant), seconds)
         if suite.name not in self.interfaces:
             for bad in list(self.call(suite, CheckCases(), seconds))[:1]:
                 raise suite.inputs.command_error(*bad)

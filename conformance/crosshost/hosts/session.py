@@ -12,6 +12,7 @@ from crosshost.errors import UnavailableError
 from crosshost.hosts.browser import BrowserHost
 from crosshost.hosts.host import Batch, Host
 from crosshost.hosts.javascript import JavaScriptHost
+from crosshost.hosts.members import members_of_port
 from crosshost.hosts.process import HostFault
 from crosshost.hosts.program import ProgramHost
 from crosshost.hosts.python import HASH_SEEDS, PythonHost
@@ -28,6 +29,8 @@ from crosshost.worker.messages import Translate, Variant
 T = TypeVar("T")
 
 _BENCH_LANE = -2
+# A Node that is only asked what the port exports. The others may be waiting for the reference, which waits for this.
+_MEMBERS_LANE = -3
 _REMEMBERED_CASES = 2000
 _REMEMBERED_STEPS = 200_000
 
@@ -59,7 +62,7 @@ class Session:
         self.workspace = Workspace()
         self.bundler = Bundler(project, self.workspace.folder)
         self._supervisors: dict[tuple[object, ...], Supervisor] = {}
-        self._translating = Lock()
+        self._translating, self._asking_port = Lock(), Lock()
         self._shared: dict[Hashable, Any] = {}
 
     def __enter__(self) -> Self:
@@ -82,7 +85,7 @@ class Session:
         """A further process of the reference for each purpose, so that other work can go on beside the cases."""
         key = (REFERENCE, purpose)
         if key not in self._supervisors:
-            host = PythonHost(self.project, self.workspace, hash_seed=hash_seed, variant=variant)
+            host = PythonHost(self.project, self.workspace, self._twinless, hash_seed=hash_seed, variant=variant)
             self._supervisors[key] = Supervisor(REFERENCE, host, self.workspace)
         return ReferenceClient(self._supervisors[key])
 
@@ -91,6 +94,20 @@ class Session:
 
     def _interface_later(self, suite: Suite) -> Future[Interface]:
         return self.shared((Interface, suite.name), lambda: ReferenceClient(self.host(REFERENCE)).interface(suite))
+
+    def port_members(self, suite: Suite, interface: Interface | None = None) -> list[str] | None:
+        """The names that the port's module exports, or that its object has. None if the port can't tell."""
+        interface = interface or self.interface(suite)
+        if not suite.port or not interface.port_specs:
+            return None
+        with self._asking_port:
+            node = self.host("node", _MEMBERS_LANE)
+            return self.shared((members_of_port, suite.name), lambda: members_of_port(node, suite, interface))
+
+    def _twinless(self, suite: Suite, interface: Interface) -> frozenset[str]:
+        members = self.port_members(suite, interface)
+        lacking = () if members is None else (one.name for one in interface.operations if one.port_name not in members)
+        return frozenset(lacking)
 
     def reload_reference(self) -> None:
         """After the written cases have changed, since the reference learns from them."""
@@ -146,7 +163,7 @@ class Session:
 
     def _new_host(self, name: str) -> Host:
         if name == REFERENCE:
-            return PythonHost(self.project, self.workspace)
+            return PythonHost(self.project, self.workspace, self._twinless)
         host, zone = bare_host(name), zone_of(name)
         if is_browser(host):
             return BrowserHost(host, self.workspace, self.bundler, zone)

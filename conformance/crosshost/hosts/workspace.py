@@ -73,6 +73,10 @@ class Workspace:
         folders = dict.fromkeys(("TMPDIR", "MAC_CHROMIUM_TMPDIR", janitor.MARKER), str(self.folder))
         return {**os.environ, **self.env, **_SAME_EVERYWHERE, **folders, **env}
 
+    def own_temporary_folder(self) -> dict[str, str]:
+        """The environment of a process that runs the user's code, which may write there and nowhere else."""
+        return {"TMPDIR": str(self.new_folder())}
+
     def spawn(self, command: Sequence[str | Path], env: Mapping[str, str], **options: Any) -> "subprocess.Popen[bytes]":
         """Starts a process in a group of its own."""
         with self._lock:

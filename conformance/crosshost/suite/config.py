@@ -165,6 +165,8 @@ def _suite(config: ConfigFile, name: str, shared: dict[str, Any]) -> Suite:
         ),
         define=table["define"],
         min_coverage=table.get("min-coverage"),
+        allow=tuple(table.get("allow", ())),
+        checked_elsewhere=tuple(other["reference"] for other in shared["suites"].values() if other is not own),
         timezones=tuple(dict.fromkeys(table.get("timezones", [UTC]))),
         names_zones="timezones" in table,
     )

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from crosshost.errors import InputError
 from crosshost.values.codecs.codec import Codec
 from crosshost.values.stored import Json
 
@@ -48,6 +49,22 @@ class Conventions:
 
 def is_converter(form: str) -> bool:
     return ":" in form
+
+
+def collision(port_names: Mapping[str, str]) -> str:
+    """Words for the first two of Python's names that are one name in the port. Empty if all differ."""
+    first: dict[str, str] = {}
+    for name, port_name in port_names.items():
+        if first.setdefault(port_name, name) != name:
+            return f'"{first[port_name]}" and "{name}" both become "{port_name}" in the port'
+    return ""
+
+
+def distinct(port_names: dict[str, str], owner: str) -> dict[str, str]:
+    """The same names, unless one would hide another."""
+    if problem := collision(port_names):
+        raise InputError(f"in {owner}, {problem}", hint="Give one of them another name in the port, under `rename`.")
+    return port_names
 
 
 def camel_case(name: str) -> str:

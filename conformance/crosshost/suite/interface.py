@@ -6,9 +6,6 @@ from dataclasses import dataclass
 from crosshost.values.calls import called_name
 from crosshost.values.stored import Json, dump
 
-# What a port "raises" in a call of a function that it lacks. js/core/calls.ts has the name too.
-NO_TWIN = "CrosshostNoTwin"
-
 
 @dataclass(frozen=True)
 class Operation:
@@ -22,6 +19,8 @@ class Operation:
     options: tuple[tuple[str, int | None], ...] = ()
     # Those of them that can't be drawn, each with why.
     obstacles: tuple[tuple[str, str], ...] = ()
+    # Whether its return hint says that it always raises.
+    never_returns: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,6 +43,15 @@ class Interface:
     draws_from_cases: bool = False
     # Properties that can be assigned to, which no command does.
     setters: tuple[str, ...] = ()
+    # A module's public classes and submodules that no suite checks, and that the suite doesn't leave out.
+    classes: tuple[str, ...] = ()
+    # Specs as the port gets them, from which it can build an object and tell what members that has.
+    port_specs: tuple[Json, ...] = ()
+
+    @property
+    def has_no_function(self) -> bool:
+        """Whether it is a module of classes alone, whose suite only tells which of them go unchecked."""
+        return self.independent_steps and not self.operations
 
     def operation(self, command: Json) -> str | None:
         """The name of the function that a command calls."""

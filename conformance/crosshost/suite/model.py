@@ -54,6 +54,11 @@ class Reference:
     members: Members = field(default_factory=Members)
     # The written cases, to check and to learn from.
     examples: Sequence[Case] = ()
+    allow: tuple[str, ...] = ()
+    # The references of the project's other suites.
+    checked_elsewhere: tuple[str, ...] = ()
+    # The functions or methods that the port is known to lack. They are never called.
+    twinless: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -126,6 +131,10 @@ class Suite:
     define: Mapping[str, str]
     # The least share of branches that the cases must reach on each side, in per cent.
     min_coverage: float | None
+    # What a call may do beyond computing: "files", "processes" or "network".
+    allow: tuple[str, ...] = ()
+    # The references of the project's other suites.
+    checked_elsewhere: tuple[str, ...] = ()
     timezones: tuple[str, ...] = (UTC,)
     # Whether the config sets `timezones`, if only to UTC.
     names_zones: bool = False
@@ -176,7 +185,14 @@ class Suite:
     @property
     def for_worker(self) -> Reference:
         return Reference(
-            self.reference, self.args, self.inputs.spec, self.conventions, self.members, self.inputs.written
+            self.reference,
+            self.args,
+            self.inputs.spec,
+            self.conventions,
+            self.members,
+            self.inputs.written,
+            self.allow,
+            self.checked_elsewhere,
         )
 
     def error(self, key: str, message: str, hint: str) -> InputError:

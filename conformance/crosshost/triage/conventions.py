@@ -6,13 +6,10 @@ from difflib import get_close_matches
 
 from crosshost.check.failure import Failure, is_typo
 from crosshost.check.judge import Judge
-from crosshost.errors import UnavailableError
+from crosshost.check.unrun import twinless_functions
 from crosshost.findings import Gap
-from crosshost.hosts.host import Batch
-from crosshost.hosts.session import Session
-from crosshost.suite.case import Case
 from crosshost.suite.conventions import camel_case
-from crosshost.suite.model import Suite
+from crosshost.suite.model import REFERENCE
 from crosshost.values.canonical import parse
 from crosshost.words import listed
 
@@ -28,15 +25,8 @@ _FORMS = {
 }
 
 
-def port_members(session: Session, suite: Suite, host: str, like: Case) -> list[str]:
-    """The names that the port's module exports, or that its object has when it is built as in this case."""
-    translated = session.translate(Batch(suite, [like.until(0)]))
-    asking = translated.with_cases(
-        [Case("members", [{"call": "#members"}], translated.cases[0].spec)], translated.binding
-    )
-    (trace,) = session.host(host).run_later(asking, keep=1).result()
-    names = parse(trace.frames[0]).get("result") if trace and trace.length == 2 and trace.frames else None
-    return [name for name in names if name[0] != "_" and name != "default"] if type(names) is list else []
+def _public_members(judge: Judge) -> list[str]:
+    return [name for name in judge.session.port_members(judge.suite) or () if name[0] != "_" and name != "default"]
 
 
 def likely_twin(name: str, candidates: Sequence[str]) -> str | None:
@@ -49,8 +39,12 @@ def likely_twin(name: str, candidates: Sequence[str]) -> str | None:
 
 def twinless_gaps(judge: Judge) -> Iterator[Gap]:
     suite, operations = judge.suite, judge.interface.operations
-    for host, names in judge.tally.calls.missing.items():
-        members = _members(judge, host)
+    for host, names in twinless_functions(judge).items():
+        if host == REFERENCE:
+            which = listed(f"{name}()" for name in sorted(names))
+            yield Gap(suite.name, None, f"the reference did not run {which}, for want of a twin. Run: crosshost record")
+            continue
+        members = _public_members(judge)
         unused = [name for name in members if all(name != operation.port_name for operation in operations)]
         lacking = [one for one in operations if one.name in names or (members and one.port_name not in members)]
         twins = {one.name: twin for one in lacking if (twin := likely_twin(one.name, unused))}
@@ -68,15 +62,6 @@ def twinless_gaps(judge: Judge) -> Iterator[Gap]:
 
 def _quoted(name: str) -> str:
     return f'"{name}"'
-
-
-def _members(judge: Judge, host: str) -> list[str]:
-    try:
-        return port_members(
-            judge.session, judge.suite, host, next(iter(judge.session.history(judge.suite).cases.values()))
-        )
-    except UnavailableError:
-        return []
 
 
 def mismatch_advice(judge: Judge, failure: Failure) -> str:
@@ -108,7 +93,7 @@ def _by_names(judge: Judge, failure: Failure) -> str | None:
     extra = {one.steps[-1] for one in differences if one.expected is None}
     lacking = [one.steps for one in differences if one.actual in (None, "null") and isinstance(one.steps[-1], str)]
     if any(len(steps) == 2 and steps[0] == "state" for steps in lacking) and not judge.interface.independent_steps:
-        extra.update(port_members(judge.session, judge.suite, failure.hosts[0], failure.case))
+        extra.update(_public_members(judge))
     renamed = any(camel_case(str(steps[-1])) in extra and steps[-1] not in extra for steps in lacking)
     return _CAMEL_CASE if renamed and conventions.names == "same" else None
 
@@ -145,7 +130,7 @@ def _by_absence(judge: Judge, failure: Failure) -> str | None:
     absent = {one.steps[1] for one in differences if len(one.steps) == 2 and one.actual == "null"}
     if absent.isdisjoint(binding.get("observe", ())) or judge.suite.members.observe is not None:
         return None
-    members = port_members(judge.session, judge.suite, failure.hosts[0], failure.case)
+    members = _public_members(judge)
     if not members or absent <= set(members):
         return None
     shown = [name for name, port_name in binding["attributes"].items() if port_name in members]

@@ -9,6 +9,7 @@ from dataclasses import replace
 from crosshost.check.caveats import caveats_of
 from crosshost.check.failure import Failure
 from crosshost.check.judge import Judge
+from crosshost.check.unrun import refusal_gaps
 from crosshost.findings import (
     Explored,
     Finding,
@@ -168,7 +169,7 @@ class Triage:
             finding = describe(judge, group, named=self.named_cases, replay=len(shown) < MAX_EXAMINED_GROUPS)
             shown.append(replace(finding, known="; ".join(suite.known[index].reason for index in entries) or None))
             occurrences.update(dict.fromkeys(entries, group.count))
-        gaps = (*self._unchecked(), *twinless_gaps(judge), *self.gaps)
+        gaps = (*self._unchecked(), *twinless_gaps(judge), *refusal_gaps(judge), *self.gaps)
         return Report((self._summary(occurrences),), tuple(findings), tuple(known), gaps, tuple(caveats_of(judge)))
 
     def _unchecked(self) -> Iterator[Gap]:
@@ -191,7 +192,7 @@ class Triage:
             steps=tally.steps[REFERENCE],
             both_raised=tally.both_raised,
             hosts=hosts,
-            exercised=tally.exercised,
+            exercised=tally.exercised or judge.interface.has_no_function,
             rules=tuple(RuleSummary(path, use.matched, use.largest) for path, use in uses.items()),
             known=tuple(
                 KnownSummary(entry.reason, occurrences[index], ran >= {REFERENCE, *suite.zoned(entry.hosts)})

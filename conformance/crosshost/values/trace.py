@@ -10,6 +10,12 @@ ALL_FRAMES = MAX_COMMANDS + 1
 
 FaultKind = Literal["crash", "timeout", "flaky"]
 
+# What a host "raises" in a step that it did not run to its end. js/core/confinement.ts has the names too.
+# The port lacks the function, so neither side calls it.
+NO_TWIN = "CrosshostNoTwin"
+# The call tried something that the suite doesn't allow. The second of the error's classes is what `allow` lacks.
+REFUSED = "CrosshostRefused"
+
 
 class Raised(NamedTuple):
     """An exception as an outcome. `classes` is its class and ancestors; the rest comes with a whole frame."""
@@ -17,6 +23,10 @@ class Raised(NamedTuple):
     classes: tuple[str, ...]
     message: str = ""
     stack: str = ""
+
+    @property
+    def is_unrun(self) -> bool:
+        return self.classes[0] in (NO_TWIN, REFUSED)
 
     def __str__(self) -> str:
         return self.classes[0] + (f": {self.message}" if self.message else "")
@@ -45,6 +55,8 @@ class Trace:
     output: str = ""
     # What rewritten code noted as it ran.
     probe: Any = None
+    # By step, the errors of the properties or getters that raised while the frame was taken, each by its name.
+    getter_errors: dict[int, dict[str, Raised]] = field(default_factory=dict)
 
     @property
     def length(self) -> int:
@@ -55,6 +67,10 @@ class Trace:
     def exercised(self) -> bool:
         """Whether some command ran without raising."""
         return len(self.raised) < self.length - 1
+
+    def left_unrun(self, step: int) -> bool:
+        """Such a step is neither a divergence nor agreement. It goes unchecked, and the report says so."""
+        return step in self.raised and self.raised[step].is_unrun
 
     def digest(self, step: int) -> str:
         return self.digests[step * DIGEST_WIDTH : (step + 1) * DIGEST_WIDTH - 1]

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from crosshost.values.stored import Json, dump
+from crosshost.worker.confinement import confined
 
 _HEARTBEAT_SECONDS = 0.2
 
@@ -16,7 +17,8 @@ class Journal:
     """
 
     def __init__(self, file: Path):
-        self._descriptor = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+        with confined(None):
+            self._descriptor = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
         self._end = 0
         self._beat = 0.0
 

@@ -7,7 +7,7 @@ only, and imports what it needs there. Running cases is not here: that request i
 import pickle
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 
@@ -78,7 +78,7 @@ class Load(Request[Interface]):
     variant: Variant
 
     def serve(self, subject: "Subject") -> Replies[Interface]:
-        return [subject.interface]
+        return [replace(subject.interface, port_specs=tuple(subject.sample_port_specs()))]
 
 
 class BadCommand(NamedTuple):

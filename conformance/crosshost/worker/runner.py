@@ -10,6 +10,8 @@ from crosshost.limits import MAX_FRAME_BYTES
 from crosshost.values.canonical import join_digests
 from crosshost.values.codecs.undefined import UNDEFINED
 from crosshost.values.stored import ValueProblem
+from crosshost.worker.calls.getters import raised_by_getters
+from crosshost.worker.confinement import guard
 from crosshost.worker.origins import OwnFailure, describe_own_failure, files_of, is_own
 from crosshost.worker.sources import message_of, stack_of
 
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 
 # Running out of stack or memory is no outcome of the logic, so it must never agree with a rejection.
 EXHAUSTION = (RecursionError, MemoryError)
+_UNRUN = b'{"error":true,"state":null}'
 
 
 def run_case(
@@ -35,29 +38,47 @@ def run_case(
     first_kept = len(commands) + 1 - keep
     machine: Any = None
     build, encode = subject.for_frames()
-    step, doing = 0, "the constructor"
+    step, doing, halted = 0, "the constructor", False
+    refusals, getter_errors = guard.refusals, raised_by_getters
+    refusals.clear()
+    getter_errors.clear()
     try:
         for step, command in enumerate(chain((None,), commands)):
             if announce:
                 announce(step)
             try:
-                if step:
-                    doing = "step()"
-                    result = machine.step(command)
+                try:
+                    if not step:
+                        machine, result = build(spec), None
+                    elif not halted:
+                        doing = "step()"
+                        result = machine.step(command)
+                except (*EXHAUSTION, ValueProblem):
+                    raise
+                except Exception as error:
+                    if keep and not step:
+                        first_kept = 0
+                    outcome = _describe(step, error, whole=step >= first_kept)
+                    doing = "snapshot()"
+                    text = encode({"error": True, "state": machine.snapshot() if step else None})
+                    if not refusals:
+                        raised.append(outcome)
                 else:
-                    machine, result = build(spec), None
-            except (*EXHAUSTION, ValueProblem):
-                raise
-            except Exception as error:
-                if keep and not step:
-                    first_kept = 0
-                outcome = _describe(step, error, whole=step >= first_kept)
-                doing = "snapshot()"
-                text = encode({"error": True, "state": machine.snapshot() if step else None})
-                raised.append(outcome)
-            else:
-                doing = "snapshot()"
-                text = encode({"result": None if result is UNDEFINED else result, "state": machine.snapshot()}, True)
+                    doing = "snapshot()"
+                    frame = {"result": None if result is UNDEFINED else result, "state": machine.snapshot()}
+                    text = encode(frame, True)
+            except (Exception, SystemExit):
+                if not refusals:
+                    raise
+            if refusals:
+                raised.append([step, list(refusals[0].classes), refusals[0].message, ""])
+                text, machine, first_kept = _UNRUN, machine if step else None, first_kept if step or not keep else 0
+                # An object that missed a call is in no state to compare, so the refusal stands for its later steps.
+                if not (halted := not subject.interface.independent_steps):
+                    refusals.clear()
+            if getter_errors:
+                answer.setdefault("getters", []).extend([step, name, _classes(error)] for name, error in getter_errors)
+                getter_errors.clear()
             if len(text) > MAX_FRAME_BYTES:
                 raise ValueProblem(f"makes the frame larger than {MAX_FRAME_BYTES >> 20} MB, the limit")
             hashes.append(fnv1a_32(text))
@@ -81,5 +102,8 @@ def run_case(
 
 
 def _describe(step: int, error: Exception, *, whole: bool) -> list[Any]:
-    classes = [kind.__name__ for kind in type(error).__mro__[:-2]]
-    return [step, classes, message_of(error), stack_of(error)] if whole else [step, classes, "", ""]
+    return [step, _classes(error), *((message_of(error), stack_of(error)) if whole else ("", ""))]
+
+
+def _classes(error: Exception) -> list[str]:
+    return [kind.__name__ for kind in type(error).__mro__[:-2]]

@@ -6,6 +6,7 @@ from typing import Any, BinaryIO, Protocol
 
 from crosshost.errors import InputError
 from crosshost.values.stored import dump, has_tag_like, load, restore
+from crosshost.worker.confinement import guard
 from crosshost.worker.copies import require_project_imports, require_project_module
 from crosshost.worker.messages import Done, Load, OwnError, Refusal, Request, from_line, to_line
 from crosshost.worker.origins import describe_own_failure, is_own, raised_in_hypothesis
@@ -30,6 +31,7 @@ class Service:
         self._importer: ProjectImporter | None = None
         self._noter: _Noter | None = None
         self._subjects: dict[str, Subject] = {}
+        guard.install()
 
     def _write(self, line: bytes) -> None:
         self._replies.write(line + b"\n")
@@ -61,6 +63,7 @@ class Service:
 
     def _load(self, suite: str, request: Load) -> None:
         pythonpath, reference = list(map(str, request.pythonpath)), request.reference
+        guard.allowed = None
         if self._importer is None:
             self._importer = ProjectImporter(pythonpath)
             if request.variant == "switchable":
@@ -90,6 +93,7 @@ class Service:
 
     def _run(self, suite: str, batch: dict[str, Any], keep: int, careful: bool) -> None:
         subject, specs = self._subjects[suite], [text.encode() for text in batch["specs"]]
+        guard.allowed = subject.reference.allow
         for spec_index, commands in batch["cases"]:
             spec = load(specs[spec_index])
             if batch["tagged"]:
@@ -100,6 +104,7 @@ class Service:
                 self._send_json(run_case(subject, spec, commands, keep, self._send_json if careful else None))
 
     def _serve(self, subject: Subject, request: Request[object]) -> None:
+        guard.allowed = subject.reference.allow
         try:
             for reply in request.serve(subject):
                 self._write(to_line(reply))

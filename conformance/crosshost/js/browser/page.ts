@@ -1,5 +1,6 @@
 // The runner inside the packed page. The harness calls `window.crosshost` through WebDriver.
 
+import { guardRequests } from "../core/confinement";
 import { Deferred } from "../core/deferred";
 import { answer, load, type RunRequest, shiftClock } from "../core/service";
 import { browserEventLoop } from "./event-loop";
@@ -15,6 +16,7 @@ let next = 0;
 let prints: string[] = [];
 let forwarded = 0;
 
+guardRequests();
 const deferred = new Deferred(browserEventLoop());
 
 /** The browser's log reaches the harness even while this thread is stuck in a loop. */

@@ -2,7 +2,19 @@
 
 import { encode, lastText } from "./canonical";
 import { awaitedItems, type Libraries, memberOf, reviver, viewer } from "./codecs";
-import { type Build, type Exports, findExport, findPort, type Machine, namesIn, ownerOf, receiverOf } from "./machine";
+import { NO_TWIN, refuse } from "./confinement";
+import {
+  type Build,
+  boundExport,
+  type Exports,
+  findExport,
+  type Machine,
+  machineBuilder,
+  namesIn,
+  ownerOf,
+  receiverOf,
+} from "./machine";
+import { type Places, withOrder } from "./order";
 import { restore } from "./stored";
 
 /** How a function takes its arguments. */
@@ -11,6 +23,10 @@ interface Layout {
   names: string[];
   /** Where its object of options stands, if it has one. */
   options?: number | "last";
+  /** Where its result holds mappings whose order counts. */
+  ordered?: Places;
+  /** Whether the reference is declared to raise always. */
+  neverReturns?: true;
 }
 
 /** What the reference tells a host of a suite. Commands arrive in the port's own names and order. */
@@ -22,7 +38,11 @@ export interface Binding {
   /** For a class: what its state is read from, and its constructor's layout. */
   observe?: string[];
   built?: Layout;
+  /** Where the state holds mappings whose order counts. */
+  ordered?: Places;
 }
+
+export const LONE_FUNCTION: Binding = { kind: "function", calls: {}, classes: {} };
 
 interface Call {
   call: string;
@@ -31,11 +51,11 @@ interface Call {
   endsInOptions?: true;
 }
 
+/** An argument that a call could change: its name, itself, and its text when it was last seen. */
+type Watched = [name: string, value: unknown, text: string];
 type Members = Record<string, unknown>;
 type Class = new (...values: unknown[]) => object;
 
-/** suite/interface.py has the name too. */
-class CrosshostNoTwin extends Error {}
 /** A call of this gives the names that the port has. */
 const MEMBERS = "#members";
 
@@ -75,7 +95,7 @@ function whenDone(result: unknown, use: (value: unknown) => unknown): unknown {
 export function boundPort(bundle: Exports, name: string, binding: Binding): Build {
   const libraries = (bundle.crosshostTypes ?? {}) as Libraries;
   const { kind, calls, classes, observe = [] } = binding;
-  const publicOnly = kind === "module" || kind === "class";
+  const publicOnly = kind !== "machine";
   const view = viewer(libraries, { classes, publicOnly, omitsUndefined: binding.types?.None === "undefined" });
   const construct = (values: unknown[]) => {
     const found = findExport(bundle, name) as unknown as Class;
@@ -84,35 +104,48 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
     return found.prototype ? new found(...given) : (found as unknown as (...values: unknown[]) => object)(...given);
   };
   const revive = reviver(libraries, construct);
+  // A lone function is a module of one, whose commands are just lists of arguments.
+  const [loneName = name] = Object.keys(calls);
 
-  /** `owners` are where a name is looked for, in order. */
-  function calling(owners: object[], state: () => Members | null): Machine {
-    let watched: [name: string, value: unknown, before: string][] = [];
-    let missed = false;
+  const watch = (args: unknown[], layout: Layout = { names: [] }, endsInOptions = false): Watched[] =>
+    changeable(args, layout, endsInOptions).map(([name, value]) => [name, value, textOf(view(value))]);
+
+  /** The arguments that have changed since they were last seen, by name. */
+  function changes(watched: Watched[]): [string, unknown][] {
+    const changed: [string, unknown][] = [];
+    for (const one of watched) {
+      const now = view(one[1]);
+      const text = textOf(now);
+      if (text !== one[2]) changed.push([one[0], now]);
+      one[2] = text;
+    }
+    return changed;
+  }
+
+  /** `owners` are where a name is looked for, in order. `given` are the constructor's arguments. */
+  function calling(owners: object[], state: () => Members | null, given: Watched[] = []): Machine {
+    let watched: Watched[] = [];
     return {
       step(command) {
-        const { call, args, endsInOptions } = revive(command) as Call;
+        const revived = revive(command) as Call | unknown[];
+        const { call, args, endsInOptions }: Call = Array.isArray(revived)
+          ? { call: loneName, args: revived }
+          : revived;
         watched = [];
         if (call === MEMBERS) return namesIn(owners);
-        const owner = ownerOf(owners, call) as Members | undefined;
-        if (!owner || missed) {
-          missed = kind === "class";
-          throw new CrosshostNoTwin(`the port has no ${call}`);
-        }
-        const member = owner[call];
-        // A getter may stand for a method that takes nothing.
-        if (typeof member !== "function" && !args.length) return view(member);
-        const layout = calls[call] ?? { names: [] };
-        watched = changeable(args, layout, endsInOptions).map(([name, value]) => [name, value, textOf(view(value))]);
+        const owner = (ownerOf(owners, call) ?? refuse([NO_TWIN], call)) as Members;
+        const [member, layout] = [owner[call], calls[call]];
+        const viewed = (result: unknown) => withOrder(view(result), layout?.ordered);
+        // A getter or a constant may stand for a function that takes nothing.
+        if (typeof member !== "function" && !args.length) return viewed(member);
+        watched = watch(args, layout, endsInOptions);
         const method = member as (...values: unknown[]) => unknown;
-        return whenDone(
-          method.apply(kind === "module" ? receiverOf(owner, call) : owner, withOptions(args, layout, method.length)),
-          view,
-        );
+        const receiver = kind === "module" ? receiverOf(owner, call) : owner;
+        return whenDone(method.apply(receiver, withOptions(args, layout, method.length)), viewed);
       },
       snapshot() {
-        const after = watched.map(([name, value, before]) => [name, view(value), before] as const);
-        const changed = after.filter(([, value, before]) => textOf(value) !== before);
+        const [changed, ofConstructor] = [changes(watched), changes(given)];
+        if (ofConstructor.length) changed.push(["#constructor", Object.fromEntries(ofConstructor)]);
         return changed.length ? { ...state(), "#arguments": Object.fromEntries(changed) } : state();
       },
     };
@@ -123,24 +156,25 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
     const owners = name === "default" ? [module, Object(module.default)] : [Object(module[name])];
     return () => calling(owners, () => null);
   }
+  if (kind === "function") {
+    const module = { [loneName]: boundExport(bundle, name) };
+    return () => calling([module], () => null);
+  }
   if (kind === "class") {
     const statics = findExport(bundle, name);
     return (spec) => {
-      const instance = construct(revive(spec) as unknown[]);
-      return calling([instance, statics], () =>
-        Object.fromEntries(observe.map((key) => [key, view(memberOf(instance, key))])),
-      );
+      const args = revive(spec) as unknown[];
+      const given = watch(args, binding.built);
+      const instance = construct(args);
+      const state = () => Object.fromEntries(observe.map((key) => [key, view(memberOf(instance, key))]));
+      return calling([instance, statics], () => withOrder(state(), binding.ordered), given);
     };
   }
-  const build = findPort(bundle, name);
-  const [layout] = Object.values(calls);
-  const declared = findExport(bundle, name).length;
+  const build = machineBuilder(bundle, name);
   return (spec) => {
     const machine = build(restore(spec));
-    const input = (command: unknown) =>
-      kind === "machine" ? restore(command) : withOptions(revive(command) as unknown[], layout, declared);
     return {
-      step: (command) => whenDone(machine.step(input(command)), view),
+      step: (command) => whenDone(machine.step(restore(command)), view),
       snapshot: () => view(machine.snapshot()),
     };
   };

@@ -1,7 +1,7 @@
 // The port's side of values/codecs/: reviving tagged arguments as the port's own types, and seeing results as tags.
 
 import { addedFields, ValueProblem } from "./canonical";
-import { isExhaustion } from "./machine";
+import { isExhaustion, thrownByGetters } from "./machine";
 import { restore } from "./stored";
 
 type Members = Record<string, unknown>;
@@ -152,7 +152,9 @@ export function memberOf(owner: object, name: string): unknown {
   try {
     const member = (owner as Members)[name];
     return typeof member === "function" ? member.call(owner) : member;
-  } catch {
+  } catch (error) {
+    if (isExhaustion(error)) throw error;
+    thrownByGetters.push([name, error]);
     return RAISED;
   }
 }
@@ -203,12 +205,11 @@ export function viewer(libraries: Libraries, shapes: Shapes): (value: unknown) =
     return members(value, (Object.hasOwn(classes, name) && classes[name]) || publicNames(value), memberOf);
   }
 
+  /** All the items are taken before any is viewed, as `[...iterator]` does, so that one that is reused shows. */
   function yielded(iterator: Iterable<unknown>): unknown[] {
     const items = [];
-    for (const item of iterator) {
-      if (items.push(view(item)) > MAX_YIELDED) throw new ValueProblem(TOO_MANY);
-    }
-    return items;
+    for (const item of iterator) if (items.push(item) > MAX_YIELDED) throw new ValueProblem(TOO_MANY);
+    return items.map(view);
   }
 
   function view(value: unknown): unknown {

@@ -53,17 +53,23 @@ export function findExport(bundle: Exports, name: string): Exported {
   return ownerOfExport(bundle, name)[name] as Exported;
 }
 
-/** The module's export `name`, a class or a function, as a way to build machines. */
-export function findPort(bundle: Exports, name: string): Build {
-  const found = findExport(bundle, name);
-  if (/^class\b/.test(Function.prototype.toString.call(found)) || found.prototype?.step) {
-    return (spec) => new (found as unknown as new (spec: unknown) => Machine)(spec);
-  }
-  // A method of an exported object may call its neighbours through `this`.
-  const call = found.bind(receiverOf(ownerOfExport(bundle, name), name));
-  const machine: Machine = { step: (command) => call(...(command as unknown[])), snapshot: () => null };
-  return () => machine;
+/** The export `name` as a function to call. A method of an exported object may call its neighbours through `this`. */
+export function boundExport(bundle: Exports, name: string): Exported {
+  return findExport(bundle, name).bind(receiverOf(ownerOfExport(bundle, name), name));
 }
+
+export function isClass(found: Exported): boolean {
+  return /^class\b/.test(Function.prototype.toString.call(found)) || Boolean(found.prototype?.step);
+}
+
+/** The export `name`, a class with `step` and `snapshot`, as a way to build machines. */
+export function machineBuilder(bundle: Exports, name: string): Build {
+  const found = findExport(bundle, name) as unknown as new (spec: unknown) => Machine;
+  return (spec) => new found(spec);
+}
+
+/** What getters have thrown since the runner last looked. A frame only says that they threw. */
+export const thrownByGetters: [name: string, error: unknown][] = [];
 
 /** The names of an error's class and its ancestors, nearest first. */
 export function classesOf(error: unknown): string[] {

@@ -2,9 +2,10 @@
 
 import type { Binding } from "./calls";
 import { encodeFrame, lastText, ValueProblem } from "./canonical";
+import { type Need, REFUSED, type Refusal, takeRefusal } from "./confinement";
 import type { Uncaught } from "./deferred";
 import { frameDigest } from "./digest";
-import { type Build, classesOf, isExhaustion, type Machine, messageOf, stackOf } from "./machine";
+import { type Build, classesOf, isExhaustion, type Machine, messageOf, stackOf, thrownByGetters } from "./machine";
 import { restore } from "./stored";
 
 export interface Batch {
@@ -14,6 +15,7 @@ export interface Batch {
   cases: [number, unknown[]][];
   tagged: boolean;
   binding?: Binding;
+  allow?: Need[];
   /** For a port that was rewritten with trial edits: the one to switch on. */
   edit?: number;
 }
@@ -28,6 +30,10 @@ export interface Probe {
 export interface Options {
   /** How many of each case's last frames to send whole. */
   keep: number;
+  /** Whether a step depends on no earlier one, so that the case can go on after one that was refused. */
+  independent?: boolean;
+  /** Whether a trial edit is switched on. A refusal is then a crash, lest the edit pass for a mending. */
+  isEdited?: boolean;
   /** Called before each step, so that the harness knows where a host died. */
   announce?: (step: number) => void;
   probe?: Probe;
@@ -38,6 +44,7 @@ export interface Options {
 export interface Answer {
   digests: string;
   raised?: [step: number, classes: string[], message: string, stack: string][];
+  getters?: [step: number, name: string, classes: string[]][];
   frames?: string[];
   probe?: unknown;
   crash?: { step: number; message: string; path?: (string | number)[]; stack?: string };
@@ -76,44 +83,69 @@ export async function runCase(build: Build, spec: unknown, commands: unknown[], 
   let machine: Machine | undefined;
   let step = 0;
   let doing = "the constructor";
+  let refusal: Refusal | undefined;
+  thrownByGetters.length = 0;
   try {
     for (; step <= commands.length; step++) {
       announce?.(step);
       probe?.beginStep(step);
       let result: unknown = null;
-      let raised = false;
+      let thrown: { error: unknown } | undefined;
+      let hash = 0;
+      // An object that missed a call is in no state to compare, so the refusal stands for its later steps.
+      if (options.independent) refusal = undefined;
       try {
-        if (machine === undefined) machine = build(spec);
-        else {
-          doing = "step()";
-          result = machine.step(commands[step - 1]);
-          if (typeof (result as PromiseLike<unknown>)?.then === "function") result = await result;
+        try {
+          if (machine === undefined) machine = build(spec);
+          else if (!refusal) {
+            doing = "step()";
+            result = machine.step(commands[step - 1]);
+            if (typeof (result as PromiseLike<unknown>)?.then === "function") result = await result;
+          }
+        } catch (error) {
+          if (isExhaustion(error) || error instanceof ValueProblem || (machine && typeof machine.step !== "function"))
+            throw error;
+          thrown = { error };
         }
+        const uncaught = afterStep && (await afterStep());
+        refusal ??= takeRefusal();
+        if (uncaught && !refusal) {
+          answer.uncaught = uncaught;
+          doing = "a timer, or a promise that nobody awaits,";
+          throw uncaught.error;
+        }
+        doing = "snapshot()";
+        const digestOf = keep > 0 && (step >= firstKept || !machine) ? encodeFrame : frameDigest;
+        if (!refusal) hash = digestOf(thrown !== undefined, result ?? null, machine ? machine.snapshot() : null);
+        refusal ??= takeRefusal();
       } catch (error) {
-        if (isExhaustion(error) || error instanceof ValueProblem || (machine && typeof machine.step !== "function"))
-          throw error;
-        raised = true;
-        const kept = keep > 0 && (step >= firstKept || !machine);
-        answer.raised ??= [];
-        answer.raised.push([step, classesOf(error), kept ? messageOf(error) : "", kept ? stackOf(error) : ""]);
+        refusal ??= takeRefusal();
+        if (!refusal) throw error;
       }
-      const uncaught = afterStep && (await afterStep());
-      if (uncaught) {
-        answer.uncaught = uncaught;
-        doing = "a timer, or a promise that nobody awaits,";
-        throw uncaught.error;
+      if (refusal) {
+        if (options.isEdited && refusal[0][0] === REFUSED) throw new Error(`the edit leads to ${refusal[1]}`);
+        if (!step) machine = undefined;
+        hash = encodeFrame(true, null, null);
       }
-      doing = "snapshot()";
+      hashes.push(hash);
       const whole = keep > 0 && (step >= firstKept || !machine);
-      hashes.push((whole ? encodeFrame : frameDigest)(raised, result ?? null, machine ? machine.snapshot() : null));
       if (whole) {
         answer.frames ??= [];
         answer.frames.push(lastText());
       }
+      if (refusal || thrown) {
+        const { error } = thrown ?? {};
+        answer.raised ??= [];
+        if (refusal) answer.raised.push([step, ...refusal, ""]);
+        else answer.raised.push([step, classesOf(error), whole ? messageOf(error) : "", whole ? stackOf(error) : ""]);
+      }
+      if (thrownByGetters.length) {
+        answer.getters ??= [];
+        for (const [name, error] of thrownByGetters.splice(0)) answer.getters.push([step, name, classesOf(error)]);
+      }
       if (!machine) break;
     }
   } catch (error) {
-    answer.raised = answer.raised?.filter(([at]) => at < step);
     answer.crash =
       error instanceof ValueProblem
         ? { step, message: error.message, path: error.steps }

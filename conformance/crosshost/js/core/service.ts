@@ -1,14 +1,16 @@
 // Answers the harness's requests, whichever way they arrive: the twin of worker/service.py.
 
-import { boundPort } from "./calls";
+import { boundPort, LONE_FUNCTION } from "./calls";
+import { confine, takeRefusal } from "./confinement";
 import type { Deferred } from "./deferred";
 import {
   type Build,
   classesOf,
   type Exports,
   findExport,
-  findPort,
+  isClass,
   MissingExport,
+  machineBuilder,
   messageOf,
   stackOf,
 } from "./machine";
@@ -63,6 +65,7 @@ export async function load({
   isRewritten,
   defers,
 }: Omit<LoadRequest, "op">): Promise<object> {
+  confine(undefined);
   try {
     const bundle = await import(url);
     if (!isModule) findExport(bundle, name);
@@ -85,25 +88,37 @@ export async function answer(
   if (!port) throw new Error(`the port of ${request.suite} is not loaded`);
   const { batch } = request;
   if (port.bound?.[0] !== batch) {
+    // Older golden files have no binding for a function with plain arguments.
+    if (!batch.binding && !isClass(findExport(port.bundle, port.name))) batch.binding = LONE_FUNCTION;
     port.bound = [
       batch,
-      batch.binding ? boundPort(port.bundle, port.name, batch.binding) : findPort(port.bundle, port.name),
+      batch.binding ? boundPort(port.bundle, port.name, batch.binding) : machineBuilder(port.bundle, port.name),
     ];
   }
   const build = port.bound[1];
   const run = async (thorough: boolean) => {
     const options = {
       keep: request.keep,
+      independent: batch.binding?.kind === "module" || batch.binding?.kind === "function",
+      isEdited: Boolean(batch.edit),
       announce: request.careful ? announce : undefined,
       probe: port.isRewritten ? probe : undefined,
       afterStep: port.defers || thorough ? () => deferred.afterStep(thorough) : undefined,
     };
+    // A browser host has no network to allow.
+    confine("process" in globalThis ? (batch.allow ?? []) : []);
     deferred.beginCase();
     options.probe?.beginCase(batch.edit ?? 0);
     const answer = await runCase(build, ...inputsOf(batch, index), options);
     // Waiting takes longer than a whole case. A port that seems to leave nothing for later is waited for once a batch.
     const waits = port.defers || thorough || deferred.hasTimers || index === batch.cases.length - 1;
-    return { answer, uncaught: waits ? await deferred.afterCase() : undefined };
+    const uncaught = waits ? await deferred.afterCase() : undefined;
+    const late = takeRefusal();
+    if (!late || answer.crash) return { answer, uncaught };
+    // A timer that outlasted the case is put down to its last step.
+    const last = answer.digests.split(" ").length - 1;
+    answer.raised = [...(answer.raised ?? []).filter(([step]) => step < last), [last, ...late, ""]];
+    return { answer };
   };
   const first = await run(false);
   const uncaught = first.uncaught ?? first.answer.uncaught;

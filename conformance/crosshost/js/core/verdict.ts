@@ -1,5 +1,6 @@
 // Holds one answer against its golden case, as check/matcher.py does.
 
+import { NO_TWIN, REFUSED } from "./confinement";
 import type { Comparer, Difference } from "./rules";
 import type { Answer } from "./runner";
 
@@ -9,6 +10,8 @@ export interface Recorded {
   frames: string[];
   /** The classes of the reference's error, nearest first, by step. */
   raised: Record<number, string[]>;
+  /** The same for the properties that raised while a frame was taken, by step and name. */
+  getters?: Record<number, Record<string, string[]>>;
 }
 
 export interface Objection {
@@ -54,7 +57,19 @@ export function judge(
     // Only a known difference in the constructor lets a side end early, and nothing is left to compare then.
     if (step && raised.has(0)) break;
     const [wanted, thrown] = [golden.raised[step], raised.get(step)];
-    if (thrown?.[0] === "CrosshostNoTwin") return objection("the port lacks the function that it calls");
+    if (thrown?.[0] === NO_TWIN) return objection("the port lacks the function that it calls");
+    if (thrown?.[0] === REFUSED) return objection(`the port needs "${thrown[1]}" under the suite's \`allow\``);
+    if (wanted?.[0] === NO_TWIN || wanted?.[0] === REFUSED) {
+      return objection(
+        "the reference did not run this call when it was recorded. For the reason, run: crosshost verify",
+      );
+    }
+    for (const [at, name, classes] of answer.getters ?? []) {
+      const recorded = at === step && golden.getters?.[step]?.[name];
+      if (recorded && !errorsAgree(recorded, classes, errors)) {
+        return objection(`in ${name}, the reference raised ${recorded[0]}, and the port ${classes[0]}`);
+      }
+    }
     if (wanted && thrown && needsAncestors(wanted, thrown, errors)) {
       return objection(
         `this can't be judged, since the golden file doesn't say what ${wanted[0]} descends from. ` +

@@ -5,6 +5,7 @@ import inspector from "node:inspector";
 import { Deferred } from "../core/deferred";
 import { type Exports, findExport, ownerOf } from "../core/machine";
 import { adopt, answer, type LoadRequest, type RunRequest } from "../core/service";
+import { installGuards } from "./confinement";
 import { nodeEventLoop } from "./event-loop";
 
 interface Job {
@@ -81,6 +82,7 @@ function breakIn(target: unknown): void {
 inspector.open(port, LOOPBACK);
 if (!inspector.url()) inspector.open(0, LOOPBACK);
 inspector.waitForDebugger();
+installGuards();
 const deferred = new Deferred(nodeEventLoop());
 const bundle = await import(load.url);
 adopt(load.suite, { bundle: noting(bundle), name: load.name, defers: load.defers, isRewritten: false });

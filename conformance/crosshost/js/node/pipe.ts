@@ -3,6 +3,7 @@
 import { readSync, writeSync } from "node:fs";
 import { Deferred } from "../core/deferred";
 import { answer, type ClockRequest, type LoadRequest, load, type RunRequest, shiftClock } from "../core/service";
+import { installGuards } from "./confinement";
 import { nodeEventLoop } from "./event-loop";
 import { installProbe } from "./probe";
 import { logReads } from "./read-log";
@@ -31,6 +32,7 @@ if (process.env.CROSSHOST_READ_LOG) logReads(process.env.CROSSHOST_READ_LOG);
 for (const stream of [process.stdout, process.stderr]) {
   (stream as { _handle?: { setBlocking?(blocking: boolean): void } })._handle?.setBlocking?.(true);
 }
+installGuards();
 const deferred = new Deferred(nodeEventLoop());
 const probe = installProbe();
 

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable
 from inspect import Parameter
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Never, NoReturn
 
-from crosshost.suite.conventions import Conventions
+from crosshost.suite.conventions import Conventions, distinct
 from crosshost.suite.interface import Operation
 from crosshost.values.codecs.undefined import UNDEFINED
 from crosshost.values.stored import Json
+from crosshost.worker.calls.further_keywords import holds_keywords
+from crosshost.worker.calls.order import ordered_names, ordered_places
 from crosshost.worker.calls.port_view import PortView
 from crosshost.worker.hints.annotations import signature_of
 from crosshost.worker.hints.catalogue import Hints
@@ -50,14 +52,19 @@ class Callee:
         view: PortView,
         *,
         takes_self: bool = False,
+        has_twin: bool = True,
     ):
         self.name, self.function, self.port_name = name, function, conventions.port_name(name)
+        self.has_twin = has_twin
         signature = signature_of(function)
         parameters = list(signature.parameters.values())
         parameters = parameters[takes_self and bool(parameters) and parameters[0].kind < Parameter.VAR_POSITIONAL :]
         self.signature = signature.replace(parameters=parameters)
         self.returns = hints.of(signature.return_annotation)
         self.result_guide = view.guide(self.returns)
+        self.ordered = list(ordered_places(signature.return_annotation, conventions.port_name))
+        if [] not in self.ordered and not isinstance(function, type) and "return" in ordered_names(function):
+            self.ordered.append([])
 
         def slots(*kinds: object) -> list[Slot]:
             chosen = ((one, hints.of(one.annotation)) for one in parameters if one.kind in kinds)
@@ -71,6 +78,8 @@ class Callee:
         self.by_name = {slot.name: slot for slot in (*self.positional, *self.keywords)}
         self._rest = next(iter(slots(Parameter.VAR_POSITIONAL)), None)
         self._more = next(iter(slots(Parameter.VAR_KEYWORD)), None)
+        distinct({slot.name: slot.port_name for slot in self.by_name.values()}, f"{name}()")
+        self._further_name = conventions.port_name if self._more and holds_keywords(function, self._more.name) else str
         self._positional_only = len(slots(Parameter.POSITIONAL_ONLY))
         # What the port takes by position, in order. It takes the others in one object that follows them.
         self._placed = {
@@ -86,6 +95,10 @@ class Callee:
         return [slot.hint for slot in (*self.by_name.values(), self._rest, self._more) if slot]
 
     @property
+    def never_returns(self) -> bool:
+        return self.signature.return_annotation in (NoReturn, Never)
+
+    @property
     def has_options(self) -> bool:
         return len(self._placed) < len(self.by_name) or self._more is not None
 
@@ -96,6 +109,10 @@ class Callee:
     def layout(self) -> Json:
         """See Layout in js/core/calls.ts."""
         layout: Json = {"names": [slot.port_name for slot in self._placed]}
+        if self.ordered:
+            layout["ordered"] = self.ordered
+        if self.never_returns:
+            layout["neverReturns"] = True
         return layout | ({"options": "last" if self._rest else len(self._placed)} if self.has_options else {})
 
     @property
@@ -110,7 +127,7 @@ class Callee:
         places = {slot.name: index for index, slot in enumerate(self.positional)}
         options = tuple((name, places.get(name)) for name, slot in self.by_name.items() if not slot.required)
         obstacles = {name: why for name, _ in options if (why := self.by_name[name].hint.obstacle())}
-        return Operation(self.name, self.port_name, cannot_draw, options, tuple(obstacles.items()))
+        return Operation(self.name, self.port_name, cannot_draw, options, tuple(obstacles.items()), self.never_returns)
 
     def slots(self, given: Arguments) -> Iterable[tuple[Slot, Any]]:
         """Each argument with its parameter. One beyond the signature has a parameter that takes anything."""
@@ -121,7 +138,9 @@ class Callee:
             for index in range(len(self.positional), len(args)):
                 pairs.append(((self._rest or _ANY)._replace(port_name=str(index)), args[index]))
             for name, value in kwargs.items():
-                pairs.append((self.by_name.get(name) or (self._more or _ANY)._replace(port_name=name), value))
+                pairs.append(
+                    (self.by_name.get(name) or (self._more or _ANY)._replace(port_name=self._further_name(name)), value)
+                )
         return pairs
 
     def read(self, given: Arguments, *, strict: bool = False) -> Arguments:

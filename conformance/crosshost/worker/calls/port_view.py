@@ -1,7 +1,7 @@
 """Python values as the port has them: fields under its names, and each type in the form that `types` gives."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, MappingView, Set
+from collections.abc import Callable, Iterator, Mapping, MappingView, Set
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum
@@ -10,11 +10,12 @@ from itertools import islice
 from types import NoneType
 from typing import Any
 
-from crosshost.suite.conventions import Conventions
+from crosshost.suite.conventions import Conventions, collision
 from crosshost.values.codecs import codec_of
 from crosshost.values.codecs.codec import Codec
 from crosshost.values.codecs.undefined import UNDEFINED
 from crosshost.values.stored import ListedSet, ValueProblem, added_fields, fields_of
+from crosshost.worker.calls.getters import in_place_of
 from crosshost.worker.hints.annotations import (
     class_annotations,
     fields_of_class,
@@ -114,8 +115,21 @@ class PortView:
         return self._conventions.types.get(kind) == form
 
     def _named_tuple(self, value: Any, hint: Hint | None) -> Any:
-        name_of, fields = self._conventions.port_name, self._present(value._asdict())
-        return {name_of(name): self._view(field, hint and hint.member(name)) for name, field in fields}
+        return self._renamed(value._asdict(), lambda name: hint and hint.member(name))
+
+    def _renamed(
+        self, fields: Mapping[str, Any], hint_of: Callable[[str], Hint | None], known: Mapping[str, str] = {}
+    ) -> dict[str, Any]:
+        """The fields under the port's names, of which some may be `known`."""
+        port_name, present = self._conventions.port_name, self._present(fields)
+        viewed = {
+            known.get(name) or port_name(name): self._view(field, hint_of(name)) for name, field in present.items()
+        }
+        if len(viewed) < len(present):
+            raise ValueProblem(
+                f"has fields of which {collision({name: known.get(name) or port_name(name) for name in present})}"
+            )
+        return viewed
 
     def _key(self, key: Any) -> Any:
         if isinstance(key, Enum) and self._has("Enum", "name"):
@@ -132,17 +146,16 @@ class PortView:
 
     def _mapping(self, value: Any, hint: Hint | None) -> Any:
         if isinstance(hint, Record):
-            name_of = self._conventions.port_name
-            return {name_of(key): self._view(member, hint.member(key)) for key, member in self._present(value)}
+            return self._renamed(value, hint.member)
         items = {self._key(key): self._view(member, hint and hint.member(key)) for key, member in value.items()}
         if self._inbound and self._has("dict", "Map"):
             return {"#map": list(items.items())}
         return items if type(value) is dict else self._with_fields(value, items)
 
-    def _present(self, fields: Mapping[str, Any]) -> Iterable[tuple[str, Any]]:
+    def _present(self, fields: Mapping[str, Any]) -> Mapping[str, Any]:
         if self._omits_none and not self._inbound:
-            return ((name, field) for name, field in fields.items() if field is not None)
-        return fields.items()
+            return {name: field for name, field in fields.items() if field is not None}
+        return fields
 
     def _items(self, value: Any, hint: Hint | None) -> Any:
         if isinstance(value, Iterator) and len(value := list(islice(value, MAX_YIELDED + 1))) > MAX_YIELDED:
@@ -169,7 +182,7 @@ class PortView:
         aliases = {field.name: field.alias for field in fields_of_class(kind) or ()} if uses_aliases else {}
         return {name: aliases.get(name) or self._conventions.port_name(name) for name in names}
 
-    def fields_of(self, names: Iterable[str], value: Any) -> dict[str, Any] | None:
+    def fields_of(self, names: Mapping[str, str], value: Any) -> dict[str, Any] | None:
         if not self._public_only:
             return fields_of(value)
         fields = {}
@@ -177,7 +190,7 @@ class PortView:
             try:
                 fields[name] = getattr(value, name)
             except Exception as error:
-                fields[name] = _in_place_of(error)
+                fields[name] = in_place_of(error, names[name])
         further = getattr(value, "__pydantic_extra__", None) or getattr(value, "__dict__", {})
         for name in () if further.keys() <= fields.keys() else further:
             if name not in fields and name[0] != "_" and not hasattr(type(value), name):
@@ -185,11 +198,7 @@ class PortView:
         return fields
 
     def of_fields(self, record: "RecordView", fields: Mapping[str, Any]) -> dict[str, Any]:
-        names, guides, port_name = record.names, record.guides, self._conventions.port_name
-        return {
-            names.get(name) or port_name(name): self._view(field, guides.get(name))
-            for name, field in self._present(fields)
-        }
+        return self._renamed(fields, record.guides.get, record.names)
 
 
 @dataclass(frozen=True)
@@ -219,17 +228,3 @@ def _wants_decimal(hint: Hint) -> bool:
 
 def too_many_items() -> ValueProblem:
     return ValueProblem(f"yields more than {MAX_YIELDED:,} items, the limit")
-
-
-def attribute_of(read: Callable[[], Any]) -> Any:
-    try:
-        return read()
-    except Exception as error:
-        return _in_place_of(error)
-
-
-def _in_place_of(error: Exception) -> Any:
-    """A property may well refuse in some states, as `top` does on an empty stack. The port's must then throw too."""
-    if isinstance(error, RecursionError):
-        raise error
-    return None if isinstance(error, AttributeError) else {"#raised": True}

@@ -1,6 +1,6 @@
 """Making a call, and seeing what it did to its arguments."""
 
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable
 from enum import Enum
 from functools import cache, lru_cache
 from inspect import isasyncgen, isawaitable
@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 from crosshost.values.codecs import codec_of
 from crosshost.values.codecs.undefined import UNDEFINED
+from crosshost.values.trace import NO_TWIN, Raised
 from crosshost.worker.calls.callee import Arguments, Callee, Slot
+from crosshost.worker.calls.order import with_order
 from crosshost.worker.calls.port_view import MAX_YIELDED, PortView, RecordView, too_many_items
+from crosshost.worker.confinement import guard
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
-CHANGED = "#arguments"
 _SCALARS = frozenset((NoneType, bool, int, float, str))
 
 
@@ -50,40 +52,80 @@ def _never_changes(kind: type) -> bool:
 _is_immutable: Callable[[type], bool] = lru_cache(maxsize=1000)(_never_changes)
 
 
+class _Watched:
+    """An argument that a call could change."""
+
+    __slots__ = ("_before", "_record", "_slot", "_value", "_view")
+
+    def __init__(self, view: PortView, slot: Slot, value: Any):
+        self._view, self._slot, self._value = view, slot, value
+        self._remember()
+
+    def _remember(self) -> None:
+        """A record of immutable fields is viewed only once one of them has been replaced, which is rare."""
+        record = self._view.records.get(type(self._value))
+        fields = record and self._view.fields_of(record.names, self._value)
+        if fields and all(map(_is_immutable, map(type, fields.values()))):
+            self._record: RecordView | None = record
+            self._before = fields.copy()
+        else:
+            self._record, self._before = None, self._view(self._value, self._slot.guide)
+
+    def change(self) -> dict[str, Any]:
+        """Its name and its value, if that has changed since it was last seen."""
+        view, value, before = self._view, self._value, self._before
+        if self._record:
+            fields = view.fields_of(self._record.names, value) or {}
+            if list(fields) == list(before) and all(map(is_, fields.values(), before.values())):
+                return {}
+            before = view.of_fields(self._record, before)
+        # Plain data equals its view, and `==` is far quicker than viewing it.
+        elif type(value) in (list, dict) and _are_equal(value, before):
+            return {}
+        if (now := view(value, self._slot.guide)) == before:
+            return {}
+        self._remember()
+        return {self._slot.port_name: now}
+
+
+def _are_equal(value: Any, viewed: Any) -> bool:
+    try:
+        return bool(value == viewed)
+    except Exception:  # a member's own `==`, such as a NumPy array's
+        return False
+
+
 class Caller:
-    """Keeps what the last call changed, for the frame."""
+    """Makes the calls of one case, and tells what they did to their arguments."""
 
     def __init__(self, view: PortView):
         self._view = view
-        self.changed: dict[str, Any] = {}
+        self._of_constructor: list[_Watched] = []
+        self._of_last_call: list[_Watched] = []
         self.result: Any = None
 
+    def construct(self, callee: Callee, given: Arguments) -> Any:
+        """The object may keep its arguments, so these stay watched for as long as it lives."""
+        self._of_constructor = self._watch(callee, given)
+        return callee.function(*given.args, **given.kwargs)
+
     def call(self, callee: Callee, function: Callable[..., Any], given: Arguments) -> Any:
-        self.result, watched = None, []
-        for slot, value in callee.slots(given):
-            if not _is_immutable(type(value)):
-                watched.append((slot, value, *self._before(slot, value)))
-        try:
-            self.result = finished(function(*given.args, **given.kwargs))
-            return None if self.result is UNDEFINED else self._view(self.result, callee.result_guide)
-        finally:
-            self.changed = dict(self._changes(watched)) if watched else {}
+        self.result, self._of_last_call = None, self._watch(callee, given)
+        if not callee.has_twin:
+            guard.refuse(Raised((NO_TWIN,), callee.port_name))
+        self.result = finished(function(*given.args, **given.kwargs))
+        viewed = None if self.result is UNDEFINED else self._view(self.result, callee.result_guide)
+        return with_order(viewed, callee.ordered) if callee.ordered else viewed
 
-    def _before(self, slot: Slot, value: Any) -> tuple[RecordView | None, Any]:
-        """A record of immutable fields is viewed only once one of them has been replaced, which is rare."""
-        record = self._view.records.get(type(value))
-        fields = record and self._view.fields_of(record.names, value)
-        if fields and all(map(_is_immutable, map(type, fields.values()))):
-            return record, fields.copy()
-        return None, self._view(value, slot.guide)
+    def _watch(self, callee: Callee, given: Arguments) -> list[_Watched]:
+        return [_Watched(self._view, *pair) for pair in callee.slots(given) if not _is_immutable(type(pair[1]))]
 
-    def _changes(self, watched: list[tuple[Slot, Any, RecordView | None, Any]]) -> Iterator[tuple[str, Any]]:
-        view = self._view
-        for slot, value, record, before in watched:
-            if record:
-                fields = view.fields_of(record.names, value) or {}
-                if list(fields) == list(before) and all(map(is_, fields.values(), before.values())):
-                    continue
-                before = view.of_fields(record, before)
-            if (now := view(value, slot.guide)) != before:
-                yield slot.port_name, now
+    def with_changes(self, state: dict[str, Any] | None) -> dict[str, Any] | None:
+        """The state, with the arguments that have changed since the last frame."""
+        changed: dict[str, Any] = {}
+        for watched in self._of_last_call:
+            changed |= watched.change()
+        for watched in self._of_constructor:
+            if change := watched.change():
+                changed.setdefault("#constructor", {}).update(change)
+        return (state or {}) | {"#arguments": changed} if changed else state

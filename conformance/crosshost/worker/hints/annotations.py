@@ -15,6 +15,7 @@ from crosshost.values.bounds import Bounds
 MISSING = inspect.Parameter.empty
 _BOUNDS = [field.name for field in dataclasses.fields(Bounds)]
 _ATTRS_COMPARISONS = {">=": "ge", ">": "gt", "<=": "le", "<": "lt"}
+_FOUNDATIONS = ("builtins", "typing", "abc", "collections", "enum", "pydantic", "pydantic_settings")
 
 
 class Field(NamedTuple):
@@ -108,10 +109,14 @@ def _assigned_in(named: _ClassName) -> list[str]:
     return names
 
 
+def own_bases(kind: type) -> list[type]:
+    """The class and its bases, farthest first, without the containers and models that Python and pydantic supply."""
+    return [base for base in reversed(kind.__mro__) if base.__module__.partition(".")[0] not in _FOUNDATIONS]
+
+
 def properties_of(kind: type) -> list[str]:
-    """The public ones, but for those of a library's base class."""
-    bases = [base for base in reversed(kind.__mro__) if not base.__module__.startswith(("pydantic", "builtins"))]
-    names = dict.fromkeys(name for base in bases for name in vars(base) if not name.startswith("_"))
+    """The public ones."""
+    names = dict.fromkeys(name for base in own_bases(kind) for name in vars(base) if not name.startswith("_"))
     return [name for name in names if isinstance(inspect.getattr_static(kind, name), property | cached_property)]
 
 

@@ -20,8 +20,9 @@ from crosshost.pitfalls import javascript as js
 from crosshost.pitfalls.model import Behaviour
 from crosshost.values.canonical import Encoder, encode
 from crosshost.values.stored import restore
+from crosshost.values.trace import REFUSED
+from crosshost.worker.confinement import confined
 from crosshost.worker.messages import SiteInfo, Trial, TrialEnd, TrialRun
-from crosshost.worker.mutants.confinement import confined
 from crosshost.worker.mutants.rewrite import HELPERS, SITES, Place, Rewriter
 from crosshost.worker.mutants.sites import SPREADING_NAN, Log, Site
 from crosshost.worker.replay import Replayer
@@ -120,6 +121,10 @@ class _AsPort:
     def __init__(self, inner: Any):
         self._inner = inner
 
+    @property
+    def interface(self) -> Any:
+        return self._inner.interface
+
     def for_frames(self) -> tuple[Callable[[Any], "_AsPort"], Encoder]:
         return lambda spec: _AsPort(self._inner.build(spec)), encode
 
@@ -169,18 +174,20 @@ def trial(subject: Subject, request: Trial) -> Iterator[TrialRun | TrialEnd]:
     board.overlay = request.overlay
     log.step, log.fired, log.passed, log.reached, log.applied = 0, {}, {}, set(), set()
     started, fresh = time.process_time(), None
-    guard = confined if request.overlay else nullcontext
+    # An edit may have removed the very test that guards a deletion, so an edited reference is allowed nothing.
+    guard = partial(confined, (), frees_imports=False) if request.overlay else nullcontext
     with guard(), _limited(request.cpu_seconds), suppress(InputError):
         fresh = load_subject(subject.reference, subject.importer)
     importing, fired_on_import = time.process_time() - started, log.fired
     replayer = Replayer(subject)
     for case in request.cases if fresh else ():
         log.fired, log.passed = dict(fired_on_import), {}
-        started, answer = time.process_time(), None
+        started, answer = time.process_time(), dict[str, Any]()
         runner: Any = _AsPort(fresh) if request.on else fresh
         with guard(), _limited(request.cpu_seconds) as expired:
             answer = run_case(runner, replayer.spec(case.spec), restore(case.commands), request.keep, announce)
-        if expired:
+        # A refused step matches whatever the port did, so an edit that leads to one must count as a failure.
+        if expired or (request.overlay and any(classes[0] == REFUSED for _, classes, *_ in answer.get("raised", ()))):
             break
         yield TrialRun(answer, log.fired, log.passed, max(time.process_time() - started, importing), new_files())
     board.set((), None)

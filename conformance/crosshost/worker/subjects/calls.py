@@ -9,6 +9,7 @@ from typing import Any
 
 from crosshost.errors import InputError, did_you_mean
 from crosshost.suite.case import Case
+from crosshost.suite.conventions import distinct
 from crosshost.suite.interface import Interface
 from crosshost.values.calls import called_name
 from crosshost.values.stored import Json, ValueProblem, restore, store
@@ -21,7 +22,7 @@ from crosshost.worker.fuzzer.options import Chooser, Options
 from crosshost.worker.hints.annotations import is_named_tuple, is_typed_dict
 from crosshost.worker.hints.catalogue import Hints
 from crosshost.worker.hints.drawing import Drawing, Seen
-from crosshost.worker.hints.hint import Hint, Misfit
+from crosshost.worker.hints.hint import Hint, Misfit, Rejected
 from crosshost.worker.hints.records import Record
 from crosshost.worker.hints.scalars import Coded
 from crosshost.worker.messages import BadCommand
@@ -35,8 +36,6 @@ class CallSubject(Subject):
     how_to_draw = "Give it a type hint that can be carried, or write a case that calls it."
     # "module", "class" or "function", for the port's side.
     kind: str
-    # Whether results are compared by what is public in them, and numbers without bounds are mostly ordinary ones.
-    is_ordinary = True
 
     @cached_property
     def hints(self) -> Hints:
@@ -44,18 +43,19 @@ class CallSubject(Subject):
 
     @cached_property
     def view(self) -> PortView:
-        return PortView(self.reference.conventions, self.hints, public_only=self.is_ordinary)
+        return PortView(self.reference.conventions, self.hints, public_only=True)
 
     @cached_property
     def inbound(self) -> PortView:
-        return PortView(self.reference.conventions, self.hints, public_only=self.is_ordinary, inbound=True)
+        return PortView(self.reference.conventions, self.hints, public_only=True, inbound=True)
 
     @property
     @abstractmethod
     def callees(self) -> dict[str, Callee]: ...
 
     def callee(self, name: str, function: Any, *, takes_self: bool = False) -> Callee:
-        return Callee(name, function, self.reference.conventions, self.hints, self.view, takes_self=takes_self)
+        conventions, has_twin = self.reference.conventions, name not in self.reference.twinless
+        return Callee(name, function, conventions, self.hints, self.view, takes_self=takes_self, has_twin=has_twin)
 
     def chosen(self, public: Sequence[str], available: Iterable[str], what: str) -> list[str]:
         """The names that `only` and `skip` leave. `only` may also name one that isn't public."""
@@ -84,10 +84,14 @@ class CallSubject(Subject):
         given = {hint.kind for hint in self.parameter_hints() if isinstance(hint, Record)}
         self.view.plain_classes = {kind for kind in given if not conventions.converter_name(kind)} - {self.target}
         lacks = {name: self.drawer.obstacle(callee) for name, callee in self.callees.items()}
+        # Two names for one function, such as `get_x` and an older `getX`, may share a twin.
+        layouts = {callee.port_name: callee.layout for callee in self.callees.values()}
+        if unlike := {one.port_name for one in self.callees.values() if one.layout != layouts[one.port_name]}:
+            distinct({one.name: one.port_name for one in self.callees.values() if one.port_name in unlike}, "the suite")
         name, lack = next(iter(lacks.items()), ("", ""))
         binding |= {
             "kind": self.kind,
-            "calls": {callee.port_name: callee.layout for callee in self.callees.values()},
+            "calls": layouts,
             "classes": {kind.__name__: self._port_names(kind) for kind in self.classes()},
             "types": dict(conventions.types),
         }
@@ -106,8 +110,9 @@ class CallSubject(Subject):
 
     def _port_names(self, kind: type) -> list[str]:
         if is_typed_dict(kind):
-            return [self.reference.conventions.port_name(name) for name in kind.__annotations__]
-        return list(self.view.names_of(kind).values())
+            port_name = self.reference.conventions.port_name
+            return list(distinct({name: port_name(name) for name in kind.__annotations__}, kind.__name__).values())
+        return list(distinct(self.view.names_of(kind), kind.__name__).values())
 
     def parse(self, command: Any) -> tuple[Callee, Arguments]:
         """Raises ValueProblem if it is no call of this subject's."""
@@ -120,16 +125,32 @@ class CallSubject(Subject):
 
     def read(self, command: Any) -> tuple[Callee, Arguments]:
         callee, given = self.parse(command)
+        return callee, self._read_arguments(callee, given)
+
+    def _read_arguments(self, callee: Callee, given: Arguments) -> Arguments:
+        """Raises Rejected if an argument's own class refuses it."""
         try:
-            return callee, callee.read(given)
+            return callee.read(given)
+        except Rejected:
+            raise
         except Misfit as misfit:
             raise ValueProblem(f"is a call that {misfit}") from None
+
+    def call_of(self, command: Any) -> tuple[Callee, Arguments]:
+        """For running it. If an argument's own class refuses it, that error is the outcome of the step."""
+        try:
+            return self.read(command)
+        except Rejected as rejected:
+            raise rejected.__cause__ or rejected from None
 
     def caller(self) -> Caller:
         return Caller(self.view)
 
     def port_command(self, command: Json) -> Json:
-        callee, given = self.read(restore(command))
+        callee, given = self.parse(restore(command))
+        # What Python's class refuses goes to the port as plain data, and the port must refuse it too.
+        with suppress(Rejected):
+            given = self._read_arguments(callee, given)
         marks = (
             {"endsInOptions": True} if callee.layout.get("options") == "last" and callee.has_options_in(given) else {}
         )
@@ -152,7 +173,7 @@ class CallSubject(Subject):
         return option
 
     def drawing(self, chooser: Chooser, callee: Callee) -> Drawing:
-        return Drawing(chooser.primitives, chooser.seen, callee.name, ordinary=self.is_ordinary)
+        return Drawing(chooser.primitives, chooser.seen, callee.name, ordinary=True)
 
     def allows(self, callee: Callee, stored: Arguments) -> bool:
         """Whether the call keeps to the signature, the hints and the suite's `ranges`."""
@@ -161,7 +182,7 @@ class CallSubject(Subject):
             callee.signature.bind(*stored.args, **stored.kwargs)
             given = callee.read(Arguments(restore(stored.args), restore(stored.kwargs)), strict=True)
             callee.for_port(given, self.inbound)
-            if self.is_ordinary and any(callee.is_left_out(slot, value) for slot, value in callee.slots(given)):
+            if any(callee.is_left_out(slot, value) for slot, value in callee.slots(given)):
                 return False
             return all(slot.hint.allows(value, drawing, slot.name) for slot, value in callee.slots(given))
         except Exception:
@@ -188,7 +209,7 @@ class CallSubject(Subject):
             for label, inner, member in hint.members(value) if hint.holds(value) else ():
                 yield from within(label or name, inner, member)
 
-        with suppress(ValueProblem):
+        with suppress(ValueProblem, Rejected):
             callee, given = self.read(restore(command))
             for slot, value in callee.slots(given):
                 yield from within(slot.name, slot.hint, value)

@@ -2,23 +2,28 @@
 
 import inspect
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any
+from random import Random
+from typing import Any, NamedTuple
 
 from crosshost.errors import InputError, did_you_mean
 from crosshost.suite.case import Case, patched
+from crosshost.suite.conventions import distinct
 from crosshost.suite.interface import Interface
 from crosshost.values.stored import Json, ValueProblem, restore, store
 from crosshost.worker.calls.callee import Arguments, Callee
 from crosshost.worker.calls.contents import contents
-from crosshost.worker.calls.port_view import attribute_of
-from crosshost.worker.calls.running import CHANGED, finished
+from crosshost.worker.calls.getters import attribute_of
+from crosshost.worker.calls.order import Place, ordered_names, ordered_places, with_order
+from crosshost.worker.calls.running import finished
 from crosshost.worker.fuzzer.options import Chooser, Drawer, Options
 from crosshost.worker.hints.annotations import (
     assigned_attributes,
     class_annotations,
     getters_of,
+    own_bases,
     properties_of,
     public_fields,
     signature_of,
@@ -28,29 +33,36 @@ from crosshost.worker.hints.hint import Hint, Misfit, NoValue
 from crosshost.worker.hints.records import GIVEN_SHARE
 from crosshost.worker.messages import BadCommand
 from crosshost.worker.subjects.calls import CallSubject
+from crosshost.worker.subjects.members import is_method, method_names, takes_self
 from crosshost.worker.subjects.subject import Machine
 
-_LIBRARIES = ("builtins", "typing", "abc", "collections", "pydantic")
+# A constructor may well refuse some specs, so the port gets this many to build an object from.
+_SAMPLE_SPECS = 8
+
+
+class _Observed(NamedTuple):
+    port_name: str
+    hint: Hint
+    ordered: list[Place]
 
 
 class _Instance:
     def __init__(self, subject: "ClassSubject", given: Arguments):
         self._subject, self.caller = subject, subject.caller()
-        self.instance = subject.target(*given.args, **given.kwargs)
+        self.instance = self.caller.construct(subject.constructor, given)
 
     def step(self, command: Any) -> Any:
-        callee, given = self._subject.read(command)
+        callee, given = self._subject.call_of(command)
         is_property = callee.name in self._subject.called_properties
         method = partial(getattr, self.instance, callee.name) if is_property else getattr(self.instance, callee.name)
         return self.caller.call(callee, method, given)
 
     def snapshot(self) -> Any:
-        state = self._subject.state_of(self.instance)
-        return state | {CHANGED: self.caller.changed} if self.caller.changed else state
+        return self.caller.with_changes(self._subject.state_of(self.instance))
 
 
 class _NextCall(Drawer):
-    """Lets a call reuse the last result, and what the object holds now."""
+    """Lets a call reuse the last result, and what the object shows now. What is private must never reach a case."""
 
     def __init__(self, calls: Drawer, machine: _Instance):
         self._calls, self._machine = calls, machine
@@ -58,7 +70,8 @@ class _NextCall(Drawer):
     def draw(self, chooser: Chooser) -> Json:
         if chooser.random.random() < 0.3:
             for name, value in getattr(self._machine.instance, "__dict__", {}).items():
-                chooser.seen.add(name, value)
+                if name[0] != "_":
+                    chooser.seen.add(name, value)
         chooser.seen.add("", self._machine.caller.result)
         return self._calls.draw(chooser)
 
@@ -120,28 +133,25 @@ class ClassSubject(CallSubject):
 
     @cached_property
     def _methods(self) -> dict[str, Callee]:
-        bases = [base for base in reversed(self.target.__mro__) if not base.__module__.startswith(_LIBRARIES)]
-        members = {name: inspect.getattr_static(self.target, name) for base in bases for name in vars(base)}
-        methods = {name: member for name, member in members.items() if _is_method(member)}
+        kind, methods = self.target, method_names(self.target)
         public = [name for name in methods if name[0] != "_" or name in self.reference.conventions.rename]
         return {
-            name: self.callee(
-                name, getattr(self.target, name), takes_self=not isinstance(methods[name], staticmethod | classmethod)
-            )
-            for name in self.chosen([name for name in public if not name.startswith("model_")], methods, "method")
+            name: self.callee(name, getattr(kind, name), takes_self=takes_self(kind, name))
+            for name in self.chosen(public, methods, "method")
         }
 
     @cached_property
-    def _observed(self) -> dict[str, tuple[str, Hint]]:
-        """Each entry of `observe`, with its name in the port and its hint."""
+    def _observed(self) -> dict[str, _Observed]:
+        """By the entries of `observe`."""
         kind, listed = self.target, self.reference.members.observe
         usual, annotations = [*public_fields(kind), *properties_of(kind)], class_annotations(kind)
         known = {*usual, *annotations, *assigned_attributes(kind), *getattr(kind, "__dataclass_fields__", ())}
         names, observed = self.view.names_of(kind), {}
+        assigned_in_order = {name for base in own_bases(kind) for name in ordered_names(base)}
         for entry in usual if listed is None else listed:
             name = entry.removesuffix("()")
             member = inspect.getattr_static(kind, name, None)
-            if _is_method(member) != (name != entry) or (member is None and name not in known):
+            if is_method(kind, name) != (name != entry) or (member is None and name not in known):
                 hint = did_you_mean(entry, [*usual, *(f"{method}()" for method in self.callees)])
                 raise InputError(
                     f'`observe` names "{entry}", which {kind.__name__} doesn\'t have in that form', hint=hint
@@ -152,12 +162,21 @@ class ClassSubject(CallSubject):
                 or (name != entry and getattr(kind, name))
             )
             annotation = signature_of(getter).return_annotation if getter else annotations.get(name, Any)
-            observed[entry] = names.get(name) or self.reference.conventions.port_name(name), self.hints.of(annotation)
+            port_name = names.get(name) or self.reference.conventions.port_name(name)
+            places = list(ordered_places(annotation, self.reference.conventions.port_name))
+            if [] not in places and (name in assigned_in_order or (getter and "return" in ordered_names(getter))):
+                places.append([])
+            observed[entry] = _Observed(port_name, self.hints.of(annotation), [[port_name, *one] for one in places])
+        distinct({entry: one.port_name for entry, one in observed.items()}, kind.__name__)
         return observed
 
     @cached_property
     def _guides(self) -> list[tuple[str, str, Hint | None]]:
-        return [(entry, name, self.view.guide(hint)) for entry, (name, hint) in self._observed.items()]
+        return [(entry, one.port_name, self.view.guide(one.hint)) for entry, one in self._observed.items()]
+
+    @cached_property
+    def _ordered(self) -> list[Place]:
+        return [place for one in self._observed.values() for place in one.ordered]
 
     def state_of(self, instance: Any) -> dict[str, Any]:
         if self.reference.members.observe is None:
@@ -168,13 +187,14 @@ class ClassSubject(CallSubject):
                     raise ValueProblem(
                         f'has the attribute "{name}", which no method assigns by name: list it in `observe`'
                     )
-        return {name: self.view(_observe(instance, entry), guide) for entry, name, guide in self._guides}
+        state = {name: self.view(_observe(instance, entry, name), guide) for entry, name, guide in self._guides}
+        return with_order(state, self._ordered)  # type: ignore[no-any-return]
 
     def parameter_hints(self) -> list[Hint]:
         return [*super().parameter_hints(), *(part for hint in self.constructor.hints for part in hint.walk())]
 
     def all_hints(self) -> list[Hint]:
-        return [*super().all_hints(), *(part for _, hint in self._observed.values() for part in hint.walk())]
+        return [*super().all_hints(), *(part for one in self._observed.values() for part in one.hint.walk())]
 
     def classes(self) -> list[type]:
         return list(dict.fromkeys([self.target, *super().classes()]))
@@ -190,9 +210,10 @@ class ClassSubject(CallSubject):
         interface = self.describe(
             independent_steps=False,
             cannot_explore=lack,
-            observe=[name for name, _ in self._observed.values()],
-            attributes={entry: name for entry, (name, _) in self._observed.items()},
+            observe=[one.port_name for one in self._observed.values()],
+            attributes={entry: one.port_name for entry, one in self._observed.items()},
             built=self.constructor.layout,
+            **({"ordered": self._ordered} if self._ordered else {}),
         )
         setters = (
             name
@@ -251,6 +272,15 @@ class ClassSubject(CallSubject):
         given = self._read_spec(restore(patched(self._spec, patch)))
         return store(self.constructor.for_port(given, self.inbound))
 
+    def sample_port_specs(self) -> Iterator[Json]:
+        patches = [case.spec for case in self.reference.examples[:_SAMPLE_SPECS]]
+        for seed in range(_SAMPLE_SPECS if self.patches and not self.interface.cannot_draw else 0):
+            with suppress(InputError):
+                patches.append(Chooser(self, Random(seed)).patch())
+        for patch in patches or [{}]:
+            with suppress(ValueProblem):
+                yield self.port_spec(patch)
+
     @cached_property
     def _every_call(self) -> list[Json] | None:
         each = [(callee, callee.every_call()) for callee in self.callees.values()]
@@ -277,11 +307,7 @@ class ClassSubject(CallSubject):
         yield from super().bad_commands(cases)
 
 
-def _is_method(member: Any) -> bool:
-    return isinstance(member, staticmethod | classmethod) or (callable(member) and hasattr(member, "__get__"))
-
-
-def _observe(instance: Any, entry: str) -> Any:
+def _observe(instance: Any, entry: str, port_name: str) -> Any:
     if entry.endswith("()"):
-        return attribute_of(lambda: finished(getattr(instance, entry[:-2])()))
-    return attribute_of(partial(getattr, instance, entry))
+        return attribute_of(lambda: finished(getattr(instance, entry[:-2])()), port_name)
+    return attribute_of(partial(getattr, instance, entry), port_name)

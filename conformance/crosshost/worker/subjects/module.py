@@ -1,28 +1,31 @@
 """A module. Each command is a call of one of its functions, and the state is null unless that changed an argument."""
 
-import inspect
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from types import ModuleType
 from typing import Any
 
 from crosshost.errors import InputError
 from crosshost.suite.interface import Interface
+from crosshost.values.stored import Json
 from crosshost.worker.calls.callee import Callee
-from crosshost.worker.calls.running import CHANGED
 from crosshost.worker.subjects.calls import CallSubject
+from crosshost.worker.subjects.members import behaviour_of, is_function, public_members
 from crosshost.worker.subjects.subject import Machine
 
 
 class _Calls:
     def __init__(self, subject: CallSubject):
-        self._read, self._caller = subject.read, subject.caller()
+        self._call_of, self._caller = subject.call_of, subject.caller()
 
     def step(self, command: Any) -> Any:
-        callee, given = self._read(command)
+        callee, given = self._call_of(command)
         return self._caller.call(callee, callee.function, given)
 
     def snapshot(self) -> Any:
-        return {CHANGED: self._caller.changed} if self._caller.changed else None
+        return self._caller.with_changes(None)
 
 
 class ModuleSubject(CallSubject):
@@ -33,37 +36,66 @@ class ModuleSubject(CallSubject):
         return isinstance(target, ModuleType)
 
     @cached_property
+    def _members(self) -> dict[str, Any]:
+        """The public ones that `only` and `skip` leave."""
+        public = public_members(self.target)
+        members = {name: member for name, member in vars(self.target).items() if is_function(member)} | public
+        return {name: members[name] for name in self.chosen(list(public), members, "function or class")}
+
+    @cached_property
     def callees(self) -> dict[str, Callee]:
-        module, listed = self.target, getattr(self.target, "__all__", None)
-        members = {name: getattr(module, name, None) for name in (*(listed or ()), *vars(module))}
-        functions = {name: member for name, member in members.items() if _is_function(member)}
-        if listed is None:
-            own = (name for name, function in functions.items() if _is_defined_in(function, module))
-            listed = [name for name in own if not name.startswith("_")]
-        names = self.chosen([name for name in listed if name in functions], functions, "function")
-        if not names:
-            classes = [
-                name for name, member in members.items() if inspect.isclass(member) and _is_defined_in(member, module)
-            ]
-            hint = f'For a class, write reference = "{module.__name__}:{next(iter(classes), "Name")}".'
-            raise InputError(f"{module.__name__} has no public function to check", hint=hint)
-        return {name: self.callee(name, functions[name]) for name in names}
+        return {
+            name: self.callee(name, member) if is_function(member) else self._constant(name)
+            for name, member in self._members.items()
+            if not isinstance(member, type | ModuleType)
+        }
+
+    def _constant(self, name: str) -> Callee:
+        """It is read as if by a function that takes nothing."""
+        callee = self.callee(name, lambda: getattr(self.target, name))
+        if name.isupper():
+            callee.port_name = self.reference.conventions.rename.get(name, name)
+        return callee
 
     @cached_property
     def interface(self) -> Interface:
         self.refuse_keys("a module", "args", "observe")
-        return self.describe(independent_steps=True, cannot_explore="it is a module, which has no states")
+        public = public_members(self.target).values()
+        if not self.callees and (not public or any(map(is_function, public))):
+            raise InputError(f"{self.target.__name__} has no public function to check", hint="Name another module.")
+        interface = self.describe(independent_steps=True, cannot_explore="it is a module, which has no states")
+        return replace(
+            interface,
+            classes=tuple(name for name, member in self._members.items() if self._goes_unchecked(member)),
+            cannot_draw=interface.cannot_draw if self.callees else "the module has only classes",
+        )
+
+    def _goes_unchecked(self, member: Any) -> bool:
+        """Whether it is a submodule or a class with logic, and no suite has it, or a subclass of it, as reference."""
+        others = self.reference.checked_elsewhere
+        if isinstance(member, ModuleType):
+            return member.__name__ not in others
+        if not isinstance(member, type):
+            return False
+        is_compared = member in self.classes() and member not in self.view.plain_classes
+        if not any(behaviour_of(member, is_compared=is_compared)):
+            return False
+        family = _with_subclasses(member)
+        names = {kind.__name__ for kind in family} | {name for name, one in self._members.items() if one is member}
+        for other in others:
+            with suppress(InputError):
+                if other.partition(":")[2] in names and self.importer.find(other) in family:
+                    return False
+        return True
+
+    def sample_port_specs(self) -> Iterator[Json]:
+        if self.kind == "module" and self.callees:
+            yield {}
 
     def build(self, spec: Any) -> Machine:
         return _Calls(self)
 
 
-def _is_function(member: Any) -> bool:
-    return inspect.isroutine(member) or (
-        callable(member) and not inspect.isclass(member) and hasattr(member, "__wrapped__")
-    )
-
-
-def _is_defined_in(member: Any, module: ModuleType) -> bool:
-    """A package's own submodules count, since its __init__.py mostly just gathers them."""
-    return f"{getattr(member, '__module__', '')}.".startswith(f"{module.__name__}.")
+def _with_subclasses(kind: type) -> list[type]:
+    subclasses: list[type] = type.__subclasses__(kind)
+    return [kind, *(one for subclass in subclasses for one in _with_subclasses(subclass))]

@@ -100,6 +100,10 @@ class Subject(ABC):
         """What the port gets in the patch's place, if the interface has a binding. Raises ValueProblem."""
         return patch
 
+    def sample_port_specs(self) -> Iterator[Json]:
+        """Some of those, for a port that has members to be asked for."""
+        return iter(())
+
     def port_command(self, command: Json) -> Json:
         """The same for a command."""
         return command

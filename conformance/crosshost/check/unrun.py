@@ -1,0 +1,54 @@
+"""The gaps for calls that some host did not run: those that tried to reach outside, and those with no twin."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+
+from crosshost.check.judge import Judge
+from crosshost.findings import Gap
+from crosshost.suite.model import REFERENCE, is_browser
+from crosshost.values.trace import NO_TWIN, REFUSED, Raised
+
+_TRIED = {
+    "files": "change a file outside its temporary folder",
+    "processes": "start or stop a process",
+    "network": "use the network",
+}
+
+
+def twinless_functions(judge: Judge) -> dict[str, set[str]]:
+    """By host. The reference is named only if no port is: it then stands for a golden file from before the twin."""
+    found = {host: _names(reasons, NO_TWIN) for host, reasons in judge.tally.unrun.items()}
+    of_ports = {host: names for host, names in found.items() if names and host != REFERENCE}
+    alone = found.get(REFERENCE, set()).difference(*of_ports.values()) if judge.hosts else set()
+    return of_ports | ({REFERENCE: alone} if alone else {})
+
+
+def _names(reasons: Mapping[str | None, Raised], kind: str) -> set[str]:
+    return {name for name, reason in reasons.items() if name and reason.classes[0] == kind}
+
+
+def refusal_gaps(judge: Judge) -> Iterator[Gap]:
+    for host, reasons in judge.tally.unrun.items():
+        for name, reason in reasons.items():
+            if reason.classes[0] == REFUSED:
+                yield Gap(judge.suite.name, host, _refusal(judge, host, name, reason))
+
+
+def _refusal(judge: Judge, host: str, name: str | None, reason: Raised) -> str:
+    """A golden file keeps only that a call was refused, not what it needs."""
+    need = next((need for need in reason.classes if need in _TRIED), None)
+    tried = f"{_TRIED[need]} ({reason.message})" if need else "reach outside its process"
+    who = f"{name}()" if name else "the constructor"
+    advice = []
+    if name and len(judge.interface.operations) > 1:
+        advice.append(f'To leave it out, add skip = ["{name}"] to the suite.')
+    if need == "network" and is_browser(host):
+        advice.append("A browser host never has the network, so leave it out of the suite's `hosts`.")
+    else:
+        line = _allow_line([*judge.suite.allow, *([need] if need else _TRIED)])
+        advice.append(f"If it is safe with any arguments, add {line} and run crosshost record.")
+    return " ".join([f"{who} tried to {tried}. It was stopped, and goes unchecked.", *advice])
+
+
+def _allow_line(needs: Iterable[str]) -> str:
+    return f"allow = {json.dumps(list(dict.fromkeys(needs)))}"
