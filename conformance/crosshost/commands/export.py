@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from crosshost.errors import InputError, short_path
 from crosshost.files import JsonFile, require_replaceable, write_file, writing
@@ -28,16 +29,30 @@ RUNTIME_NAME = "crosshost-runtime.mjs"
 _LIST_NAME = "exports.json"
 # A formatter may rewrite all the rest, so a file is told by this line alone.
 _STAMP = re.compile(r"^// crosshost export ([0-9a-f]{16}) of (.*?)\r?$", re.MULTILINE)
-# Each runner's module, its files' ending, and the options that leave the time limit to us.
-_RUNNERS = {"vitest": ("vitest", ".test.ts", "{ timeout: 0 }, "), "node": ("node:test", ".test.mjs", "")}
+
+
+class _Runner(NamedTuple):
+    module: str
+    ending: str
+    after_all: str
+    # These leave the time limit to us.
+    options: str = ""
+    # What the file imports from our runtime and calls first.
+    setup: str = ""
+
+
+_RUNNERS = {
+    "vitest": _Runner("vitest", ".test.ts", "afterAll", options="{ timeout: 0 }, "),
+    "node": _Runner("node:test", ".test.mjs", "after", setup="resolveAsABundler"),
+}
 _DEFINABLE = re.compile(r"((import\.meta|process)\.env\.)?[\w$]+")
 _TEST = """// @ts-nocheck
 // crosshost export {stamp} of {suite}
 // Don't edit this file. To write it again, run this beside pyproject.toml:
 //   {command}
-import {{ describe, test }} from "{module}";
-import {{ goldenTests }} from "./{runtime}";
-
+import {{ {after_all}, describe, test }} from "{module}";
+import {{ {imports} }} from "./{runtime}";
+{setup}
 const settings = {{
 {settings}}};
 
@@ -46,7 +61,7 @@ const load = async () => ({{
 {types}}});
 
 describe({title}, () => {{
-  for (const [name, run] of goldenTests(import.meta.url, settings, load)) test(name, {options}run);
+  for (const [name, run] of goldenTests(import.meta.url, settings, load, {after_all})) test(name, {options}run);
 }});
 """
 
@@ -68,7 +83,7 @@ class Export:
     def files(self, bases: Mapping[str, Sequence[str]]) -> dict[Path, str]:
         """One for each zone, since a module may read the zone as it loads."""
         names = {zone: "" if zone == UTC else "." + zone.replace("/", "-") for zone in self.suite.timezones}
-        ending = _RUNNERS[self.runner][1]
+        ending = _RUNNERS[self.runner].ending
         return {
             self.folder / f"{self.suite.name}{name}{ending}": self._text(zone, bases, _digest(self._text(zone, {}, "")))
             for zone, name in names.items()
@@ -76,7 +91,7 @@ class Export:
 
     def present(self) -> dict[Path, str]:
         """The files of this suite that are there now, with their stamps."""
-        stamps = {file: _stamp_of(file) for file in sorted(self.folder.glob(f"*{_RUNNERS[self.runner][1]}"))}
+        stamps = {file: _stamp_of(file) for file in sorted(self.folder.glob(f"*{_RUNNERS[self.runner].ending}"))}
         return {file: stamp for file, (stamp, suite) in stamps.items() if suite == self.suite.name}
 
     def is_current(self) -> bool:
@@ -84,19 +99,22 @@ class Export:
         return self.present() == due and _stamp_of(self.folder / RUNTIME_NAME)[0] == _runtime_stamp()
 
     def _text(self, zone: str, bases: Mapping[str, Sequence[str]], stamp: str) -> str:
-        suite, (module, _, options) = self.suite, _RUNNERS[self.runner]
+        suite, runner = self.suite, _RUNNERS[self.runner]
         settings = _settings(suite, zone) | {"fixtures": _relative(suite.folder, self.folder), "bases": bases}
         return _TEST.format(
             stamp=stamp,
             suite=suite.name,
             command=json.dumps(self.command)[1:-1],
-            module=module,
+            module=runner.module,
+            after_all=runner.after_all,
+            imports=", ".join(filter(None, ["goldenTests", runner.setup])),
+            setup=runner.setup and f"\n{runner.setup}();\n",
             runtime=RUNTIME_NAME,
             settings="".join(f"  {key}: {json.dumps(value)},\n" for key, value in settings.items()),
             port=self._specifier(locate_port(suite)[1]),
             types=self._types(),
             title=json.dumps(in_zone(suite.name, zone)),
-            options=options,
+            options=runner.options,
         )
 
     def _types(self) -> str:
@@ -231,7 +249,7 @@ def _digest(text: str) -> str:
 
 @cache
 def _runtime_stamp() -> str:
-    sources = (file for folder in ("core", "replay") for file in sorted((RUNTIME / folder).glob("*.ts")))
+    sources = (file for folder in ("core", "node", "replay") for file in sorted((RUNTIME / folder).glob("*.ts")))
     return _digest("".join(file.read_text(encoding="utf-8") for file in sources))
 
 

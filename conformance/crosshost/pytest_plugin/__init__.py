@@ -1,5 +1,6 @@
 """The pytest plugin. It loads in every pytest run, so it imports nothing more until it meets a suite."""
 
+import argparse
 from collections.abc import Generator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from crosshost.pytest_plugin.sessions import Sessions
 
 _SESSIONS: "pytest.StashKey[Sessions]" = pytest.StashKey()
+_DUE: pytest.StashKey[list[Path]] = pytest.StashKey()
 _CONFIG = "pyproject.toml"
 WARNINGS = "crosshost_warnings"
 
@@ -47,9 +49,29 @@ def _has_suites(file: Path) -> bool:
         return b"tool.crosshost" in data
 
 
-def _nearest_config(config: pytest.Config) -> Path | None:
-    start = config.invocation_params.dir
+def _nearest_config(start: Path) -> Path | None:
     return next((file for at in (start, *start.parents) if _has_suites(file := at / _CONFIG)), None)
+
+
+def _typed(config: pytest.Config) -> argparse.Namespace:
+    """The command line alone, without `addopts` and PYTEST_ADDOPTS."""
+    return config._parser.parse_known_args(list(config.invocation_params.args))
+
+
+def _paths(config: pytest.Config) -> list[Path]:
+    return [(config.invocation_params.dir / argument.partition("::")[0]).resolve() for argument in config.args]
+
+
+def _due_configs(config: pytest.Config) -> list[Path]:
+    """The configs whose suites must run whatever pytest's settings say, since the user named no path."""
+    here = config.invocation_params.dir.resolve()
+    found = dict.fromkeys(filter(None, map(_nearest_config, (here, *_paths(config)))))
+    if not found or _typed(config).file_or_dir:
+        return []
+    # With no path in the settings either, pytest runs the current folder, and to be in a subfolder is a choice.
+    of_settings = config.args_source != pytest.Config.ArgsSource.INVOCATION_DIR
+    tops = (here, config.rootpath.resolve()) if of_settings else (here,)
+    return [file for file in found if any(map(file.is_relative_to, tops))]
 
 
 def _sessions(config: pytest.Config) -> "Sessions":
@@ -66,11 +88,9 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     config = session.config
     # Only xdist's controller records, and before its workers collect.
     if config.getoption("crosshost_record") and not hasattr(config, "workerinput"):
-        named = [config.invocation_params.dir / argument.partition("::")[0] for argument in config.args]
-        near = (path if path.name == _CONFIG else path / _CONFIG for path in named)
-        files = dict.fromkeys(
-            filter(None, (_nearest_config(config), *(config_file for config_file in near if _has_suites(config_file))))
-        )
+        near = (path if path.name == _CONFIG else path / _CONFIG for path in _paths(config))
+        nearest = _nearest_config(config.invocation_params.dir.resolve())
+        files = dict.fromkeys(filter(None, (nearest, *_due_configs(config), *filter(_has_suites, near))))
         if not files:
             raise pytest.UsageError("--crosshost-record: no pyproject.toml here or above has [tool.crosshost]")
         for file in files:
@@ -79,12 +99,18 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection(session: pytest.Session) -> None:
-    # With `testpaths`, pytest never looks at the folder that holds the config.
     config = session.config
-    if config.args_source == pytest.Config.ArgsSource.TESTPATHS and (file := _nearest_config(config)):
-        walked = [(config.invocation_params.dir / argument).resolve() for argument in config.args]
-        if file.is_relative_to(config.rootpath) and not any(map(file.resolve().is_relative_to, walked)):
-            config.args.append(str(file))
+    config.stash[_DUE] = _due_configs(config)
+    folders = [path for path in _paths(config) if path.is_dir()]
+    config.args.extend(str(file) for file in config.stash[_DUE] if not any(map(file.is_relative_to, folders)))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
+    if collection_path.name != _CONFIG or collection_path.parent.resolve() / _CONFIG not in config.stash.get(_DUE, []):
+        return None
+    typed = _typed(config)
+    return None if typed.ignore or typed.ignore_glob else False
 
 
 @pytest.hookimpl(wrapper=True)

@@ -121,8 +121,9 @@ class Bundler:
                     self._plain.add((folder, stdin))
                     return bundle
             except InputError as error:
-                # A broken leftover beside its TypeScript source is no error of the port's.
-                if not error.message.startswith(_MENDED_BY_PLUGINS) and not _is_leftover(error.file):
+                # A broken leftover beside its TypeScript source is no error of the port's, nor is an unknown alias.
+                misread = error.file and (_is_leftover(error.file) or _has_references(error.file.parent))
+                if not error.message.startswith(_MENDED_BY_PLUGINS) and not misread:
                     raise
         texts = {str(path): text for path, text in overlay.items()}
         job: dict[str, object] = {"esbuild": str(esbuild.package), "flags": flags, "stdin": stdin, "overlay": texts}
@@ -168,11 +169,35 @@ def _raise_first(errors: str, folder: Path) -> None:
 
 
 def _needs_plugins(bundle: Bundle) -> bool:
-    return any(name.endswith("?raw") or _is_leftover(bundle.folder / name) for name in bundle.inputs)
+    if any(name.endswith("?raw") or _is_leftover(bundle.folder / name) for name in bundle.inputs):
+        return True
+    # An alias that esbuild doesn't know may have the name of an installed package, which it then takes with no error.
+    importers = (
+        bundle.folder / name
+        for name, module in bundle.inputs.items()
+        if name != "<stdin>"
+        and any(not one.get("original", one["path"]).startswith((".", "/", "<")) for one in module["imports"])
+    )
+    return any(map(_has_references, {file.parent for file in importers}))
 
 
-def _is_leftover(file: Path | None) -> bool:
+def _has_references(folder: Path) -> bool:
+    """Whether the folder's tsconfig.json lists further configs, whose path aliases esbuild doesn't read."""
+    folder = folder.resolve()
+    # Our runtime follows no config of the user's, and has to be bundled before any plugin can run.
+    if "node_modules" in folder.parts or folder.is_relative_to(RUNTIME.resolve()):
+        return False
+    config = nearest_tsconfig(folder)
+    return config is not None and b'"references"' in config.read_bytes()
+
+
+def nearest_tsconfig(folder: Path) -> Path | None:
+    files = (at / name for at in (folder, *folder.parents) for name in ("tsconfig.json", "jsconfig.json"))
+    return next(filter(Path.is_file, files), None)
+
+
+def _is_leftover(file: Path) -> bool:
     """Whether it is JavaScript that lies beside TypeScript of the same name, as tsc leaves it."""
-    if file is None or "node_modules" in file.parts:
+    if "node_modules" in file.parts:
         return False
     return any(file.with_suffix(suffix).is_file() for suffix in _TYPESCRIPT_OF.get(file.suffix, ()))

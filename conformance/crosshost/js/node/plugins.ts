@@ -4,6 +4,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, extname, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import type { BuildFailure, BuildOptions, Loader, Message, OnLoadResult, PluginBuild } from "esbuild";
+import { Aliases } from "./tsconfig";
 
 interface Job {
   /** The folder of the esbuild package. */
@@ -35,6 +36,22 @@ function optionsOf(flags: string[]): Record<string, unknown> {
     else options[option] = value === "true" || (value !== "false" && value);
   }
   return options;
+}
+
+/** esbuild doesn't look for path aliases in the configs that a tsconfig.json lists under `references`. */
+function resolveAliases(build: PluginBuild): void {
+  const aliases = new Aliases();
+  build.onResolve({ filter: /^[^./]/, namespace: "file" }, async ({ path, importer, resolveDir, kind }) => {
+    try {
+      for (const target of aliases.targets(path, importer)) {
+        const found = await build.resolve(target, { importer, resolveDir, kind });
+        if (!found.errors.length) return found;
+      }
+    } catch (error) {
+      return { errors: [{ text: (error as Error).message }] };
+    }
+    return undefined;
+  });
 }
 
 /** As in tsc, `./util.js` means `util.ts` where both exist. */
@@ -111,7 +128,7 @@ function throwAtConstants(errors: Message[], job: Job): boolean {
 /** The errors, as esbuild's own program prints them. */
 async function run(job: Job): Promise<string> {
   const { metafile, ...options } = optionsOf(job.flags);
-  const setups = job.isPlain ? [loadSpecially] : [preferTypeScript, loadSpecially];
+  const setups = job.isPlain ? [loadSpecially] : [resolveAliases, preferTypeScript, loadSpecially];
   const plugins = setups.map((setup) => ({ name: setup.name, setup: (build: PluginBuild) => setup(build, job) }));
   const place = { stdin: { contents: job.stdin, resolveDir: job.folder }, absWorkingDir: job.folder };
   const esbuild: typeof import("esbuild") = require(job.esbuild);

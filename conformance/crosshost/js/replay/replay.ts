@@ -1,6 +1,6 @@
 // The runtime of exported tests: a golden file's cases as tests, for any runner.
 
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, resolve as resolvePath } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Exports } from "../core/machine";
 import { Comparer } from "../core/rules";
@@ -11,9 +11,12 @@ import { failure } from "./failure";
 import { type Entry, type Golden, readGolden, recordedFrames } from "./golden-file";
 import { requireSameCases, requireSameSpec, specText } from "./inputs";
 import { Excuses } from "./known";
+import { ExitStatus, withinLimit, withoutExit } from "./process-guard";
 import type { Settings } from "./settings";
 import { asACase, inSurroundings } from "./surroundings";
-import { comparedAValue, emptyProofs } from "./whole-suite";
+import { comparedAValue, emptyProofs, notRunByReference } from "./whole-suite";
+
+export { resolve, resolveAsABundler } from "./imports";
 
 type Test = [name: string, run: () => Promise<void>];
 
@@ -21,6 +24,11 @@ interface Outcome {
   error?: Error;
   excuses: Excuses;
 }
+
+/** The runner may have to compile the port first. */
+const LOAD_SECONDS = 120;
+/** A case that only waits fails by its own timer, which lets the other cases run. That timer gets this head start. */
+const GRACE_SECONDS = 3;
 
 /** Cases take turns even where tests don't, since each borrows the timers and the time zone. */
 let queue: Promise<unknown> = Promise.resolve();
@@ -40,7 +48,7 @@ class Replay {
   }
 
   async check(entry: Entry): Promise<Outcome> {
-    const outcome = queue.then(() => inSurroundings(this.#settings, () => this.#judge(entry)));
+    const outcome = queue.then(() => inSurroundings(this.#settings, () => withoutExit(() => this.#judge(entry))));
     queue = outcome.catch(() => {});
     this.#outcomes.set(entry, await outcome);
     return outcome;
@@ -48,7 +56,7 @@ class Replay {
 
   async #run(entry: Entry, whole: boolean): Promise<Answer> {
     const { suite, name, seconds } = this.#settings;
-    this.#bundle ??= this.#load();
+    this.#bundle ??= withinLimit(`Loading the port of ${suite}`, LOAD_SECONDS, () => withoutExit(this.#load));
     adopt(suite, { bundle: await this.#bundle, name, defers: true, isRewritten: false });
     const { spec, commands } = entry.port ?? entry;
     const batch: Batch = {
@@ -58,7 +66,8 @@ class Replay {
       binding: this.#golden.binding,
     };
     const request = { op: "run", suite, batch, keep: whole ? commands.length + 1 : 0, careful: false } as const;
-    return JSON.parse(await asACase(seconds, (deferred) => answer(request, 0, () => {}, deferred)));
+    const run = () => asACase(seconds, (deferred) => answer(request, 0, () => {}, deferred));
+    return JSON.parse(await withinLimit(`Case "${entry.case}" of ${suite}`, seconds + GRACE_SECONDS, run));
   }
 
   async #judge(entry: Entry): Promise<Outcome> {
@@ -68,6 +77,8 @@ class Replay {
       Object.entries(entry.raised ?? {}).map(([step, name]) => [step, [name, ...(bases.get(name) ?? [])]]),
     );
     const excuses = new Excuses(this.#settings, entry, (this.#golden.binding?.kind ?? "machine") !== "machine");
+    const notRun = notRunByReference(entry, this.#settings);
+    if (notRun) return { error: new Error(notRun), excuses };
     const attempt = async (whole: boolean) => {
       const [given, frames] = [await this.#run(entry, whole), whole ? recordedFrames(entry) : []];
       const objection = judge(
@@ -124,9 +135,12 @@ class Replay {
   }
 }
 
-/** `url` is the test file's. `load` imports the port; it is called late, so that the port loads in its time zone. */
-export function goldenTests(url: string, settings: Settings, load: () => Promise<Exports>): Test[] {
-  const folder = resolve(dirname(fileURLToPath(url)), settings.fixtures);
+/**
+ * `url` is the test file's. `load` imports the port; it is called late, so that the port loads in its time zone.
+ * `afterAll` is the runner's hook for the end of these tests.
+ */
+export function goldenTests(url: string, settings: Settings, load: () => Promise<Exports>, afterAll: (hook: () => void) => void): Test[] {
+  const folder = resolvePath(dirname(fileURLToPath(url)), settings.fixtures);
   const golden = readGolden(join(folder, "golden.jsonl"));
   requireSameSpec(folder, JSON.parse(settings.spec));
   const replay = new Replay(settings, golden, load);
@@ -134,9 +148,12 @@ export function goldenTests(url: string, settings: Settings, load: () => Promise
     const { error } = await replay.check(entry);
     if (error) throw error;
   };
-  return [
+  const tests: Test[] = [
     ...golden.entries.map((entry): Test => [entry.case, () => passes(entry)]),
     ["the golden file holds the written cases", async () => requireSameCases(folder, golden.written)],
     ["the suite as a whole", () => replay.requireProof()],
   ];
+  const status = new ExitStatus(settings.suite);
+  afterAll(status.finish);
+  return tests.map(([name, run]) => [name, () => status.during(run)]);
 }

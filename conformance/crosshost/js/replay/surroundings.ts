@@ -9,7 +9,8 @@ const ENV = "import.meta.env.";
 const TIMERS = ["setTimeout", "setInterval", "clearTimeout", "clearInterval"] as const;
 const PATIENCE_MILLISECONDS = 2000;
 
-function replace(owner: object, name: string, value: unknown): () => void {
+/** Returns a function that puts the old value back. */
+export function replace(owner: object, name: string, value: unknown): () => void {
   const members = owner as Record<string, unknown>;
   const [had, before] = [name in owner, members[name]];
   members[name] = value;

@@ -6,6 +6,16 @@ import type { Excuses } from "./known";
 import type { Settings } from "./settings";
 
 const PLAUSIBLE_BOUND = 10;
+/** What a golden file holds as the raised class of a call that the reference did not run, and why it didn't. */
+const NOT_RUN = new Map([
+  ["CrosshostNoTwin", "the port had no such function when the case was recorded"],
+  ["CrosshostRefused", "it tried to write a file, start a process or open a connection"],
+]);
+
+/** The function or method that a step calls. A constructor and a lone function go by the reference's own name. */
+function calleeAt(entry: Entry, step: number, { callee }: Settings): string {
+  return Object((entry.port ?? entry).commands[step - 1]).call ?? callee;
+}
 
 function* scalars(value: unknown, steps: string[] = []): Generator<[string[], unknown]> {
   const members = value as Record<string, unknown>;
@@ -28,7 +38,8 @@ function showsAValue(frames: string[], unseen: Rule["parts"][]): boolean {
 }
 
 /** What the golden file and the rules alone show. */
-export function* emptyProofs({ entries, binding }: Golden, { rules }: Settings): Generator<string> {
+export function* emptyProofs({ entries, binding }: Golden, settings: Settings): Generator<string> {
+  const { rules } = settings;
   const raised = (entry: Entry) => Object.keys(entry.raised ?? {}).length;
   const steps = (entry: Entry) => entry.digests.split(" ").length - 1;
   const exercised = entries.some((entry) => steps(entry))
@@ -50,11 +61,32 @@ export function* emptyProofs({ entries, binding }: Golden, { rules }: Settings):
       yield `the tolerance for ${parts.map((part) => part ?? "*").join(".")} would accept 0 for every value there`;
     }
   }
-  if (binding?.kind === "module" || binding?.kind === "class") {
-    const ran = entries.flatMap((entry) => (entry.port ?? entry).commands.slice(0, steps(entry)));
-    const called = new Set(ran.map((command) => (command as { call: string }).call));
-    for (const name of Object.keys(binding.calls)) if (!called.has(name)) yield `no case calls ${name}()`;
+  if (binding && binding.kind !== "machine") {
+    const [called, returned] = [new Set<string>(), new Set<string>()];
+    for (const entry of entries) {
+      for (let step = 1; step <= steps(entry); step++) {
+        const name = calleeAt(entry, step, settings);
+        called.add(name);
+        if (!entry.raised?.[step]) returned.add(name);
+      }
+    }
+    if (binding.kind === "module" || binding.kind === "class") {
+      for (const name of Object.keys(binding.calls)) if (!called.has(name)) yield `no case calls ${name}()`;
+    }
+    for (const name of called) if (!returned.has(name)) yield `no call of ${name}() returned`;
   }
+}
+
+/** Why the case can't be judged, if the golden file holds a call that the reference did not run. */
+export function notRunByReference(entry: Entry, settings: Settings): string | undefined {
+  for (const [step, raised] of Object.entries(entry.raised ?? {})) {
+    const why = NOT_RUN.get(raised);
+    if (why) {
+      const name = calleeAt(entry, Number(step), settings);
+      return `This can't be judged: the reference did not run ${name}() at step ${step}, since ${why}. For what to do, run: crosshost verify`;
+    }
+  }
+  return undefined;
 }
 
 /** Whether the known differences left some value of this case to compare. */

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crosshost.errors import InputError
 from crosshost.toolchain.bundle import PORT_NAME, Bundle
-from crosshost.toolchain.bundler import Bundler
+from crosshost.toolchain.bundler import Bundler, nearest_tsconfig
 from crosshost.toolchain.inline.assets import MEDIA_TYPES, Assets, Place, needs_file
 from crosshost.toolchain.port_entry import define_options
 
@@ -60,6 +60,8 @@ class Scripts:
             (folder / "node_modules" for folder in real[climbs + 1 :] if (folder / "node_modules").is_dir()), None
         ):
             (mirror / "node_modules").symlink_to(packages)
+        if config := nearest_tsconfig(levels[-1].parent):
+            (mirror / config.name).symlink_to(config)
         for level in reversed(levels):
             mirror /= level.name or "root"
             mirror.mkdir()
