@@ -43,3 +43,34 @@ def test_the_config_is_found_from_a_subproject(project):
     project.add(cases={"one": [1]}).record()
     project.write("backend/pyproject.toml", '[project]\nname = "backend"\ndependencies = ["crosshost"]')
     assert Project.at(project.root / "backend").verify().exit == 0
+
+
+VITE = {
+    "tsconfig.json": '{"files": [], "references": [{"path": "./tsconfig.node.json"}, {"path": "./app"},],}',
+    "tsconfig.node.json": '{"include": ["vite.config.ts"], "compilerOptions": {"paths": {"@/*": ["./tools/*"]}}}',
+    "app/tsconfig.json": '{ /* Bundler mode */ "extends": "../shared/base", "include": ["../src/**/*.ts"], }',
+    "shared/base.json": '{"compilerOptions": {"baseUrl": "../src", // why\n "paths": {"@/*": ["none/*", "lib/*"]}}}',
+    "tools/factor.ts": "export const factor = 7;",
+    "src/lib/factor.ts": "export const factor = 2;",
+    "src/offset.ts": "export const offset = 0;",
+    "node_modules/offset/index.js": "exports.offset = 100;",
+}
+
+
+def test_aliases_come_from_the_referenced_config_that_includes_the_file(project):
+    for name, text in VITE.items():
+        project.write(name, text)
+    ports = {
+        "aliased": 'import { factor } from "@/factor.js";\nexport const double = (n: number) => factor * n;',
+        "shadowing": 'import { offset } from "offset";\nexport const double = (n: number) => 2 * n + offset;',
+        "wrong": 'import { factor } from "@/factor";\nexport const double = (n: number) => factor + n;',
+    }
+    for name, port in ports.items():
+        project.write(f"src/{name}.ts", port)
+        project.write(f"{name}.py", DOUBLE_PY)
+        project.configure(f'[tool.crosshost.suites.{name}]\nreference = "{name}:double"\nport = "src/{name}.ts:double"')
+        project.write_cases(name, {"some": [[3], [4], [10]]})
+    project.record()
+    result = project.verify()
+    assert (result.finding()["suite"], result.report["gaps"]) == ("wrong", [])
+    assert "+export const double = (n: number) => factor * n;" in result.out

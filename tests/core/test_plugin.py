@@ -59,6 +59,25 @@ def test_a_project_that_sets_testpaths(counter, options):
         assert run(counter, "tests")[1] == {}
 
 
+@pytest.mark.parametrize(
+    ("files", "variable"),
+    [
+        ({"pytest.ini": "[pytest]\naddopts = -q tests"}, ""),
+        ({"tox.ini": "[pytest]\naddopts = . --ignore-glob=*.toml"}, ""),
+        ({"tests/pytest.ini": "[pytest]"}, "tests"),
+        ({}, "--rootdir=tests --pyargs tests"),
+    ],
+)
+def test_only_a_typed_path_leaves_the_suites_out(project, files, variable):
+    project.add(port=WRONG, cases={"seven": [7]}).record()
+    for name, text in (files | {"tests/test_own.py": "def test_own(): pass", "tests/__init__.py": ""}).items():
+        project.write(name, text)
+    env = {"PYTEST_ADDOPTS": variable}
+    # The value of an option is no path, even if it reads like one.
+    assert "1 failed, 2 passed" in project.run("--junit-prefix", "tests", module="pytest", env=env).out
+    assert "1 passed" in project.run("tests", module="pytest", env=env).out
+
+
 def test_a_host_starts_once_for_each_worker(project):
     for name in ("one", "two"):
         project.add(name, port=counter_ts(top=LOGS_START), cases={f"case-{n}": [n] for n in range(6)})

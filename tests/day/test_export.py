@@ -29,6 +29,7 @@ def is_free(amount: Decimal) -> bool:
 MONEY_CALLS = [{"call": "add_fee", "args": ["0.1"], "kwargs": {"flat_fee": "0.2"}}, {"call": "is_free", "args": ["0"]}]
 ADD_FEE = "export const addFee = (amount: any, { flatFee }: any) => amount.plus(flatFee)"
 IS_FREE = "export const isFree = (amount: any) => amount.isZero();"
+IMPORTS_EXIT = 'import { exit } from "node:process";'
 DAY_PY = "from datetime import datetime\n\ndef day(at: datetime) -> int:\n    return at.day\n"
 # Node reads TypeScript only from 22.18 on.
 LOADER = """
@@ -70,6 +71,9 @@ MACHINES = {
     "timer": (False, COUNTER_PY, counter_ts("setTimeout(() => { this.total++ }, 0)"), ""),
     "rejection": (False, COUNTER_PY, counter_ts("Promise.reject(new Error('lost'))"), ""),
     "pending": (False, COUNTER_PY, counter_ts("if (command < 0) return new Promise(() => {})"), "timeout = 1"),
+    "exits": (False, COUNTER_PY, counter_ts("if (command === 5) process.exit(0)"), ""),
+    "exits_for_error": (False, RAISING, counter_ts("if (command === 5) exit()", top=IMPORTS_EXIT), ""),
+    "exit_caught": (False, COUNTER_PY, counter_ts("try { process.exit(0) } catch {}"), ""),
     "patched": (True, COUNTER_PY, counter_ts(), ""),
 }
 
@@ -169,6 +173,7 @@ def test_the_verdicts_are_those_of_verify(many, runner):
         "other_class": "the reference raised Full, and the port Error",
         "mended": "no longer occurs",
         "rejection": "lost",
+        "exit_caught": "tried to end the process, with process.exit(0)",
         "pending": "more than 1 s",
     }.items():
         assert words in said[name]
@@ -203,6 +208,49 @@ def test_what_cannot_be_judged_fails(project):
     }
     assert {name: words for name, words in expected.items() if words not in said[name]} == {}, said
     assert "time zone can't be set" in failures_under("vitest", project, "--pool=threads", "sound")["sound"]
+
+
+def test_a_call_that_proves_nothing_fails(project):
+    with_packages(project)
+    for name in ("raises", "refused", "absent"):
+        add_money(project, name, f"{ADD_FEE}; export const isFree = () => {{ throw new Error(); }};")
+        project.write(f"{name}.py", MONEY_PY.replace("return amount == 0", "raise ValueError"))
+    project.run("record")
+    project.run("export", "--runner", "node", "--out", "node")
+    for name, raised in (("refused", "CrosshostRefused"), ("absent", "CrosshostNoTwin")):
+        project.golden(name).write_text(project.golden(name).read_text().replace("ValueError", raised))
+    said = failures_under("node", project)
+    assert "no call of isFree() returned" in said["raises"]
+    assert all("the reference did not run isFree() at step 2" in said[name] for name in ("refused", "absent"))
+
+
+def test_the_port_cannot_make_the_process_succeed_or_hang(project):
+    with_packages(project)
+    ports = {
+        "loads": (counter_ts(top="process.exit(0);"), "tried to end the process"),
+        "resets": (counter_ts("command++", top='process.on("exit", () => { process.exitCode = 0; });'), "should be"),
+        "early": (counter_ts("(globalThis as any).realExit(0)"), "before all cases of early had run"),
+        "loops": (counter_ts("while (true) {}"), 'Case "up" of loops did not end'),
+    }
+    for name, (port, _) in ports.items():
+        project.add(name, port=port, cases=CASES, settings="timeout = 1")
+    project.record()
+    project.run("export", "--runner", "node", "--out", "node")
+    project.write("keep.mjs", 'import "./register.mjs"; globalThis.realExit = process.exit;')
+    for name, (_, words) in ports.items():
+        done = run_node(project, "--import", "./keep.mjs", f"node/{name}.test.mjs")
+        assert done.returncode and words in done.stdout + done.stderr, name
+
+
+def test_node_follows_path_aliases(project):
+    with_packages(project)
+    project.write("tsconfig.json", '{"files": [], "references": [{"path": "./tsconfig.app.json"}]}')
+    project.write("tsconfig.app.json", '{"compilerOptions": {"paths": {"@/*": ["./lib/*"]}}}')
+    project.write("lib/one/index.ts", 'export { one } from "../value";')
+    project.write("lib/value.ts", "export const one: number = 1;")
+    project.add(port=counter_ts("command *= one", top='import { one } from "@/one";'), cases=CASES).record()
+    project.run("export", "--runner", "node", "--out", "node")
+    assert failures_under("node", project) == {"counter": ""}
 
 
 def test_a_folder_outside_the_ports_package_is_refused(project):

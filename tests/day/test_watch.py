@@ -82,3 +82,68 @@ def test_an_edit_during_a_run_is_not_lost(project):
     project.write("next.ts", counter_ts("command++"))
     with watching(project) as after:
         assert "Not passing: counter" in after()
+
+
+READER = """
+import json, pathlib
+from helper import OFFSET
+HERE = pathlib.Path(__file__).parent
+OFFSET += sum(int(file.read_text()) for file in (HERE / "extras").glob("*.txt"))
+OFFSET += (HERE / "switch").exists() + int((HERE / "current.txt").resolve().read_text())
+"""
+IMPORTS = """
+import fs from "node:fs";
+import a from "./util"; import b from "@/b"; import c from "./link"; import d from "local";
+const late = (await import(new URL("late.mjs", import.meta.url).href)).default;
+const listed = fs.readdirSync("tables").length - 1;
+"""
+
+
+def test_it_reruns_when_a_name_comes_to_mean_another_file(tmp_path):
+    project = Project(tmp_path / "app")
+
+    def link(name, target):
+        (project.root / "draft").symlink_to(target)
+        (project.root / "draft").rename(project.root / name)
+
+    def aliases(folder):
+        return f'{{"compilerOptions": {{"paths": {{"@/*": ["./app/{folder}/*"]}}}}}}'
+
+    for name in ("util.js", "zero/b.ts", "zero.ts", "packages/local/zero.js", "late.mjs"):
+        project.write(name, "export default 0;")
+    for name in ("one/b.ts", "one.ts", "packages/local/one.js"):
+        project.write(name, "export default 1;")
+    texts = {"helper.py": "OFFSET = 0", "extras/a.txt": "0", "0.txt": "0", "1.txt": "1", "tables/a": ""}
+    texts |= {"tsconfig.json": '{"extends": "../base.json"}', "../base.json": aliases("zero")}
+    for name, text in (texts | {"packages/local/package.json": '{"main": "zero.js"}'}).items():
+        project.write(name, text)
+    (project.root / "node_modules").mkdir()
+    link("node_modules/local", "../packages/local")
+    link("link.ts", "zero.ts")
+    link("current.txt", "0.txt")
+    port = counter_ts("command += a + b + c + d + late + listed", top=IMPORTS)
+    project.add(python=READER + counter_py("command += OFFSET"), port=port, cases=CASES).record()
+    with watching(project) as after:
+        assert "All suites pass" in after()
+        for name, text in {
+            "util.ts": "export default 1;",
+            "../base.json": aliases("one"),
+            "packages/local/package.json": '{"main": "one.js"}',
+            "late.mjs": "export default 1;",
+            "tables/b": "",
+            "helper/__init__.py": "OFFSET = 1",
+            "extras/b.txt": "1",
+            "switch": "",
+        }.items():
+            file = project.root / name
+            before = file.read_text() if file.exists() else None
+            file.parent.mkdir(exist_ok=True)
+            assert "Not passing" in after(name, text), name
+            if before is None:
+                file.unlink()
+            assert "All suites pass" in (after() if before is None else after(name, before)), name
+        for name, wrong, right in (("link.ts", "one.ts", "zero.ts"), ("current.txt", "1.txt", "0.txt")):
+            link(name, wrong)
+            assert "Not passing" in after(), name
+            link(name, right)
+            assert "All suites pass" in after(), name

@@ -11,11 +11,11 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
-from crosshost.errors import CrosshostError, InputError, short_path
+from crosshost.errors import CrosshostError, InputError, UnavailableError, short_path
 from crosshost.findings import Shard
 from crosshost.hosts.session import Session
 from crosshost.limits import READ_LOG_VARIABLE
@@ -26,6 +26,8 @@ from crosshost.toolchain.bundler import Platform
 from crosshost.toolchain.pack import own_page
 
 _ABSENT, _EDITED = "absent", "edited"
+# Uses in the log that don't depend on a file's contents.
+_ONLY_WATCHED = ("looked", "listed", "searched")
 _HINT = "Merge the shards of one run, with the same settings, fixtures, references and ports."
 # These describe the machine, which may differ between shards.
 _SYSTEM_FOLDERS = ("/proc", "/sys", "/dev", "/etc", "/private/etc", "/usr", "/System", sys.base_prefix)
@@ -52,14 +54,17 @@ class Fingerprint:
         used = {bare_host(name) for names in hosts.values() for name in names}
         self._programs = {name: command for name, command in session.project.programs.items() if name in used}
         files = [file for suite in hosts for file in fixture_files(suite)]
+        if self._programs:
+            files += program_files(self._root, self._programs.values())
         # Each is a use, as in the log, and a file.
-        self._uses = {("read" if file.exists() else "missed", file) for file in (*files, *self._program_sources())}
+        self._uses = {("read" if file.exists() else "missed", file) for file in files}
 
     def stamp(self, shard: Shard) -> Shard:
         """Once the run is over."""
-        bundles = dict(self._bundles())
+        bundles = [suite_bundles(self._session, suite, hosts) for suite, hosts in self._hosts.items()]
         uses = self._uses | {(use, Path(file)) for use, file in map(json.loads, self._log.read_bytes().splitlines())}
-        uses = {(use, Path(os.path.realpath(file))) for use, file in uses}
+        uses |= {("read", file) for one in bundles for file in one.files}
+        uses = {(use, Path(os.path.realpath(file))) for use, file in uses if use not in _ONLY_WATCHED}
         # What a host wrote itself is no input.
         written = {file for use, file in uses if use == "wrote"}
         self._log.touch()
@@ -68,7 +73,7 @@ class Fingerprint:
             if file not in written and (name := self._name(file)) and (state := self._state(file, use != "missed")):
                 name = use if use.startswith("module ") else name
                 files[name] = _EDITED if files.get(name) == _EDITED else state
-        files |= {name: self._bundle_digest(bundle) for name, bundle in bundles.items()}
+        files |= {name: digest for one in bundles for name, digest in one.digests.items() if name not in one.failed}
         return dataclasses.replace(shard, fingerprint=self._settings(), files=files)
 
     def _settings(self) -> str:
@@ -87,42 +92,6 @@ class Fingerprint:
 
         settings = [version("crosshost"), project.pythonpath, self._programs, list(self._hosts)]
         return _digest(json.dumps(settings, default=plain))
-
-    def _program_sources(self) -> Iterator[Path]:
-        """What a program reads can't be watched, so any source file of the project may be part of it."""
-        if not self._programs:
-            return
-        for command in self._programs.values():
-            yield from (self._root / word for word in command if os.path.isfile(self._root / word))  # noqa: PTH113
-        yield from source_files(self._root)
-
-    def _bundles(self) -> Iterator[tuple[str, Bundle]]:
-        """Also notes their sources. What can't be bundled is in the report already."""
-        bundler = self._session.bundler
-        for suite, hosts in self._hosts.items():
-            scripted = [name for name in hosts if bare_host(name) not in self._programs]
-            platforms: set[Platform] = {"browser" if is_browser(name) else "node" for name in scripted}
-            bundles: dict[str, Bundle | None] = {}
-            for platform in sorted(platforms):
-                with suppress(CrosshostError):
-                    bundles[f"the {platform} bundle of suite {suite.name}"] = bundler.port(suite, platform)
-            if suite.page and "browser" in platforms:
-                with suppress(CrosshostError):
-                    page = own_page(suite, bundler)
-                    self._uses |= {("read", file) for file in page.files}
-                    bundles[f"the page's bundle of suite {suite.name}"] = page.modules
-            for name, bundle in bundles.items():
-                if bundle:
-                    self._uses |= {("read", file) for file in bundle.sources if file.is_file()}
-                    yield name, bundle
-
-    def _bundle_digest(self, bundle: Bundle) -> str:
-        """The code also shows what its list of sources doesn't: tsconfig.json, inlined enums, how imports resolved."""
-        # esbuild names each source in a comment, by a path that may lead out of the project.
-        code = re.sub(r"(?m)^ *// .*/.*\n", "", bundle.code)
-        for root in (self._root, self._session.project.root):
-            code = code.replace(root.as_uri(), "").replace(json.dumps(str(root))[1:-1], "")
-        return _digest(_TEMPORARY_FOLDER.sub("", code))
 
     def _name(self, file: Path) -> str | None:
         """The same on every machine. None for a file that is no part of what was checked."""
@@ -145,6 +114,60 @@ class Fingerprint:
         linked = status.st_nlink > 1
         changed = status.st_mtime_ns if linked else status.st_ctime_ns
         return _EDITED if not existed or self._started < changed <= self._log.stat().st_ctime_ns else digest
+
+
+@dataclasses.dataclass
+class SuiteBundles:
+    """What a suite's JavaScript hosts get: its port for each platform, and its page."""
+
+    # By each bundle's name: a digest of its code, or of the error that it gave.
+    digests: dict[str, str] = dataclasses.field(default_factory=dict)
+    failed: set[str] = dataclasses.field(default_factory=set)
+    files: set[Path] = dataclasses.field(default_factory=set)
+    lacks_a_tool: bool = False
+
+
+def suite_bundles(session: Session, suite: Suite, hosts: Sequence[str]) -> SuiteBundles:
+    scripted = [name for name in hosts if suite.port and bare_host(name) not in session.project.programs]
+    platforms: set[Platform] = {"browser" if is_browser(name) else "node" for name in scripted}
+    found = SuiteBundles()
+
+    def page_bundle() -> Bundle | None:
+        page = own_page(suite, session.bundler)
+        found.files |= page.files
+        return page.modules
+
+    builds: dict[str, Callable[[], Bundle | None]] = {
+        platform: partial(session.bundler.port, suite, platform) for platform in sorted(platforms)
+    }
+    if suite.page and "browser" in platforms:
+        builds["page's"] = page_bundle
+    for kind, build in builds.items():
+        name = f"the {kind} bundle of suite {suite.name}"
+        try:
+            if bundle := build():
+                found.files.update(bundle.sources)
+                found.digests[name] = _code_digest(bundle.code, session.project.root)
+        except CrosshostError as error:
+            found.failed.add(name)
+            found.digests[name] = _code_digest(str(error), session.project.root)
+            found.lacks_a_tool |= isinstance(error, UnavailableError) and not error.file
+    return found
+
+
+def _code_digest(code: str, root: Path) -> str:
+    """A bundle's code also shows what its sources don't: tsconfig.json, inlined enums, how imports resolved."""
+    # esbuild names each source in a comment, by a path that may lead out of the project.
+    code = re.sub(r"(?m)^ *// .*/.*\n", "", code)
+    for folder in (root.resolve(), root):
+        code = code.replace(folder.as_uri(), "").replace(json.dumps(str(folder))[1:-1], "")
+    return _digest(_TEMPORARY_FOLDER.sub("", code) if "/crosshost-" in code else code)
+
+
+def program_files(root: Path, commands: Iterable[Sequence[str]]) -> Iterator[Path]:
+    """What a program reads can't be watched, so any source file of the project may be part of it."""
+    yield from (root / word for command in commands for word in command if os.path.isfile(root / word))  # noqa: PTH113
+    yield from source_files(root)
 
 
 def source_files(root: Path) -> Iterator[Path]:

@@ -1,10 +1,9 @@
 """What `verify --watch` prints."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from crosshost.cli.common import show
-from crosshost.errors import CrosshostError, short_path
+from crosshost.errors import CrosshostError
 from crosshost.findings import Report
 from crosshost.report.finding import safe
 from crosshost.report.terminal import report_text
@@ -12,8 +11,8 @@ from crosshost.words import listed, shortened
 
 
 class WatchDisplay:
-    def changed(self, files: Sequence[Path]) -> None:
-        show(safe(f"\n--- {shortened(listed(map(short_path, files)), 200)} changed\n", "bold"))
+    def changed(self, names: Sequence[str]) -> None:
+        show(safe(f"\n--- {shortened(listed(names), 200)} changed\n", "bold"))
 
     def differs(self, suite: str) -> None:
         show(safe(f"{suite} differs. Looking for the cause...\n", "bold red"))

@@ -1,7 +1,13 @@
-"""`verify --watch`: runs each suite again when a file that it read changes."""
+"""`verify --watch`: runs each suite again when something that its verdict rests on changes.
+
+The reference, and the port under Node, log each path that they open, look for or list, and those paths are watched.
+esbuild keeps no such log: it also reads configs and follows links, and a new file may win an import. So the port is
+bundled again now and then, and has changed if the bundle has.
+"""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+import time
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,29 +15,27 @@ from typing import NoReturn, Protocol
 
 import watchfiles
 
-from crosshost.check.fingerprint import fixture_files, source_files
+from crosshost.check.fingerprint import SuiteBundles, fixture_files, program_files, suite_bundles
+from crosshost.check.stamps import Input, Stamps
 from crosshost.commands.verify import verify_suites
-from crosshost.errors import CrosshostError
+from crosshost.errors import CrosshostError, short_path
 from crosshost.findings import Report
 from crosshost.hosts.warm import WarmSession
 from crosshost.suite.config import load_project
-from crosshost.suite.model import Project, Suite
+from crosshost.suite.model import Suite
 from crosshost.suite.zones import bare_host
-from crosshost.toolchain.pack import own_page
 
 # Events only end the wait early. What changed is told by the files' stamps, so no edit is lost during a run.
 _POLL_MILLISECONDS = 500
 _SETTLE_MILLISECONDS = 15
+# With no event in the project, bundling again rests this many times as long as it took, and at least a second.
+_REST_FACTOR = 20
 _INSTALLED = {"node_modules", "site-packages", "dist-packages"}
 _SYSTEM = ("/proc", "/sys", "/dev")
 
-Stamp = tuple[int, ...] | None
-# No file has this one, so its file counts as changed.
-_OUTDATED: Stamp = ()
-
 
 class Display(Protocol):
-    def changed(self, files: Sequence[Path]) -> None: ...
+    def changed(self, names: Sequence[str]) -> None: ...
 
     def differs(self, suite: str) -> None:
         """The verdict is in, and the search for its cause begins."""
@@ -41,42 +45,14 @@ class Display(Protocol):
     def waiting(self, failing: Sequence[str]) -> None: ...
 
 
-def _stamp(file: Path) -> Stamp:
-    try:
-        status = file.stat()
-    except OSError:
-        return None
-    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
-
-
-@dataclass
-class _Watched:
-    """Some files, as they were when they were last read."""
-
-    stamps: dict[Path, Stamp] = field(default_factory=dict)
-
-    def changed(self) -> list[Path]:
-        return [file for file, stamp in self.stamps.items() if _stamp(file) != stamp]
-
-    def refresh(self) -> None:
-        self.stamps = {file: _stamp(file) for file in self.stamps}
-
-    def become(self, files: Iterable[Path], since: int) -> None:
-        """A file that is new to us, and was written after `since`, may have been read before that."""
-
-        def first_stamp(file: Path) -> Stamp:
-            stamp = _stamp(file)
-            return _OUTDATED if stamp and stamp[0] > since and not file.is_dir() else stamp
-
-        self.stamps = {file: self.stamps[file] if file in self.stamps else first_stamp(file) for file in files}
-
-
 @dataclass
 class _SuiteState:
-    watched: _Watched = field(default_factory=_Watched)
+    watched: Stamps = field(default_factory=Stamps)
     # Those of the watched files that only a bundle holds, so that the reference can stay as it is.
     of_the_port: set[Path] = field(default_factory=set)
-    ran: bool = False
+    # As the last run got them.
+    bundles: SuiteBundles | None = None
+    bundles_changed: bool = False
     agrees: bool = False
     # Whether the run ended in an error, so that what it would have read is not known.
     broken: bool = False
@@ -90,44 +66,72 @@ class Watch:
 
     def run(self) -> NoReturn:
         """Until it is interrupted."""
+        root = self._config.parent
         while True:
-            config = _Watched({self._config: _stamp(self._config)})
+            config = Stamps()
+            config.become([Input("read", self._config)])
             try:
                 project = load_project(self._config)
                 states = {suite: _SuiteState() for suite in project.select(self._names)}
             except CrosshostError as error:
+                # The config may name a file that is yet to be written.
+                config.become([*config.inputs, Input("walked", root)])
                 self._display.result(error)
                 self._display.waiting([self._config.name])
-                _wait_for_change([config])
+                with closing(_events([config], root)) as events:
+                    while not config.changed():
+                        next(events)
             else:
                 with WarmSession(project, jobs=self._jobs) as session:
                     self._rounds(session, states, config)
-            self._display.changed([self._config])
+            self._display.changed(sorted(map(short_path, config.changed() or [self._config])))
 
-    def _rounds(self, session: WarmSession, states: dict[Suite, _SuiteState], config: _Watched) -> None:
+    def _rounds(self, session: WarmSession, states: dict[Suite, _SuiteState], config: Stamps) -> None:
         """Until the config changes."""
+        everything = [config, *(state.watched for state in states.values())]
         while not config.changed():
-            changes = {suite: state.watched.changed() for suite, state in states.items()}
-            if files := sorted({file for some in changes.values() for file in some}):
-                self._display.changed(files)
+            changes = {suite: _changes(suite, state) for suite, state in states.items()}
+            if names := sorted({name for some in changes.values() for name in some}):
+                self._display.changed(names)
             for suite, state in states.items():
-                if changes[suite] or not state.ran:
+                if changes[suite] or not state.bundles:
                     self._check(session, suite, state)
-            everything = [config, *(state.watched for state in states.values())]
-            failing = [suite.name for suite, state in states.items() if not state.agrees]
-            if not any(one.changed() for one in everything):
-                self._display.waiting(failing)
-                _wait_for_change(everything)
+            if any(one.changed() for one in everything) or self._bundles_changed(session, states):
+                continue
+            self._display.waiting([suite.name for suite, state in states.items() if not state.agrees])
+            self._wait(session, states, everything)
+
+    def _wait(self, session: WarmSession, states: dict[Suite, _SuiteState], watched: Sequence[Stamps]) -> None:
+        due = 0.0
+        with closing(_events(watched, session.project.root)) as events:
+            for in_project in events:
+                if any(one.changed() for one in watched):
+                    return
+                if (start := time.monotonic()) >= due or in_project:
+                    if self._bundles_changed(session, states):
+                        return
+                    due = start + max(1, _REST_FACTOR * (time.monotonic() - start))
+
+    def _bundles_changed(self, session: WarmSession, states: dict[Suite, _SuiteState]) -> bool:
+        session.bundler.forget_sources()
+        for suite, state in states.items():
+            # Another try at a missing tool could start a download.
+            if state.bundles and not state.bundles.lacks_a_tool:
+                state.bundles_changed = self._bundles(session, suite) != state.bundles
+        return any(state.bundles_changed for state in states.values())
+
+    def _bundles(self, session: WarmSession, suite: Suite) -> SuiteBundles:
+        return suite_bundles(session, suite, suite.zoned(self._hosts))
 
     def _check(self, session: WarmSession, suite: Suite, state: _SuiteState) -> None:
         # A copy has read none of its files yet.
-        suite, before = replace(suite), dict(state.watched.stamps)
+        suite = replace(suite)
         # By the file system's own clock, which is coarser than ours.
         os.utime(session.workspace.folder)
         since = session.workspace.folder.stat().st_ctime_ns
-        state.watched.refresh()
-        changed = [file for file, stamp in state.watched.stamps.items() if stamp != before[file]]
-        session.begin(suite, new_reference=state.broken or not state.of_the_port.issuperset(changed))
+        changed = state.watched.refresh()
+        session.begin(suite, new_reference=state.broken or not changed <= state.of_the_port)
+        state.bundles, state.bundles_changed = self._bundles(session, suite), False
         try:
             result: Report | CrosshostError = verify_suites(
                 session, [suite], self._hosts, on_failure=self._display.differs
@@ -135,60 +139,55 @@ class Watch:
         except CrosshostError as error:
             result = error
         self._display.result(result)
-        state.ran, state.broken = True, not isinstance(result, Report)
+        state.broken = not isinstance(result, Report)
         state.agrees = isinstance(result, Report) and result.status == "agree"
         session.end(suite)
-        state.of_the_port = session.bundler.sources() - {file.resolve() for file in session.files_read(suite)}
-        files = {Path(os.path.abspath(file)) for file in self._files(session, suite, result)}  # noqa: PTH100
-        state.watched.become(filter(lambda file: _is_users(file, session), files), since)
+        uses = session.uses(suite)
+        state.watched.written = {path for use, path in uses if use == "wrote"}
+        state.of_the_port = state.bundles.files - {path.resolve() for _, path in uses}
+        inputs = {Input(use if use in ("listed", "searched") else "read", path) for use, path in uses}
+        inputs |= {Input("read", file) for file in state.bundles.files}
+        inputs |= {Input(use, path.absolute()) for use, path in self._unlogged_inputs(session, suite, result)}
+        ignored = (str(session.workspace.folder), *_SYSTEM)
+        state.watched.become((one for one in inputs if not any(map(one.path.is_relative_to, ignored))), since)
 
-    def _files(self, session: WarmSession, suite: Suite, result: Report | CrosshostError) -> Iterator[Path]:
-        project, sources = session.project, session.bundler.sources()
-        yield from (*fixture_files(suite), *session.files_read(suite), *sources)
-        for folder in {
-            folder for file in sources for folder in file.parents if folder.is_relative_to(project.root.resolve())
-        }:
-            yield from (folder / name for name in ("tsconfig.json", "package.json", "package-lock.json"))
-        if suite.page:
-            yield suite.page
-            with suppress(CrosshostError):
-                yield from own_page(suite, session.bundler).files if session.uses_a_browser else ()
-        if isinstance(result, CrosshostError):
-            # The mend may be anywhere, or a new file.
-            everything = [
-                *source_files(project.root),
-                *filter(None, [result.file, suite.port.file if suite.port else None]),
-            ]
-            yield from (*everything, *{file.parent for file in everything})
-        elif _has_a_program(project, suite, self._hosts):
-            yield from source_files(project.root)
+    def _unlogged_inputs(self, session: WarmSession, suite: Suite, result: Report | CrosshostError) -> Iterator[Input]:
+        project = session.project
+        hosts = map(bare_host, suite.zoned(self._hosts))
+        commands = [project.programs[name] for name in hosts if name in project.programs]
+        files = [*fixture_files(suite), suite.page, suite.port.file if suite.port else None]
+        yield from (Input("searched", Path(folder)) for folder in project.pythonpath)
+        # What a program reads is not known, and an error's mend may be anywhere, or a new file.
+        if commands or isinstance(result, CrosshostError):
+            files += [*program_files(project.root, commands), getattr(result, "file", None)]
+            yield Input("walked", project.root)
+        yield from (Input("read", file) for file in files if file)
 
 
-def _has_a_program(project: Project, suite: Suite, hosts: Sequence[str] | None) -> bool:
-    return any(bare_host(name) in project.programs for name in suite.zoned(hosts))
+def _changes(suite: Suite, state: _SuiteState) -> list[str]:
+    files = [short_path(file) for file in state.watched.changed()]
+    return files or ([f"what {suite.name} imports"] if state.bundles_changed else [])
 
 
-def _is_users(file: Path, session: WarmSession) -> bool:
-    return _INSTALLED.isdisjoint(file.parts) and not any(
-        map(file.is_relative_to, (str(session.workspace.folder), *_SYSTEM))
+def _events(watched: Sequence[Stamps], root: Path) -> Generator[bool, None, None]:
+    """Yields after each event beside a watched file, and at each poll: whether something happened under `root`."""
+    root = root.resolve()
+    paths = {one.path.resolve() for stamps in watched for one in stamps.inputs if _INSTALLED.isdisjoint(one.path.parts)}
+    folders = {root, *(path.parent for path in paths if not path.is_dir())}
+    folders |= {folder for path in paths for folder in (path, *path.parents) if folder.is_relative_to(root)}
+    events = watchfiles.watch(
+        *filter(Path.is_dir, folders),
+        watch_filter=None,
+        recursive=False,
+        step=_SETTLE_MILLISECONDS,
+        rust_timeout=_POLL_MILLISECONDS,
+        yield_on_timeout=True,
+        ignore_permission_denied=True,
     )
-
-
-def _wait_for_change(watched: Sequence[_Watched]) -> None:
-    folders = {file.resolve().parent for one in watched for file in one.stamps}
-    for polling in (None, True):
-        events = watchfiles.watch(
-            *filter(Path.is_dir, folders),
-            watch_filter=None,
-            recursive=False,
-            step=_SETTLE_MILLISECONDS,
-            rust_timeout=_POLL_MILLISECONDS,
-            yield_on_timeout=True,
-            force_polling=polling,
-            ignore_permission_denied=True,
-        )
-        # The system may have run out of watches, or a folder may just have gone.
-        with suppress(OSError), closing(events):
-            for _ in events:
-                if any(one.changed() for one in watched):
-                    return
+    # The system may have run out of watches, or a folder may just have gone.
+    with suppress(OSError), closing(events):
+        for changes in events:
+            yield any(Path(path).is_relative_to(root) for _, path in changes)
+    while True:
+        time.sleep(_POLL_MILLISECONDS / 1000)
+        yield False

@@ -63,14 +63,9 @@ class WarmSession(Session):
         own.supervisors = {key: one for key, one in self._supervisors.items() if key not in shared}
         self._supervisors = shared
 
-    @property
-    def uses_a_browser(self) -> bool:
-        return any(is_browser(supervisor.name) for supervisor in self._supervisors.values())
-
-    def files_read(self, suite: Suite) -> set[Path]:
-        """What the suite's reference, and its port under Node, have opened or looked for."""
-        uses = [json.loads(line) for line in self._own[suite.name].log.read_bytes().splitlines()]
-        return {Path(file) for _, file in uses} - {Path(file) for use, file in uses if use == "wrote"}
+    def uses(self, suite: Suite) -> set[tuple[str, Path]]:
+        """What the suite's reference, and its port under Node, have done with which path. See worker/read_log.py."""
+        return {(use, Path(path)) for use, path in map(json.loads, self._own[suite.name].log.read_bytes().splitlines())}
 
     def close(self) -> None:
         self.workspace.kill_all()

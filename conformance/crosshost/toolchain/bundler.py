@@ -56,11 +56,6 @@ class Bundler:
                 self._bundles[key] = self._build_port(suite, platform)
             return self._bundles[key]
 
-    def sources(self) -> set[Path]:
-        """The files in the bundles so far, but for our runtime's."""
-        with self._lock:
-            return {file for key, bundle in self._bundles.items() if key[0] != "runtime" for file in bundle.sources}
-
     def forget_sources(self) -> None:
         """After an edit. No host may still need the bundles."""
         with self._lock:

@@ -139,7 +139,12 @@ class Replay {
  * `url` is the test file's. `load` imports the port; it is called late, so that the port loads in its time zone.
  * `afterAll` is the runner's hook for the end of these tests.
  */
-export function goldenTests(url: string, settings: Settings, load: () => Promise<Exports>, afterAll: (hook: () => void) => void): Test[] {
+export function goldenTests(
+  url: string,
+  settings: Settings,
+  load: () => Promise<Exports>,
+  afterAll: (hook: () => void) => void,
+): Test[] {
   const folder = resolvePath(dirname(fileURLToPath(url)), settings.fixtures);
   const golden = readGolden(join(folder, "golden.jsonl"));
   requireSameSpec(folder, JSON.parse(settings.spec));
