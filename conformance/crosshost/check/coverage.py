@@ -1,8 +1,10 @@
 """Which branches the cases reach. Rewritten copies of both sides tell that, and never give a verdict."""
 
-import linecache
+import math
+import os
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from functools import cached_property
 from pathlib import Path
@@ -11,12 +13,12 @@ from typing import TYPE_CHECKING
 from crosshost.check.stream import batches
 from crosshost.errors import CrosshostError
 from crosshost.findings import Gap, SuiteCoverage
-from crosshost.golden import Reader
+from crosshost.golden import Header, Reader
 from crosshost.hosts.host import Batch
 from crosshost.hosts.process import HostFault
 from crosshost.hosts.session import Session
 from crosshost.hosts.supervisor import Supervisor, Traces
-from crosshost.suite.branch import Branch, Coverage
+from crosshost.suite.branch import Branch, Coverage, Survey
 from crosshost.suite.case import Case
 from crosshost.suite.model import Suite
 from crosshost.toolchain.bundle import SCRIPTS
@@ -24,6 +26,8 @@ from crosshost.values.canonical import digest
 from crosshost.worker.messages import ListBranches
 
 if TYPE_CHECKING:
+    from tree_sitter import Node
+
     from crosshost.toolchain.probes.syntax import Script
 
 # Reading more of a port than this would take longer than the run.
@@ -38,6 +42,7 @@ class Meter(ABC):
     def __init__(self, session: Session, suite: Suite):
         self._session, self._suite = session, suite
         self._reached: set[str] = set()
+        self._missed: set[str] = set()
         self._failed = False
         self.steps = 0
 
@@ -45,11 +50,8 @@ class Meter(ABC):
     def _host(self) -> tuple[Supervisor, Suite]: ...
 
     @abstractmethod
-    def _branches(self) -> Mapping[str, Branch]: ...
-
-    @abstractmethod
-    def _is_under_test(self, entry: Branch) -> bool:
-        """Whether a function counts even if it is never called."""
+    def _survey(self) -> Survey:
+        """The branches of every function that ran or could run. Code that only other suites use is left out."""
 
     def submit(self, cases: Sequence[Case]) -> Future[Traces] | None:
         try:
@@ -79,46 +81,66 @@ class Meter(ABC):
             self.news(self.submit(batch))
         return self.coverage()
 
-    def _relevant(self) -> dict[str, Branch]:
-        """A helper that is never called lies behind a branch that is never taken, so its own don't count."""
+    def _relevant(self) -> Survey:
         try:
-            branches = {} if self._failed else self._branches()
+            return Survey({}) if self._failed else self._survey()
         except (CrosshostError, HostFault):
-            return {}
-        counting = {key for key, branch in branches.items() if key in self._reached or self._is_under_test(branch)}
-        return {key: branch for key, branch in branches.items() if branch.function in counting}
+            return Survey({})
 
     def has_seen_all(self) -> bool:
-        return self._relevant().keys() <= self._reached
+        return self._relevant().branches.keys() <= self._reached
 
     def coverage(self) -> Coverage | None:
-        counted = {key: branch for key, branch in self._relevant().items() if branch.counts}
-        missed = sorted({(self._shown(one.file), one.line) for key, one in counted.items() if key not in self._reached})
-        reached = len(counted.keys() & self._reached)
-        return Coverage(reached, len(counted), tuple(f"{file}:{line}" for file, line in missed)) if reached else None
+        survey = self._relevant()
+        counted = {key: branch for key, branch in survey.branches.items() if branch.counts}
+        self._missed = counted.keys() - self._reached
+        places = sorted({(self._shown(counted[key].file), counted[key].line) for key in self._missed})
+        missed, sources = tuple(f"{file}:{line}" for file, line in places), sorted(map(self._shown, survey.files))
+        reached = len(counted) - len(self._missed)
+        return Coverage(reached, len(counted), missed, tuple(sources)) if reached else None
 
     def _shown(self, file: str) -> str:
-        path, root = Path(file).resolve(), self._suite.root.resolve()
+        """A name that is the same in every checkout: from the project's folder, or from where Python imports it."""
+        path = Path(file).resolve()
         installed = str(path).rpartition("-packages/")
-        return installed[2] if installed[1] else str(path.relative_to(root) if path.is_relative_to(root) else path)
+        if installed[1]:
+            return installed[2]
+        standard = Path(os.__file__).resolve().parent
+        return os.path.relpath(path, standard if path.is_relative_to(standard) else self._suite.root.resolve())
 
 
 class ReferenceMeter(Meter):
     def _host(self) -> tuple[Supervisor, Suite]:
         return self._session.reference("branches", variant="branches").supervisor, self._suite
 
-    def _branches(self) -> Mapping[str, Branch]:
-        return self._session.reference("branches", variant="branches").ask(self._suite, ListBranches())
+    def _survey(self) -> Survey:
+        request = ListBranches(frozenset(self._reached))
+        return self._session.reference("branches", variant="branches").ask(self._suite, request)
 
-    def _is_under_test(self, entry: Branch) -> bool:
-        module = self._suite.reference.partition(":")[0].replace(".", "/")
-        names = (operation.name for operation in self._session.interface(self._suite).operations)
-        return entry.name in names and entry.file.removesuffix(".py").removesuffix("/__init__").endswith(module)
+    def news(self, submitted: Future[Traces] | None) -> list[set[int]]:
+        news = super().news(submitted)
+        self._reached_by_any_meter.update(self._reached)
+        return news
+
+    @property
+    def _reached_by_any_meter(self) -> set[str]:
+        return self._session.shared(ReferenceMeter, set)
+
+    def measure(self, cases: Iterable[Case]) -> Coverage | None:
+        cases = list(cases)
+        coverage = super().measure(cases)
+        # What ran for other cases may have been answered from a cache this time. A new process has none.
+        if self._missed & self._reached_by_any_meter:
+            self._host()[0].forget()
+            self._reached_by_any_meter.clear()
+            self.steps = 0
+            return super().measure(cases)
+        return coverage
 
 
 class PortMeter(Meter):
     @cached_property
-    def scripts(self) -> list["Script"]:
+    def _all_scripts(self) -> list["Script"]:
         """The user's own files or, if the port is an npm package, that package's."""
         from crosshost.toolchain.probes.syntax import Script
 
@@ -128,50 +150,76 @@ class PortMeter(Meter):
         files = bundle.own_sources
         if not self._suite.port.file.is_file():
             files = [file for file in bundle.sources if file.suffix in SCRIPTS and package in file.parts]
-        scripts = map(Script, files) if sum(file.stat().st_size for file in files) <= _MAX_SOURCE_BYTES else ()
-        return [script for script in scripts if script.is_understood]
+        return list(map(Script, files)) if sum(file.stat().st_size for file in files) <= _MAX_SOURCE_BYTES else []
+
+    @property
+    def scripts(self) -> list["Script"]:
+        return [script for script in self._all_scripts if script.is_understood]
 
     @cached_property
-    def _rewritten(self) -> tuple[Suite, dict[str, Branch]]:
+    def _rewritten(self) -> tuple[Suite, dict[str, Branch], dict["Node", str]]:
         from crosshost.toolchain.probes.branches import with_branches_noted
 
         branches: dict[str, Branch] = {}
-        overlay = {script.file: with_branches_noted(script, branches) for script in self.scripts}
+        entries: dict[Node, str] = {}
+        overlay = {script.file: with_branches_noted(script, branches, entries) for script in self.scripts}
         self._failed |= not overlay
-        return self._suite.with_overlay(overlay), branches
+        return self._suite.with_overlay(overlay), branches, entries
 
     def _host(self) -> tuple[Supervisor, Suite]:
         return self._session.bench(), self._rewritten[0]
 
-    def _branches(self) -> Mapping[str, Branch]:
-        return self._rewritten[1]
+    def _survey(self) -> Survey:
+        from crosshost.toolchain.probes.reach import Reach
 
-    def _is_under_test(self, entry: Branch) -> bool:
-        names = (operation.port_name for operation in self._session.interface(self._suite).operations)
-        return (
-            entry.name in names and self._suite.port is not None and Path(entry.file) == self._suite.port.file.resolve()
-        )
+        if not (port := self._suite.port):
+            return Survey({})
+        _, branches, entries = self._rewritten
+        names = {operation.port_name for operation in self._session.interface(self._suite).operations}
+        ran = [function for function, key in entries.items() if key in self._reached]
+        functions = set(map(entries.get, Reach(self.scripts).search(port.file.resolve(), port.export, names, ran)))
+        # A file that can't be measured is never reached, so that the figure is not 100%.
+        unread = (str(script.file) for script in self._all_scripts if not script.is_understood)
+        counted = {key: branch for key, branch in branches.items() if branch.function in functions}
+        return Survey(counted | {file: Branch(file, 1, file) for file in unread})
 
 
 def lines_digest(suite: Suite, coverage: Coverage | None) -> str:
-    """Of the text of the missed lines. An installed package's are left out."""
-    places = (place.rpartition(":") for place in (coverage.missed if coverage else ()))
-    lines = (linecache.getline(str(suite.root / file), int(line)) for file, _, line in places if line.isdecimal())
-    linecache.clearcache()
-    return digest("".join(line.strip() for line in lines).encode())
+    """Of the lines of all the measured sources, whatever their line ends."""
+
+    def lines(name: str) -> bytes:
+        files = (Path(folder, name) for folder in (suite.root.resolve(), *sys.path))
+        return next((b"\n".join(file.read_bytes().splitlines()) for file in files if file.is_file()), b"")
+
+    return digest(b"\0".join(map(lines, coverage.sources if coverage else ())))
+
+
+def is_current(suite: Suite, header: Header) -> bool:
+    """Whether the recorded figure is of today's sources. One that lists none was counted by older rules."""
+    coverage = header.coverage
+    return bool(coverage and coverage.sources and header.coverage_of == lines_digest(suite, coverage))
+
+
+def _recorded_cases(suite: Suite, most_steps: float = math.inf) -> Iterator[Case]:
+    with Reader(suite.golden_file) as reader:
+        for entry in reader:
+            if most_steps <= 0:
+                return
+            most_steps -= len(entry.case.commands)
+            yield entry.case
+
+
+def measure_as_recorded(session: Session, suite: Suite) -> Coverage | None:
+    """The figure that `record` would give for the recorded cases."""
+    return ReferenceMeter(session, suite).measure(_recorded_cases(suite, MOST_MEASURED_STEPS))
 
 
 def measure_both(session: Session, suite: Suite) -> tuple[SuiteCoverage, list[Gap]]:
     """Over all the recorded cases. The gaps are for a side that is below the suite's `min-coverage`."""
-
-    def cases() -> Iterator[Case]:
-        with Reader(suite.golden_file) as reader:
-            yield from (entry.case for entry in reader)
-
     if not suite.golden_file.exists():
         return SuiteCoverage(), []
-    sides = {"reference": ReferenceMeter(session, suite).measure(cases())}
-    sides |= {"port": PortMeter(session, suite).measure(cases())} if suite.port else {}
+    sides = {"reference": ReferenceMeter(session, suite).measure(_recorded_cases(suite))}
+    sides |= {"port": PortMeter(session, suite).measure(_recorded_cases(suite))} if suite.port else {}
     problems = []
     for side, coverage in sides.items() if (floor := suite.min_coverage) else ():
         if coverage is None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from crosshost.check.caveats import file_caveats
-from crosshost.check.coverage import lines_digest, measure_both
+from crosshost.check.coverage import is_current, measure_as_recorded, measure_both
 from crosshost.check.fingerprint import Fingerprint
 from crosshost.check.fixtures import Fixtures, stale
 from crosshost.check.judge import Judge
@@ -58,14 +58,24 @@ def verify_suites(
         if on_failure and any(not group.first.known for group in triage.buckets):
             on_failure(triage.judge.suite.name)
     # The first shard measures all the cases, since shares of branches can't be added up.
-    for triage in finished if not shard or shard.index == 1 else ():
+    for verification, triage in zip(under_way, finished, strict=True) if not shard or shard.index == 1 else ():
         if coverage or triage.judge.suite.min_coverage:
             triage.coverage, gaps = measure_both(session, triage.judge.suite)
             triage.gaps += gaps
+        elif verification.header.coverage and not triage.coverage.reference:
+            _measure_again(session, triage)
     reports: list[Report] = []
     for triage in finished:
         reports.append(triage.report(() if fingerprint else reports))
     return concluded(session, suites, reports, shard, fingerprint)
+
+
+def _measure_again(session: Session, triage: Triage) -> None:
+    """In place of a recorded figure that is out of date. A hang or a crash is not worth meeting twice."""
+    if not any(group.first.kind in ("crash", "timeout") for group in triage.buckets):
+        triage.coverage = SuiteCoverage(measure_as_recorded(session, triage.judge.suite))
+    if not triage.coverage.reference:
+        triage.notes.append("the recorded coverage is out of date, since the reference has changed")
 
 
 def concluded(
@@ -108,7 +118,7 @@ class Verification:
         self._written, items = _written_first(suite, items) if self._playing_in else ([], items)
         self._stream = Stream(self._judge, items, total)
         self._findings: list[Finding] = []
-        self._header = Header(0, None)
+        self.header = Header(0, None)
 
     @classmethod
     def of(
@@ -120,14 +130,14 @@ class Verification:
         if shard:
             items, total = (item for n, item in enumerate(items) if shard.has(n)), total // shard.count
         verification = cls(session, fixtures.suite, hosts, items, total)
-        verification._findings, verification._header = fixtures.stale, fixtures.header
+        verification._findings, verification.header = fixtures.stale, fixtures.header
         return verification
 
     def finish(self, triage: Triage | None = None) -> Triage:
         triage = triage or Triage(self._judge)
         triage.findings += self._findings
-        header = self._header
-        if header.coverage and header.coverage_of == lines_digest(self._judge.suite, header.coverage):
+        header = self.header
+        if is_current(self._judge.suite, header):
             triage.coverage = SuiteCoverage(header.coverage)
         if header.binding and header.binding != self._judge.interface.binding:
             triage.findings.append(stale(self._judge.suite, "a signature, a class's fields or a convention changed"))

@@ -9,10 +9,15 @@ class Branch(NamedTuple):
     line: int
     # The key of the branch that enters its function.
     function: str
-    # The function's name, on the branch that enters it.
-    name: str = ""
     # False for one that only guides a search, such as that the two sides of a `<=` were equal.
     counts: bool = True
+
+
+class Survey(NamedTuple):
+    """The branches that a suite's cases could take, by key, and the files on which that depends."""
+
+    branches: dict[str, Branch]
+    files: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,8 @@ class Coverage:
     reached: int
     branches: int
     missed: tuple[str, ...] = ()
+    # The reference's files that were measured. The figure holds for as long as they stay the same.
+    sources: tuple[str, ...] = ()
 
     @property
     def percent(self) -> int:

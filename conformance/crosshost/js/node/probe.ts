@@ -1,5 +1,6 @@
 // What a rewritten port calls: see toolchain/probes/. An untouched port never meets any of this.
 
+import { types } from "node:util";
 import { ValueProblem } from "../core/canonical";
 import type { Probe } from "../core/runner";
 import { sketch, UNKNOWN } from "./sketch";
@@ -38,6 +39,11 @@ function note(statement: number, what: number, look: () => unknown): void {
   }
 }
 
+/** Runs none of the port's code, as a subclass's `valueOf` would. */
+function timeOrSelf(value: unknown): unknown {
+  return types.isDate(value) ? Date.prototype.getTime.call(value) : value;
+}
+
 const calls = {
   /** The trial edit that is switched on; 0 for none. */
   edit: 0,
@@ -67,14 +73,18 @@ const calls = {
     calls.hit(value ? yes : no);
     return value;
   },
+  /** Notes that a `?.` goes on. */
+  present(key: number, value: unknown): unknown {
+    if (value !== undefined && value !== null) calls.hit(key);
+    return value;
+  },
   left(value: unknown): unknown {
     lastLeft = value;
     return value;
   },
   /** Notes whether the two sides of a comparison were equal. */
   right(key: number, value: unknown): unknown {
-    const bothDates = value instanceof Date && lastLeft instanceof Date;
-    if (bothDates ? Number(value) === Number(lastLeft) : value === lastLeft) calls.hit(key);
+    if (timeOrSelf(value) === timeOrSelf(lastLeft)) calls.hit(key);
     return value;
   },
 };

@@ -1,6 +1,6 @@
 """A TypeScript or JavaScript file as a tree, and adding to its text without moving a line."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -47,11 +47,13 @@ def errors_in(node: Node) -> Iterator[Node]:
         yield from (error for child in node.children for error in errors_in(child))
 
 
-def walk(node: Node, *, into_functions: bool = True) -> Iterator[Node]:
-    """The node and the named ones within it that can run, in the order of the text."""
+def walk(node: Node, *, into_functions: bool = True, skip: Callable[[Node], bool] | None = None) -> Iterator[Node]:
+    """The node and the named ones within it that can run, in the order of the text. None within one to `skip`."""
     waiting = [node]
     while waiting:
         yield (current := waiting.pop())
+        if skip and skip(current):
+            continue
         if into_functions or current is node or current.type not in FUNCTIONS:
             waiting += (child for child in reversed(current.named_children) if child.type not in _NOT_RUN)
 
@@ -122,9 +124,19 @@ class Additions:
     def at_start_of(self, body: Node, statement: str) -> None:
         """Of a block, or of a lone statement that then becomes one."""
         if body.type == "statement_block":
-            self._pieces.append((body.start_byte + 1, 0, len(self._pieces), statement))
+            # A directive such as "use strict" holds only if it comes first.
+            last = body.children[0]
+            for child in body.named_children:
+                if child.type == "expression_statement" and child.named_children[0].type == "string":
+                    last, statement = child, f";{statement}"
+                elif child.type != "comment":
+                    break
+            self.after(last, statement)
         else:
             self.wrap(body, "{" + statement, "}")
+
+    def after(self, node: Node, text: str) -> None:
+        self._pieces.append((node.end_byte, 0, len(self._pieces), text))
 
     def text(self) -> str:
         pieces, position = [], self._start

@@ -1,0 +1,313 @@
+"""Which of the port's functions a suite could run. worker/tracing/reach.py does this for the reference.
+
+The search starts at the functions under test and at those that ran, and follows each name that they mention to its
+declaration. A class's member is followed once some followed code mentions its name. A statement at the top of a file,
+such as `register("half", half)`, is followed once a variable that it may fill is.
+
+Code that is only called while the port loads is followed too, for the functions that it stores. It doesn't count
+itself, since no case can run it.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from tree_sitter import Node
+
+from crosshost.toolchain.probes.syntax import FUNCTIONS, Script, enclosing_function, field, text_of, walk
+
+_CLASSES = ("class_declaration", "abstract_class_declaration", "class")
+_DECLARATIONS = ("function_declaration", "generator_function_declaration", *_CLASSES[:2])
+_SCOPES = (*FUNCTIONS, "program", "statement_block", "for_statement", "for_in_statement", "catch_clause")
+_WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression")
+_ACCESSES = ("member_expression", "subscript_expression")
+_NAMES = ("identifier", "shorthand_property_identifier")
+_ASSIGNMENTS = ("assignment_expression", "augmented_assignment_expression")
+_STORING_METHODS = ("set", "add", "push", "unshift", "splice")
+# These call their callback at once, and don't keep it.
+_ITERATING_METHODS = (
+    *("map", "flatMap", "filter", "reduce", "forEach", "from", "sort", "toSorted", "find", "findIndex"),
+    *("some", "every", "replace", "replaceAll"),
+)
+# JavaScript calls these with no mention of their names.
+_IMPLICIT = ("constructor", "[Symbol.iterator]", "[Symbol.toPrimitive]", "valueOf")
+
+
+class Reach:
+    def __init__(self, scripts: Sequence[Script]):
+        self._scripts = scripts
+        # By scope and name. A parameter has no node to follow.
+        self._declared: dict[tuple[Node, str], list[Node]] = defaultdict(list)
+        self._exported: dict[str, list[Node]] = defaultdict(list)
+        for script in scripts:
+            for node in walk(script.root):
+                self._declare(node)
+            for node in script.root.named_children:
+                self._declare_imports(node, script.root)
+        # For each declaration, the statements that may store something in it while the port loads.
+        self._fillers: dict[Node, list[Node]] = defaultdict(list)
+        for statement in (node for script in scripts for node in script.root.named_children):
+            for filled in self._filled_by(statement):
+                self._fillers[filled].append(statement)
+
+    def _declare(self, node: Node) -> None:
+        parent = node.parent
+        if node.type in _DECLARATIONS or node.type == "variable_declarator":
+            if node.type == "variable_declarator" and parent:
+                parent = parent.parent
+            for name in _bound(field(node, "name")):
+                self._declared[_scope_of(node), name].append(node)
+                if parent and parent.type == "export_statement":
+                    self._exported[name].append(node)
+        if node.type in (*FUNCTIONS, "catch_clause") or (node.type == "for_in_statement" and field(node, "kind")):
+            for name in _bound(field(node, "parameters") or field(node, "parameter") or field(node, "left")):
+                self._declared.setdefault((node, name), [])
+        elif node.type == "export_specifier":
+            self._exported[text_of(field(node, "alias") or field(node, "name"))].append(node)
+        elif node.type == "export_statement" and any(child.type == "default" for child in node.children):
+            self._exported["default"] += filter(None, [field(node, "declaration") or field(node, "value")])
+
+    def _declare_imports(self, statement: Node, root: Node) -> None:
+        for clause in statement.named_children if statement.type == "import_statement" else ():
+            for part in clause.named_children if clause.type == "import_clause" else ():
+                for node in part.named_children if part.type == "named_imports" else [part]:
+                    name = field(node, "alias") or field(node, "name") or (node.named_children or [node])[0]
+                    self._declared[root, text_of(name)].append(node)
+
+    def _resolve(self, name: Node) -> list[Node]:
+        """The declarations that a name may stand for. An import stands for every file's export of that name."""
+        scope, text = name.parent, text_of(name)
+        while scope and (scope, text) not in self._declared:
+            scope = scope.parent
+        found = self._declared[scope, text] if scope else []
+        return [origin for node in found for origin in self._origins(node)]
+
+    def _origins(self, node: Node) -> list[Node]:
+        if node.type in ("import_specifier", "identifier"):
+            return self._exported[text_of(field(node, "name")) or "default"]
+        return [node]
+
+    def _filled_by(self, statement: Node) -> set[Node]:
+        filled, seen, waiting = set[Node](), {statement}, [statement]
+        is_declaration = statement.type.endswith("declaration") or statement.type == "export_statement"
+        while waiting:
+            current = waiting.pop()
+            for node in _run_on_load(current) if current is statement else walk(current):
+                targets, callee = [], None
+                if node.type in _ASSIGNMENTS:
+                    targets = [field(node, "left")]
+                elif node.type in ("call_expression", "new_expression", "decorator"):
+                    callee = field(node, "function") or field(node, "constructor") or node.named_children[0]
+                    if current is statement and (not is_declaration or _is_in(node, "decorator", "class_static_block")):
+                        arguments = field(node, "arguments")
+                        targets = [field(callee, "object"), *(arguments.named_children[:1] if arguments else ())]
+                    elif text_of(field(callee, "property")) in _STORING_METHODS:
+                        targets = [callee]
+                for variable in filter(None, map(_variable_of, targets)):
+                    filled.update(one for one in self._resolve(variable) if _value_of(one).type not in FUNCTIONS)
+                if callee and callee.type == "identifier":
+                    waiting += (called := set(self._resolve(callee)) - seen)
+                    seen |= called
+        return {node for node in filled if not enclosing_function(node)}
+
+    def search(self, entry: Path, export: str, operations: Collection[str], ran: Iterable[Node]) -> set[Node]:
+        """`export` names the class or the object whose members the operations are, if they aren't exports."""
+        self._counted, self._seen = set[Node](), set[tuple[Node, bool]]()
+        # Each node is paired with whether it runs only while the port loads.
+        self._waiting = [(function, False) for function in ran]
+        self._members: list[tuple[str, Node, bool]] = []
+        self._names, self._names_on_this, self._prefixes = {*_IMPLICIT, *operations}, set(operations), set[str]()
+        self._has_operations = bool(operations)
+        roots = [script.root for script in self._scripts if script.file == entry]
+
+        def exported(name: str) -> list[Node]:
+            return [node for node in self._exported[name] if _root_of(node) in roots] or self._exported[name]
+
+        self._targets = {_value_of(node) for node in exported(export)}
+        for node in list(self._targets):
+            self._targets.update(map(_value_of, self._resolve(node) if node.type == "identifier" else ()))
+        twins = [node for name in operations for node in exported(name)]
+        if any(node.type in _CLASSES for node in self._targets):
+            twins = []
+        elif twins and export == "default":
+            self._targets = {node for node in self._targets if node.type == "object"}
+        self._waiting += ((node, node.type not in FUNCTIONS) for node in (*twins, *self._targets))
+        self._waiting += ((_value_of(node), False) for node in twins if _value_of(node).type in FUNCTIONS)
+        while self._waiting:
+            while self._waiting:
+                if (item := self._waiting.pop()) not in self._seen:
+                    self._seen.add(item)
+                    self._follow(*item)
+            mentioned = [member for member in self._members if self._is_mentioned(member[0], member[2])]
+            self._members = [member for member in self._members if member not in mentioned]
+            self._waiting += ((node, False) for _, node, _ in mentioned)
+        return self._counted
+
+    def _is_mentioned(self, name: str, is_of_target: bool) -> bool:
+        if is_of_target and self._has_operations and name not in _IMPLICIT:
+            # It is skipped, or another suite's. A like-named property of some other object is no call of it.
+            return name in self._names_on_this or name.startswith(tuple(self._prefixes - {""}))
+        return name in self._names or name.startswith(tuple(self._prefixes))
+
+    def _use(self, declaration: Node, *, only_called_on_load: bool) -> None:
+        value = _value_of(declaration)
+        self._waiting += ((filler, True) for filler in self._fillers[declaration])
+        if value.type in FUNCTIONS:
+            self._waiting.append((value, only_called_on_load))
+        else:
+            self._waiting.append((declaration, not enclosing_function(declaration) or only_called_on_load))
+
+    def _follow(self, start: Node, on_load: bool) -> None:
+        if start.type in FUNCTIONS and not on_load:
+            self._counted.add(start)
+        for node in walk(start, skip=lambda node: node != start and self._is_apart(node)):
+            if node != start and self._is_apart(node):
+                if not (_is_declared_function(node) or (node.parent and self._holds_members(node.parent))):
+                    self._waiting.append((node, on_load and _is_called_at_once(node)))
+            elif node.type in _CLASSES:
+                self._add_class(node, set(), is_target=node in self._targets)
+            elif node.type == "object" and self._is_target_object(node):
+                self._members += ((_member_name(member), member, True) for member in node.named_children)
+            elif node.type == "namespace_import":
+                self._members += ((name, one, False) for name, nodes in self._exported.items() for one in nodes)
+            elif node.type == "export_specifier" and (name := field(node, "name")):
+                for declaration in self._resolve(name) or self._exported[text_of(name)]:
+                    self._use(declaration, only_called_on_load=False)
+            elif node.type in _NAMES and not _is_own_name(node):
+                for declaration in self._resolve(node):
+                    self._use(declaration, only_called_on_load=on_load and _is_called_at_once(node))
+            elif not on_load:
+                self._note_access(node)
+
+    def _is_apart(self, node: Node) -> bool:
+        """Whether the node is followed by itself, if at all, and not as a part of the code around it."""
+        return node.type in FUNCTIONS or (node.parent is not None and self._holds_members(node.parent))
+
+    def _holds_members(self, node: Node) -> bool:
+        return node.type in ("class_body", "class_heritage") or (node.type == "object" and self._is_target_object(node))
+
+    def _is_target_object(self, node: Node) -> bool:
+        """The object under test, or the one that the factory under test returns."""
+        is_returned = node.parent is not None and node.parent.type in ("return_statement", "parenthesized_expression")
+        is_built = is_returned and self._has_operations and enclosing_function(node) in self._targets
+        return node in self._targets or (is_built and any(_member_name(one) in self._names for one in node.children))
+
+    def _add_class(self, node: Node, overridden: set[str], *, is_target: bool) -> None:
+        body, names = field(node, "body"), set()
+        for member in body.named_children if body else ():
+            function, name = _value_of(member), _member_name(member)
+            if function.type not in FUNCTIONS:
+                self._waiting.append((member, "static" in (child.type for child in member.children) or not name))
+            elif name not in overridden:
+                is_private = name.startswith(("_", "#")) or text_of(member).startswith(("private ", "protected "))
+                self._members.append((name, function, is_target and not is_private))
+                names.add(name)
+        clauses = (one for child in node.children if child.type == "class_heritage" for one in child.named_children)
+        for base in filter(None, (field(clause, "value") for clause in clauses)):
+            for parent in map(_value_of, self._resolve(base)):
+                if parent.type in _CLASSES and parent != node:
+                    self._add_class(parent, (overridden | names) - {"constructor"}, is_target=is_target)
+
+    def _note_access(self, node: Node) -> None:
+        is_on_this = text_of(field(node, "object")) == "this"
+        if node.type == "member_expression":
+            self._names.add(name := text_of(field(node, "property")))
+            if is_on_this:
+                self._names_on_this.add(name)
+        elif node.type in ("shorthand_property_identifier_pattern", "pair_pattern"):
+            self._names.add(text_of(field(node, "key") or node))
+        elif node.type == "subscript_expression" and (index := field(node, "index")):
+            owner = _unwrapped(field(node, "object") or node)
+            is_namespace = any(one.type == "namespace_import" for one in self._resolve(owner))
+            if owner.type == "this" or is_namespace or _is_called_at_once(node):
+                self._prefixes.add(_prefix_of(index))
+
+
+def _run_on_load(statement: Node) -> Iterator[Node]:
+    def is_deferred(node: Node) -> bool:
+        return node.type in FUNCTIONS and not _is_called_at_once(node)
+
+    for node in walk(statement, skip=is_deferred):
+        if is_deferred(node):
+            yield from (inner for child in node.children if child.type == "decorator" for inner in walk(child))
+        else:
+            yield node
+
+
+def _scope_of(node: Node) -> Node:
+    while node.parent and (node := node.parent).type not in _SCOPES:
+        pass
+    return node
+
+
+def _root_of(node: Node) -> Node:
+    while node.parent:
+        node = node.parent
+    return node
+
+
+def _is_in(node: Node | None, *kinds: str) -> bool:
+    while node and node.type not in kinds:
+        node = node.parent
+    return node is not None
+
+
+def _bound(pattern: Node | None) -> list[str]:
+    """The names that a declaration or a list of parameters brings in."""
+    if not pattern:
+        return []
+    if pattern.type in ("identifier", "type_identifier", "shorthand_property_identifier_pattern"):
+        return [text_of(pattern)]
+    inner = field(pattern, "pattern") or field(pattern, "left")
+    return [name for part in ([inner] if inner else pattern.named_children) for name in _bound(part)]
+
+
+def _unwrapped(node: Node) -> Node:
+    while node.type in _WRAPPERS and node.named_children:
+        node = node.named_children[0]
+    return node
+
+
+def _value_of(declaration: Node) -> Node:
+    holds_value = declaration.type in ("variable_declarator", "public_field_definition")
+    return _unwrapped((holds_value and field(declaration, "value")) or declaration)
+
+
+def _variable_of(node: Node | None) -> Node | None:
+    """The `a` of `a.b[c]`."""
+    while node and (node := _unwrapped(node)).type in _ACCESSES:
+        node = field(node, "object")
+    return node if node and node.type == "identifier" else None
+
+
+def _member_name(member: Node) -> str:
+    named = field(member, "name") or field(member, "key") or (member if member.type in _NAMES else None)
+    return text_of(named).strip("\"'")
+
+
+def _is_own_name(name: Node) -> bool:
+    parent = name.parent
+    return bool(parent and parent.type in (*_DECLARATIONS, "variable_declarator") and name == field(parent, "name"))
+
+
+def _is_declared_function(node: Node) -> bool:
+    """Whether only a mention of its name leads to it."""
+    return node.type in _DECLARATIONS or (node.parent is not None and node.parent.type == "variable_declarator")
+
+
+def _is_called_at_once(node: Node) -> bool:
+    while node.parent and node.parent.type in _WRAPPERS:
+        node = node.parent
+    parent = node.parent
+    if parent and parent.type == "arguments" and parent.parent and (callee := field(parent.parent, "function")):
+        return text_of(field(callee, "property")) in _ITERATING_METHODS
+    return parent is not None and (parent.type == "decorator" or node == field(parent, "function"))
+
+
+def _prefix_of(index: Node) -> str:
+    """The text with which a computed name begins: "on" for `"on" + event`."""
+    index = _unwrapped(index)
+    if index.type == "binary_expression":
+        return _prefix_of(index.named_children[0])
+    first = index.named_children[0] if index.type in ("string", "template_string") and index.named_children else None
+    return text_of(first) if first and first.type == "string_fragment" else ""
