@@ -121,6 +121,46 @@ TWINS = {
         export const f = (x) => new SHAPES[x - 1]().area();
         """,
     ),
+    "objects": twin(
+        """
+        from enum import Enum
+        class _Size(Enum):
+            ONE = 1
+            def __init__(self, n): self.n = n
+        class _Flat:
+            def __init__(self, n): self.n = n
+            def price(self): return self.n
+        class _Half(_Flat):
+            def __init__(self): super().__init__(2)
+            def price(self): return super().price()  # never
+        class _Late:
+            def __init__(self): self.n = 1  # never
+        RULES = {1: _Flat(1), 2: _Half(), 3: _Late}
+        def _price(rule: _Flat): return isinstance(rule, _Flat) and rule.price()
+        def f(x: int): return _price(RULES[_Size(x).n])
+        """,
+        """
+        class Flat {
+          constructor(public n) {}
+          price() { return this.n; }
+        }
+        class Half extends Flat {
+          constructor() { super(2); }
+          static make() { return new Half(); }
+          price() { return 2; } // never
+        }
+        class Late { constructor() {} } // never
+        class Registry {
+          rules = new Map();
+          add(key, rule) { this.rules.set(key, rule); }
+        }
+        const registry = new Registry();
+        registry.add(1, new Flat(1));
+        registry.add(2, Half.make());
+        registry.add(3, Late);
+        export const f = (x) => registry.rules.get(x) instanceof Flat && registry.rules.get(x).price();
+        """,
+    ),
     "by_name": twin(
         """
         class Till:
@@ -280,6 +320,11 @@ def test_the_port_misses_the_marked_lines(project, measured, name):
     assert measured.suite(name)["coverage"]["port"]["missed"] == expected
 
 
+def test_a_cache_filled_while_cases_were_chosen_hides_no_function(project):
+    header = json.loads(project.golden("drawn").read_text().partition("\n")[0])
+    assert header["coverage"]["missed"] == []
+
+
 def test_a_recorded_figure_is_repeated_only_for_the_same_sources(tmp_path):
     helper = dedent("""\
         def one(x):
@@ -307,4 +352,4 @@ def test_a_recorded_figure_is_repeated_only_for_the_same_sources(tmp_path):
     header["coverage"]["sources"] = sources
     project.write("helper.py", helper.replace("return 1", "return 1 or x"))
     assert figure() == (2, 3)
-    assert project.report("record", "m", "--check").exit == 0
+    assert project.record("m", "--check").exit == 0

@@ -188,7 +188,7 @@ def lines_digest(suite: Suite, coverage: Coverage | None) -> str:
     """Of the lines of all the measured sources, whatever their line ends."""
 
     def lines(name: str) -> bytes:
-        files = (Path(folder, name) for folder in (suite.root.resolve(), *sys.path))
+        files = (folder / name for folder in (suite.root.resolve(), *map(Path, sys.path)))
         return next((b"\n".join(file.read_bytes().splitlines()) for file in files if file.is_file()), b"")
 
     return digest(b"\0".join(map(lines, coverage.sources if coverage else ())))

@@ -10,6 +10,7 @@ itself, since no case can run it.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from os.path import normpath
 from pathlib import Path
 
 from tree_sitter import Node
@@ -30,7 +31,7 @@ _ITERATING_METHODS = (
     *("some", "every", "replace", "replaceAll"),
 )
 # JavaScript calls these with no mention of their names.
-_IMPLICIT = ("constructor", "[Symbol.iterator]", "[Symbol.toPrimitive]", "valueOf")
+_IMPLICIT = ("[Symbol.iterator]", "[Symbol.toPrimitive]", "valueOf")
 
 
 class Reach:
@@ -75,7 +76,7 @@ class Reach:
                     self._declared[root, text_of(name)].append(node)
 
     def _resolve(self, name: Node) -> list[Node]:
-        """The declarations that a name may stand for. An import stands for every file's export of that name."""
+        """The declarations that a name may stand for."""
         scope, text = name.parent, text_of(name)
         while scope and (scope, text) not in self._declared:
             scope = scope.parent
@@ -84,8 +85,34 @@ class Reach:
 
     def _origins(self, node: Node) -> list[Node]:
         if node.type in ("import_specifier", "identifier"):
-            return self._exported[text_of(field(node, "name")) or "default"]
+            return self._exports(text_of(field(node, "name")) or "default", self._imported_file(node))
         return [node]
+
+    def _exports(self, name: str, root: Node | None) -> list[Node]:
+        """That file's export or, since the file may be unknown or pass the name on, every file's."""
+        return [node for node in self._exported.get(name, ()) if _root_of(node) == root] or self._exported.get(name, [])
+
+    def _imported_file(self, part: Node) -> Node | None:
+        """The root of the file that an import names by a relative path, given any part of the statement."""
+        part = _statement_of(part)
+        importing = next(script.file for script in self._scripts if script.root == part.parent)
+        path = Path(normpath(importing.parent / text_of(field(part, "source")).strip("\"'")))
+        stems = (path, path.parent / path.stem, path / "index")
+        return next((script.root for script in self._scripts if script.file.with_suffix("") in stems), None)
+
+    def _taken_from(self, namespace: Node, mention: Node) -> list[Node]:
+        """The exports that a mention of `import * as name` may lead to."""
+        root, access = self._imported_file(namespace), _outermost(mention).parent
+        if access and access.type == "member_expression":
+            return self._exports(text_of(field(access, "property")), root)
+        prefix = _prefix_of(index) if access and (index := field(access, "index")) else ""
+        found = [node for name, nodes in self._exported.items() if name.startswith(prefix) for node in nodes]
+        if root is None:
+            # A library's functions aren't measured, while a path alias may lead to any file of the port.
+            is_alias = any(sign in text_of(_statement_of(namespace)) for sign in ("@/", "~/", "#"))
+            return [node for node in found if is_alias and _root_of(node) != _root_of(namespace)]
+        passes_on = "export *" in text_of(root)
+        return [node for node in found if _root_of(node) == root or (passes_on and _root_of(node) != _root_of(mention))]
 
     def _filled_by(self, statement: Node) -> set[Node]:
         filled, seen, waiting = set[Node](), {statement}, [statement]
@@ -118,29 +145,27 @@ class Reach:
         self._members: list[tuple[str, Node, bool]] = []
         self._names, self._names_on_this, self._prefixes = {*_IMPLICIT, *operations}, set(operations), set[str]()
         self._has_operations = bool(operations)
-        roots = [script.root for script in self._scripts if script.file == entry]
-
-        def exported(name: str) -> list[Node]:
-            return [node for node in self._exported[name] if _root_of(node) in roots] or self._exported[name]
-
-        self._targets = {_value_of(node) for node in exported(export)}
+        self._called_on_load = set[str]()
+        root = next((script.root for script in self._scripts if script.file == entry), None)
+        self._targets = {_value_of(node) for node in self._exports(export, root)}
         for node in list(self._targets):
             self._targets.update(map(_value_of, self._resolve(node) if node.type == "identifier" else ()))
-        twins = [node for name in operations for node in exported(name)]
+        twins = [node for name in operations for node in self._exports(name, root)]
         if any(node.type in _CLASSES for node in self._targets):
             twins = []
         elif twins and export == "default":
             self._targets = {node for node in self._targets if node.type == "object"}
-        self._waiting += ((node, node.type not in FUNCTIONS) for node in (*twins, *self._targets))
-        self._waiting += ((_value_of(node), False) for node in twins if _value_of(node).type in FUNCTIONS)
+        for node in (*twins, *self._targets):
+            self._use(node, only_called_on_load=False)
         while self._waiting:
             while self._waiting:
                 if (item := self._waiting.pop()) not in self._seen:
                     self._seen.add(item)
                     self._follow(*item)
-            mentioned = [member for member in self._members if self._is_mentioned(member[0], member[2])]
-            self._members = [member for member in self._members if member not in mentioned]
-            self._waiting += ((node, False) for _, node, _ in mentioned)
+            for name, member, is_of_target in self._members:
+                if (is_mentioned := self._is_mentioned(name, is_of_target)) or name in self._called_on_load:
+                    self._use(member, only_called_on_load=not is_mentioned)
+            self._waiting = [item for item in self._waiting if item not in self._seen]
         return self._counted
 
     def _is_mentioned(self, name: str, is_of_target: bool) -> bool:
@@ -152,7 +177,7 @@ class Reach:
     def _use(self, declaration: Node, *, only_called_on_load: bool) -> None:
         value = _value_of(declaration)
         self._waiting += ((filler, True) for filler in self._fillers[declaration])
-        if value.type in FUNCTIONS:
+        if value.type in (*FUNCTIONS, *_CLASSES):
             self._waiting.append((value, only_called_on_load))
         else:
             self._waiting.append((declaration, not enclosing_function(declaration) or only_called_on_load))
@@ -165,19 +190,31 @@ class Reach:
                 if not (_is_declared_function(node) or (node.parent and self._holds_members(node.parent))):
                     self._waiting.append((node, on_load and _is_called_at_once(node)))
             elif node.type in _CLASSES:
-                self._add_class(node, set(), is_target=node in self._targets)
+                self._add_class(node, set(), is_target=node in self._targets, on_load=on_load)
             elif node.type == "object" and self._is_target_object(node):
                 self._members += ((_member_name(member), member, True) for member in node.named_children)
-            elif node.type == "namespace_import":
-                self._members += ((name, one, False) for name, nodes in self._exported.items() for one in nodes)
             elif node.type == "export_specifier" and (name := field(node, "name")):
-                for declaration in self._resolve(name) or self._exported[text_of(name)]:
-                    self._use(declaration, only_called_on_load=False)
+                is_passed_on = field(_statement_of(node), "source") is not None
+                for one in (
+                    self._exports(text_of(name), self._imported_file(node)) if is_passed_on else self._resolve(name)
+                ):
+                    self._use(one, only_called_on_load=False)
             elif node.type in _NAMES and not _is_own_name(node):
-                for declaration in self._resolve(node):
-                    self._use(declaration, only_called_on_load=on_load and _is_called_at_once(node))
-            elif not on_load:
+                self._follow_name(node, on_load)
+            elif on_load and node.type == "member_expression" and _is_called_at_once(node):
+                self._called_on_load.add(text_of(field(node, "property")))
+            else:
                 self._note_access(node)
+
+    def _follow_name(self, name: Node, on_load: bool) -> None:
+        for found in self._resolve(name):
+            is_namespace = found.type == "namespace_import"
+            mention = (name.parent or name) if is_namespace else name
+            for declaration in self._taken_from(found, name) if is_namespace else [found]:
+                # Neither `Rule.LIMIT` nor `x instanceof Rule` builds a Rule.
+                is_passive = mention.parent is not None and mention.parent.type in (*_ACCESSES, "binary_expression")
+                is_unbuilt = is_passive and _value_of(declaration).type in _CLASSES
+                self._use(declaration, only_called_on_load=is_unbuilt or (on_load and _is_called_at_once(mention)))
 
     def _is_apart(self, node: Node) -> bool:
         """Whether the node is followed by itself, if at all, and not as a part of the code around it."""
@@ -192,12 +229,14 @@ class Reach:
         is_built = is_returned and self._has_operations and enclosing_function(node) in self._targets
         return node in self._targets or (is_built and any(_member_name(one) in self._names for one in node.children))
 
-    def _add_class(self, node: Node, overridden: set[str], *, is_target: bool) -> None:
+    def _add_class(self, node: Node, overridden: set[str], *, is_target: bool, on_load: bool) -> None:
         body, names = field(node, "body"), set()
         for member in body.named_children if body else ():
             function, name = _value_of(member), _member_name(member)
             if function.type not in FUNCTIONS:
                 self._waiting.append((member, "static" in (child.type for child in member.children) or not name))
+            elif name == "constructor":
+                self._waiting.append((function, on_load))
             elif name not in overridden:
                 is_private = name.startswith(("_", "#")) or text_of(member).startswith(("private ", "protected "))
                 self._members.append((name, function, is_target and not is_private))
@@ -206,7 +245,7 @@ class Reach:
         for base in filter(None, (field(clause, "value") for clause in clauses)):
             for parent in map(_value_of, self._resolve(base)):
                 if parent.type in _CLASSES and parent != node:
-                    self._add_class(parent, (overridden | names) - {"constructor"}, is_target=is_target)
+                    self._add_class(parent, overridden | names, is_target=is_target, on_load=on_load)
 
     def _note_access(self, node: Node) -> None:
         is_on_this = text_of(field(node, "object")) == "this"
@@ -218,8 +257,11 @@ class Reach:
             self._names.add(text_of(field(node, "key") or node))
         elif node.type == "subscript_expression" and (index := field(node, "index")):
             owner = _unwrapped(field(node, "object") or node)
-            is_namespace = any(one.type == "namespace_import" for one in self._resolve(owner))
-            if owner.type == "this" or is_namespace or _is_called_at_once(node):
+            # `RULES[name]()` calls what the table holds, which is followed as a part of the table.
+            is_table = any(
+                _value_of(one).type in ("object", "array", "namespace_import") for one in self._resolve(owner)
+            )
+            if owner.type == "this" or (_is_called_at_once(node) and not is_table):
                 self._prefixes.add(_prefix_of(index))
 
 
@@ -240,10 +282,15 @@ def _scope_of(node: Node) -> Node:
     return node
 
 
-def _root_of(node: Node) -> Node:
-    while node.parent:
+def _statement_of(node: Node) -> Node:
+    """The statement at the top of the file that holds the node."""
+    while node.parent and node.parent.parent:
         node = node.parent
     return node
+
+
+def _root_of(node: Node) -> Node:
+    return _statement_of(node).parent or node
 
 
 def _is_in(node: Node | None, *kinds: str) -> bool:
@@ -265,6 +312,12 @@ def _bound(pattern: Node | None) -> list[str]:
 def _unwrapped(node: Node) -> Node:
     while node.type in _WRAPPERS and node.named_children:
         node = node.named_children[0]
+    return node
+
+
+def _outermost(node: Node) -> Node:
+    while node.parent and node.parent.type in _WRAPPERS:
+        node = node.parent
     return node
 
 
@@ -296,12 +349,13 @@ def _is_declared_function(node: Node) -> bool:
 
 
 def _is_called_at_once(node: Node) -> bool:
-    while node.parent and node.parent.type in _WRAPPERS:
-        node = node.parent
+    node = _outermost(node)
     parent = node.parent
     if parent and parent.type == "arguments" and parent.parent and (callee := field(parent.parent, "function")):
         return text_of(field(callee, "property")) in _ITERATING_METHODS
-    return parent is not None and (parent.type == "decorator" or node == field(parent, "function"))
+    return parent is not None and (
+        parent.type == "decorator" or node in (field(parent, "function"), field(parent, "constructor"))
+    )
 
 
 def _prefix_of(index: Node) -> str:

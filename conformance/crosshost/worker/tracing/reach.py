@@ -10,6 +10,7 @@ import gc
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from enum import EnumType
 from fnmatch import fnmatchcase
 from importlib.util import resolve_name
 from types import FrameType, FunctionType, ModuleType
@@ -30,9 +31,11 @@ _WAYS_TO_ANY_MODULE = {"import_module", "__import__"}
 
 
 class Reach:
-    def __init__(self, trees: Mapping[str, ast.Module], nodes: Mapping[str, FunctionNode], all: Mapping[str, Branch]):
+    def __init__(
+        self, trees: Mapping[str, ast.Module], nodes: Mapping[str, FunctionNode], branches: Mapping[str, Branch]
+    ):
         """`trees` has the rewritten modules by file, and `nodes` their functions by the key of the entering branch."""
-        self._trees, self._nodes, self._branches = trees, nodes, all
+        self._trees, self._nodes, self._branches = trees, nodes, branches
         self._keys = {id(node): key for key, node in nodes.items()}
         loaded = (module for module in list(sys.modules.values()) if issubclass(type(module), ModuleType))
         self._modules = {file: module for module in loaded if (file := _file_of(module)) in trees}
@@ -67,6 +70,7 @@ class Reach:
             for member in members:
                 if self._is_mentioned(*member[:2]):
                     self._waiting.append(member[2])
+                    self._may_build(member[2])
                 else:
                     self._members.append(member)
         self.files |= {self._branches[key].file for key in self.functions}
@@ -74,7 +78,7 @@ class Reach:
     def _is_mentioned(self, owner: object, name: str) -> bool:
         patterns, names = self._patterns, self._names
         if name.startswith("__") and name.endswith("__"):
-            return name in names
+            return name in names and name not in _CONSTRUCTORS
         if owner is self._target and self._has_operations and not name.startswith("_"):
             # It is skipped, or another suite's. A like-named attribute of some other object is no call of it.
             patterns, names = patterns - {"*"}, self._names_on_self
@@ -87,7 +91,9 @@ class Reach:
             for constant in value.__code__.co_consts:
                 if type(constant) is str and constant in self._nodes:
                     self._enter(constant)
-            self._waiting += (value.__closure__, value.__defaults__, value.__kwdefaults__, vars(value))
+            cells = zip(value.__code__.co_freevars, value.__closure__ or (), strict=True)
+            self._waiting += (cell for name, cell in cells if name != "__class__")
+            self._waiting += (value.__defaults__, value.__kwdefaults__, vars(value))
         elif issubclass(kind, ModuleType):
             if _file_of(value) in self._trees:
                 self._members += ((value, *member) for member in _members_of(value).items())
@@ -95,14 +101,21 @@ class Reach:
             if self._class_file(value) in self._trees:
                 self._follow_class(value)
         elif kind is not FrameType:
-            self._waiting += gc.get_referents(value)
+            for held in gc.get_referents(value):
+                self._waiting.append(held)
+                if held is not kind:
+                    self._may_build(held)
+
+    def _may_build(self, value: object) -> None:
+        """Only here does a constructor count: an object in a table was built before any case ran."""
+        if issubclass(type(value), type) and not issubclass(type(value), EnumType):
+            self._waiting += map(_members_of(value).get, _CONSTRUCTORS)
 
     def _class_file(self, kind: type) -> str:
         return _file_of(sys.modules.get(kind.__module__))
 
     def _follow_class(self, kind: type) -> None:
         members, subclasses = _members_of(kind), list(_subclasses(kind))
-        self._waiting += (members.get(name) for name in _CONSTRUCTORS)
         overridden = {name for subclass in subclasses for name in vars(subclass)}
         for name, value in members.items():
             if not (self._is_stub(value) and (name in overridden or vars(kind).get("_is_protocol"))):
@@ -114,7 +127,7 @@ class Reach:
         for subclass in subclasses if kind is not self._target else ():
             if self._class_file(subclass) in self.files:
                 self._members.append((kind, "__subclasses__", subclass))
-                self._members += ((subclass, *own) for own in vars(subclass).items() if own[0] not in _CONSTRUCTORS)
+                self._members += ((subclass, *member) for member in vars(subclass).items())
 
     def _follow_library_base(self, base: type, members: Mapping[str, object]) -> None:
         """A library calls the overrides of its own methods, and those with a prefix, as `ast` calls `visit_Name`."""
@@ -126,7 +139,7 @@ class Reach:
                 self._patterns.update(f"{text}*" for text in texts if text.endswith("_") and text[0].isalpha())
 
     def _is_stub(self, member: Any) -> bool:
-        function = member.fget if type(member) is property else member
+        function: Any = member.fget if type(member) is property else member
         function = function.__func__ if type(function) in (classmethod, staticmethod) else function
         constants = function.__code__.co_consts if type(function) is FunctionType else ()
         nodes = [self._nodes[key] for key in constants if type(key) is str and key in self._nodes]
@@ -135,7 +148,12 @@ class Reach:
     def _enter(self, key: str) -> None:
         if key in self.functions:
             return
-        inside = list(ast.walk(self._nodes[key]))
+        function = self._nodes[key]
+        # Its decorators and defaults have run already. What they left is found from the function object.
+        parameters = (node for node in ast.iter_child_nodes(function.args) if isinstance(node, ast.arg))
+        body = function.body if isinstance(function.body, list) else [function.body]
+        inside = [node for part in (*parameters, *body) for node in ast.walk(part)]
+        self.functions.add(key)
         self.functions.update(self._keys[id(node)] for node in inside if id(node) in self._keys)
         names = {node.id for node in inside if isinstance(node, ast.Name)}
         local = {node.arg for node in inside if isinstance(node, ast.arg)}
@@ -145,7 +163,10 @@ class Reach:
         for hint in (node.annotation for node in inside if isinstance(node, ast.arg)):
             names.update([hint.value] if isinstance(hint, ast.Constant) and type(hint.value) is str else [])
         module = self._modules.get(self._branches[key].file)
-        self._waiting += map(_members_of(module).get, names - local)
+        namespace = _members_of(module)
+        self._waiting += map(namespace.get, names - local)
+        for name in _names_of_values(inside) - local:
+            self._may_build(namespace.get(name))
         attributes = [node for node in inside if isinstance(node, ast.Attribute)]
         self._names.update(node.attr for node in attributes)
         self._names_on_self.update(node.attr for node in attributes if _name_of(node.value) in ("self", "cls"))
@@ -200,6 +221,20 @@ def _name_of(node: ast.AST) -> str:
     return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
 
 
+def _names_of_values(nodes: list[ast.AST]) -> set[str]:
+    """The names that are called or passed on, unlike `Rule` in a hint, in `Rule.LIMIT` or in `isinstance(x, Rule)`."""
+    passive: list[ast.AST] = []
+    for node in nodes:
+        match node:
+            case ast.arg(annotation=ast.expr() as hint) | ast.AnnAssign(annotation=hint):
+                passive += ast.walk(hint)
+            case ast.ExceptHandler(ast.expr() as kind) | ast.MatchClass(kind):
+                passive += ast.walk(kind)
+            case ast.Call(ast.Name("isinstance" | "issubclass"), [_, kind]) | ast.Attribute(ast.Name() as kind):
+                passive += ast.walk(kind)
+    return {node.id for node in set(nodes) - set(passive) if isinstance(node, ast.Name)}
+
+
 def _does_nothing(statement: ast.stmt) -> bool:
     match statement:
         case ast.Pass() | ast.Expr(ast.Constant()):
@@ -233,7 +268,7 @@ def _looked_up(nodes: list[ast.AST], *, any_member: bool) -> Iterator[str]:
                 return "".join(map(pattern, parts))
         return "*"
 
-    def patterns(name: ast.AST) -> list[str]:
+    def patterns(name: ast.expr) -> list[str]:
         assignments = (node for node in nodes if isinstance(node, ast.Assign) and isinstance(name, ast.Name))
         values = [node.value for node in assignments if _name_of(node.targets[0]) == _name_of(name)]
         return [text if (text := pattern(value)).strip("*") else "*" for value in values or [name]]
