@@ -103,7 +103,7 @@ TWINS = {
         class _Shape(ABC):
             @abstractmethod
             def area(self): ...
-            def unused(self): return 0
+            def f(self): return 0
         class _Dot(_Shape):
             def area(self): return 1
             def __repr__(self): return "dot"
@@ -112,7 +112,7 @@ TWINS = {
         def f(x: int): return _Shape.__subclasses__()[x - 1]().area()
         """,
         """
-        abstract class Shape { abstract area(): number; unused() { return 0; } }
+        abstract class Shape { abstract area(): number; f() { return 0; } }
         class Dot extends Shape { area() { return 1; } }
         class Box extends Shape {
           area() { return 2; } // never

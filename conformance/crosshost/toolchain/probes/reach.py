@@ -143,7 +143,7 @@ class Reach:
         # Each node is paired with whether it runs only while the port loads.
         self._waiting = [(function, False) for function in ran]
         self._members: list[tuple[str, Node, bool]] = []
-        self._names, self._names_on_this, self._prefixes = {*_IMPLICIT, *operations}, set(operations), set[str]()
+        self._names, self._names_on_this, self._prefixes = set(_IMPLICIT), set(operations), set[str]()
         self._has_operations = bool(operations)
         self._called_on_load = set[str]()
         root = next((script.root for script in self._scripts if script.file == entry), None)
@@ -227,7 +227,9 @@ class Reach:
         """The object under test, or the one that the factory under test returns."""
         is_returned = node.parent is not None and node.parent.type in ("return_statement", "parenthesized_expression")
         is_built = is_returned and self._has_operations and enclosing_function(node) in self._targets
-        return node in self._targets or (is_built and any(_member_name(one) in self._names for one in node.children))
+        return node in self._targets or (
+            is_built and any(_member_name(one) in self._names_on_this for one in node.children)
+        )
 
     def _add_class(self, node: Node, overridden: set[str], *, is_target: bool, on_load: bool) -> None:
         body, names = field(node, "body"), set()

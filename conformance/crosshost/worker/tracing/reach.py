@@ -59,8 +59,9 @@ class Reach:
         self._waiting += (value for name, value in _members_of(target).items() if name in names)
         for key in ran:
             self._enter(key)
-            # Where one class's method ran, another's of that name may run.
-            self._names.add(getattr(self._nodes[key], "name", ""))
+            # An operator that ran one class's special method may run another's.
+            if (name := getattr(self._nodes[key], "name", "")).startswith("__"):
+                self._names.add(name)
         while self._waiting:
             while self._waiting:
                 if id(value := self._waiting.pop()) not in self._seen:
