@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from crosshost.commands.save import appended
+from crosshost.commands.captured_cases import Merged, merge
 from crosshost.errors import CrosshostError, Exit, InputError
 from crosshost.files import write_file
 from crosshost.hosts.session import Session
@@ -17,6 +17,8 @@ from crosshost.words import counted
 from crosshost.worker.messages import Captured, CaptureJob, from_line, to_line
 
 _SHOWN_OUTPUT_LINES = 25
+_CHANGED = "are made on an object that was changed from outside, or whose replay went another way"
+_OUTSIDE_SCHEMA = "are made on an object whose spec doesn't fit spec.schema.json"
 
 
 class _TestsFailed(CrosshostError):
@@ -27,6 +29,7 @@ class _TestsFailed(CrosshostError):
 class Capture:
     suite: Suite
     captured: Captured
+    merged: Merged
 
     def lines(self) -> Iterator[str]:
         cases, repeats = self.captured.cases, self.captured.repeats
@@ -35,11 +38,13 @@ class Capture:
         yield f"{self.suite.name}: kept {calls} from the tests, in {counted(len(cases), 'case')}{once}"
         for reason, tests in self.captured.dropped.items():
             yield f"  not kept ({len(tests):,}): calls that {reason}, as in {tests[0]}"
+        for removal in self.merged.removals:
+            yield f"  removed {counted(removal.calls, 'call')} of {removal.case}: {removal.reason}"
 
     def save(self) -> None:
         inputs = self.suite.inputs
         if inputs.captured or inputs.captured_file.exists():
-            write_file(inputs.captured_file, appended("[]", inputs.captured))
+            write_file(inputs.captured_file, self.merged.text(inputs.captured))
 
 
 def capture_tests(session: Session, suites: Sequence[Suite], paths: Sequence[str]) -> dict[str, Capture]:
@@ -53,22 +58,19 @@ def capture_tests(session: Session, suites: Sequence[Suite], paths: Sequence[str
         suite.inputs.captured = []
         session.interface(suite)
     results = _run_tests(session, suites, paths)
-    if not any(captured.cases or captured.dropped for captured in results.values()):
+    captures = {}
+    for suite in suites:
+        captured = results[suite.name]
+        _keep_replayable(session, suite, captured)
+        merged = merge(suite, earlier[suite.name], captured, session.interface(suite).independent_steps)
+        captures[suite.name] = Capture(suite, captured, merged)
+    if not any(one.captured.cases or one.captured.dropped or one.merged.concerns_earlier for one in captures.values()):
         hint = "Check that they call the suite's `reference`, and not an installed copy of it."
         raise InputError("the tests passed, but made no call into any suite", hint=hint)
     for suite in suites:
-        captured = results[suite.name]
-        captured.cases = list(_replayable(session, suite, captured))
-        suite.inputs.captured = [*_from_other_tests(suite, earlier[suite.name], captured, paths), *captured.cases]
+        suite.inputs.captured = captures[suite.name].merged.cases
     session.reload_reference()
-    return {suite.name: Capture(suite, results[suite.name]) for suite in suites}
-
-
-def _from_other_tests(suite: Suite, cases: Sequence[Case], captured: Captured, paths: Sequence[str]) -> list[Case]:
-    """Those of test files that still exist, and didn't run whole this time."""
-    new, partly = {case.name for case in captured.cases}, any("::" in path for path in paths)
-    files = ((case, case.name.partition("::")[0]) for case in cases if case.name not in new)
-    return [case for case, file in files if (partly or file not in captured.files) and (suite.root / file).exists()]
+    return captures
 
 
 def _run_tests(session: Session, suites: Sequence[Suite], paths: Sequence[str]) -> dict[str, Captured]:
@@ -92,14 +94,29 @@ def _run_tests(session: Session, suites: Sequence[Suite], paths: Sequence[str]) 
     return results
 
 
-def _replayable(session: Session, suite: Suite, captured: Captured) -> Iterator[Case]:
-    """Each case, without the calls at which the reference crashes when it runs outside its test."""
+def _keep_replayable(session: Session, suite: Suite, captured: Captured) -> None:
+    """Leaves out the calls that follow a change from outside, and those at which the reference crashes on its own."""
     host, independent = session.host(REFERENCE), session.interface(suite).independent_steps
-    for case, trace in zip(captured.cases, host.run(suite, captured.cases), strict=True):
+    kept: dict[int, Case] = {}
+    for index, (case, trace) in enumerate(zip(captured.cases, list(host.run(suite, captured.cases)), strict=True)):
         while trace and trace.fault:
-            captured.dropped.setdefault(f"can't be compared: {trace.fault.message}", []).append(case.name)
             step = trace.fault.step or 0
-            case = replace(case, commands=case.commands[: max(step - 1, 0)] + case.commands[step:] * independent)
+            rest = case.commands[: max(step - 1, 0)] + (case.commands[step:] if independent and step else [])
+            lost = max(len(case.commands) - len(rest), 1)
+            captured.dropped.setdefault(f"can't be compared: {trace.fault.message}", []).extend([case.name] * lost)
+            case = replace(case, commands=rest)
             (trace,) = host.run(suite, [case]) if step and case.commands else [None]
-        if trace and not suite.inputs.spec_problem(case.spec):
-            yield case
+        if trace and suite.inputs.spec_problem(case.spec):
+            captured.dropped.setdefault(_OUTSIDE_SCHEMA, []).extend([case.name] * max(len(case.commands), 1))
+        elif trace:
+            kept[index] = case
+    captured.cases = list(kept.values())
+    captured.sharers = {new: captured.sharers.get(old, []) for new, old in enumerate(kept)}
+    captured.checkpoints = {
+        new: captured.checkpoints[old] for new, old in enumerate(kept) if old in captured.checkpoints
+    }
+    for index, count in list(session.reference("capture").stream(suite, captured)) if captured.checkpoints else ():
+        case = captured.cases[index]
+        if lost := len(case.commands[count:]):
+            captured.dropped.setdefault(_CHANGED, []).extend([case.name] * lost)
+            captured.cases[index] = case.until(count)

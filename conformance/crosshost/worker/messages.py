@@ -105,13 +105,31 @@ class CaptureJob:
 
 
 @dataclass
-class Captured:
+class Captured(Request[tuple[int, int]]):
+    """What the tests did with one suite.
+
+    As a request, it replays the cases that have checkpoints. A reply is the index of a case whose object was changed
+    from outside, and the number of its commands that came before that.
+    """
+
+    # Each is named after the test that began it, so several may have one name.
     cases: list[Case] = field(default_factory=list)
+    # By the index of a case: the further tests that used its object.
+    sharers: dict[int, list[str]] = field(default_factory=dict)
+    # By the index of a case: the `steps` and the `checkpoints` of its object's Life.
+    checkpoints: dict[int, tuple[list[str], dict[int, int]]] = field(default_factory=dict)
     repeats: int = 0
     # For each reason that a call could not be kept, the tests that made such calls.
     dropped: dict[str, list[str]] = field(default_factory=dict)
-    # The files whose tests ran.
+    # The tests that pytest found, those of them that ran to their end, and the files that it searched whole.
+    collected: set[str] = field(default_factory=set)
+    passed: set[str] = field(default_factory=set)
     files: set[str] = field(default_factory=set)
+
+    def serve(self, subject: "Subject") -> Replies[tuple[int, int]]:
+        from crosshost.worker.capture.life import outside_changes
+
+        return outside_changes(subject, self)
 
 
 class DrawnCase(NamedTuple):

@@ -1,80 +1,205 @@
-"""From a running function's frame to the arguments of a command."""
+"""From the arguments that a test gave to those of a command.
+
+At the call they are only read. Building them again runs their constructors, which a test could notice, so that waits
+until all tests are over.
+"""
 
 import inspect
-from collections.abc import Set
+import re
+from collections import deque
+from collections.abc import Mapping, Sequence, Set
 from enum import Enum
-from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
-from crosshost.values.stored import ValueProblem, restore
+from crosshost.values.codecs import codec_of
+from crosshost.values.stored import Json, ValueProblem, restore, store
 from crosshost.worker.calls.callee import Arguments, Callee
-from crosshost.worker.calls.contents import DEEPEST, members_of
+from crosshost.worker.calls.contents import attributes_of
+from crosshost.worker.capture.fingerprint import fingerprint
+from crosshost.worker.hints.annotations import fields_of_class, is_url, signature_of
 from crosshost.worker.hints.drawing import as_typed
 from crosshost.worker.hints.hint import Misfit
+from crosshost.worker.subjects.calls import CallSubject
+
+_MOST_MEMBERS = 1_000_000
+_PRIVATE = "have an argument with a private attribute, which is never stored"
 
 
 class NotKept(Exception):
     """Its message completes "calls that ..."."""
 
 
-def given_arguments(callee: Callee, frame: FrameType, *, by_name: bool = False) -> Arguments:
-    """A frame doesn't tell a default from the same value given, so that counts as left out."""
-    values, given = frame.f_locals, Arguments([], {})
-    parameters = list(callee.signature.parameters.values())
-    if parameters and not any(one.name in values for one in parameters):  # as with pydantic's __init__(**data)
-        values = next((value for value in reversed(values.values()) if type(value) is dict), {})
-    has_rest = any(one.kind is one.VAR_POSITIONAL and values.get(one.name) for one in parameters)
-    for index, one in enumerate(parameters):
-        value = values.get(one.name, one.default)
-        if value is one.empty or (value is one.default and not (has_rest and one.kind < one.VAR_POSITIONAL)):
-            continue
-        if type(value).__name__ in ("_HAS_DEFAULT_FACTORY_CLASS", "_Nothing"):
-            continue
-        if one.kind is one.VAR_KEYWORD:
-            given.kwargs.update(value)
-        elif one.kind is one.VAR_POSITIONAL:
-            given.kwargs.update({one.name: list(value)} if value else {}) if by_name else given.args.extend(value)
-        elif len(given.args) == index and one.kind <= one.POSITIONAL_OR_KEYWORD and not by_name:
-            given.args.append(value)
+def reason_of(error: BaseException) -> str:
+    """Never quotes another error's message, which may hold a private value."""
+    if isinstance(error, NotKept):
+        return str(error)
+    if isinstance(error, ValueProblem):
+        return f"have an argument that {error.problem}"
+    if isinstance(error, RecursionError):
+        return "have an argument that contains itself, or are made too deep in the stack"
+    if isinstance(error, Misfit):
+        return "have an argument that its own class would refuse"
+    return f"have an argument or an object that raised {type(error).__name__} when it was read"
+
+
+class _Shape(NamedTuple):
+    """What a value was like at the call."""
+
+    kind: type
+    members: list["_Shape"]
+    attributes: dict[str, "_Shape"]
+    # Fingerprints: of a mapping's keys, and of each private attribute.
+    keys: int | None
+    private: dict[str, int]
+
+    @property
+    def has_private(self) -> bool:
+        return bool(self.private) or any(part.has_private for part in (*self.members, *self.attributes.values()))
+
+
+class Call(NamedTuple):
+    test: str
+    name: str
+    is_outermost: bool
+    stored: Arguments
+    shape: _Shape
+
+
+def _is_scalar(value: Any) -> bool:
+    return (
+        value is None
+        or isinstance(value, Enum | str | int | float)
+        or bool(codec_of(type(value)))
+        or is_url(type(value))
+    )
+
+
+class _Shaper:
+    def __init__(self) -> None:
+        self._parents: set[int] = set()
+        self._left = _MOST_MEMBERS
+
+    def __call__(self, value: Any) -> _Shape:
+        kind = type(value)
+        if any(base.__module__ in ("unittest.mock", "mock.mock") for base in kind.__mro__):
+            raise NotKept("are given a mock")
+        if _is_scalar(value) or id(value) in self._parents:
+            return _Shape(kind, [], {}, None, {})
+        if callable(value):
+            raise NotKept("are given a class" if inspect.isclass(value) else "are given a callback")
+        is_container = isinstance(value, Mapping | Sequence | Set)
+        self._left -= len(value) if is_container else 1
+        if self._left < 0:
+            raise NotKept(f"have an argument of more than {_MOST_MEMBERS:,} items")
+        self._parents.add(id(value))
+        keys = None
+        if isinstance(value, Mapping):
+            members, keys = list(value.values()), fingerprint(list(value))[0]
+        elif isinstance(value, Set):
+            members = sorted(value, key=fingerprint)
         else:
-            given.kwargs[one.name] = value
-    return given
+            members = list(value) if is_container else []
+        attributes = {} if is_container and not isinstance(value, dict | list | tuple | deque) else attributes_of(value)
+        shape = _Shape(
+            kind,
+            [self(member) for member in members],
+            {name: self(member) for name, member in attributes.items() if name[0] != "_" and not is_container},
+            keys,
+            {name: fingerprint(one)[0] for name, one in attributes.items() if name[0] == "_" and name[-2:] != "__"},
+        )
+        self._parents.remove(id(value))
+        return shape
 
 
-def stored_arguments(callee: Callee, given: Arguments) -> Arguments:
-    """Raises NotKept unless replaying them would give the function what the test gave it."""
-    for _, value in callee.slots(given):
-        _refuse_behaviour(value, DEEPEST)
+class _Fields(dict[str, Any]):
+    """Can be a member of a set, as the record that it stands for was."""
+
+    __hash__ = object.__hash__  # type: ignore[assignment]
+
+
+def _public(value: Any) -> Any:
+    """With each record as the public ones of the fields that build it."""
+    if _is_scalar(value):
+        return value
+    if isinstance(value, Mapping):
+        if not all(_is_scalar(key) for key in value) and _Shaper()(list(value)).has_private:
+            raise NotKept(_PRIVATE)
+        return _Fields({key: _public(member) for key, member in value.items()})
+    if isinstance(value, set | frozenset):
+        return frozenset(map(_public, value))
+    if isinstance(value, Sequence):
+        return tuple(map(_public, value))
+    if not attributes_of(value):
+        return value
+    fields = fields_of_class(type(value))
+    names = signature_of(type(value)).parameters if fields is None else [field.name for field in fields]
+    found = ((name, getattr(value, name, _Fields)) for name in names if name[0] != "_")
+    return _Fields({name: _public(member) for name, member in found if member is not _Fields})
+
+
+def read_call(test: str, name: str, is_outermost: bool, given: Arguments, *, is_typed: bool) -> Call:
+    """A machine's arguments are not typed: it gets plain data."""
+    shape = _Shaper()([*given.args, *given.kwargs.values()])
+    if is_typed:
+        return Call(test, name, is_outermost, Arguments(*as_typed(_public(list(given)))), shape)
+    if shape.has_private:
+        raise NotKept(_PRIVATE)
+    return Call(test, name, is_outermost, Arguments(store([*given.args, *given.kwargs.values()]), {}), shape)
+
+
+def checked_arguments(subject: CallSubject, callee: Callee, call: Call) -> Arguments:
+    """Raises unless replaying them would give the function what the test gave it."""
     try:
-        stored = Arguments(*as_typed(list(given)))
-        again = callee.read(Arguments(*restore(list(stored))))
-    except ValueProblem as problem:
-        raise NotKept(f"have an argument that {problem.problem}") from None
-    except RecursionError:
-        raise NotKept("have an argument that contains itself") from None
+        again = callee.read(Arguments(*restore(list(call.stored))))
     except Misfit:
-        raise NotKept("have an argument that its own class would refuse") from None
-    for (slot, value), (_, replayed) in zip(callee.slots(given), callee.slots(again), strict=True):
-        if lost := _lost_type(value, replayed):
-            raise NotKept(f'give "{slot.name}" {lost}, which its type hint doesn\'t name')
-    return stored
+        if call.shape.has_private:
+            raise NotKept(_PRIVATE) from None
+        raise
+    for shape, (slot, replayed) in zip(call.shape.members, callee.slots(again), strict=True):
+        _compare(slot.name, shape, _Shaper()(replayed))
+    if problem := subject.argument_problem(callee, Arguments(*restore(list(call.stored)))):
+        raise NotKept(
+            re.sub(r"^doesn't", "don't", re.sub(r"^has", "have", re.sub(r" \(.*?\)|: .* is no .*", "", problem[0])))
+        )
+    return call.stored
 
 
-def _refuse_behaviour(value: Any, depth: int) -> None:
-    if any(base.__module__ in ("unittest.mock", "mock.mock") for base in type(value).__mro__):
-        raise NotKept("are given a mock")
-    if callable(value) and not isinstance(value, Enum):
-        raise NotKept("are given a class" if inspect.isclass(value) else "are given a callback")
-    for member in members_of(value) if depth else ():
-        _refuse_behaviour(member, depth - 1)
+def by_position(callee: Callee, given: Arguments) -> Arguments:
+    """`f(x=1)` as `f(1)`, for a function with no decorator that could tell the two apart."""
+    args, kwargs = list(given.args), dict(given.kwargs)
+    for slot in callee.positional[len(args) :]:
+        if slot.name not in kwargs or callee.signature.parameters[slot.name].kind is inspect.Parameter.POSITIONAL_ONLY:
+            break
+        args.append(kwargs.pop(slot.name))
+    return Arguments(args, kwargs)
 
 
-def _lost_type(value: Any, replayed: Any) -> str | None:
-    """Words for a part of the value that came back as plain data."""
-    builtin = type(value).__module__ in ("builtins", "collections")
-    if (not builtin and type(replayed).__module__ == "builtins" and value != replayed) or (
-        isinstance(value, dict) and isinstance(replayed, dict) and value.keys() != replayed.keys()
-    ):
-        return "a dict with keys other than text" if builtin else f"a value of the type {type(value).__name__}"
-    pairs = () if isinstance(value, Set) else zip(members_of(value), members_of(replayed), strict=False)
-    return next(filter(None, (_lost_type(*pair) for pair in pairs)), None)
+def by_name(callee: Callee, stored: Arguments) -> Json:
+    """A constructor's arguments as a spec."""
+    spec: dict[str, Json] = {}
+    for name, value in callee.signature.bind(*stored.args, **stored.kwargs).arguments.items():
+        kind = callee.signature.parameters[name].kind
+        if kind is inspect.Parameter.VAR_KEYWORD:
+            spec |= value
+        else:
+            spec[name] = list(value) if kind is inspect.Parameter.VAR_POSITIONAL else value
+    return spec
+
+
+def _compare(parameter: str, given: _Shape, replayed: _Shape) -> None:
+    kind, lost = given.kind, ""
+    if kind.__module__ not in ("builtins", "collections") and replayed.kind.__module__ == "builtins":
+        is_number = kind.__module__ == "numpy" and replayed.kind in (bool, int, float)
+        if not (issubclass(kind, replayed.kind | Mapping) or is_number):
+            lost = f"a value of the type {kind.__name__}"
+    if not lost and None not in (given.keys, replayed.keys) and given.keys != replayed.keys:
+        lost = "a dict with keys other than text"
+    if lost and not (given.private and replayed.kind is not dict):
+        raise NotKept(f'give "{parameter}" {lost}, which its type hint doesn\'t name')
+    if lost or not given.private.items() <= replayed.private.items():
+        raise NotKept(_PRIVATE)
+    for pair in zip(given.members, replayed.members, strict=False):
+        _compare(parameter, *pair)
+    for name, attribute in given.attributes.items():
+        if name in replayed.attributes:
+            _compare(parameter, attribute, replayed.attributes[name])

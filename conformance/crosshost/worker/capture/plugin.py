@@ -1,18 +1,18 @@
-"""The pytest plugin behind `record --from-pytest`.
-
-It watches calls through the profiling hook, so it changes none of the code, and sees it however it was imported.
-"""
+"""The pytest plugin behind `record --from-pytest`."""
 
 import os
 import sys
-import threading
 from collections.abc import Generator
+from contextlib import suppress
+from functools import reduce
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
-from types import FrameType
+from types import ModuleType
 from typing import Any
 
 import pytest
 
+from crosshost.worker.capture.taps import Leave, listen
 from crosshost.worker.capture.watcher import Watcher
 from crosshost.worker.messages import CaptureJob, from_line, to_line
 from crosshost.worker.sources import ProjectImporter
@@ -31,37 +31,100 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, Any]:
     return (yield)
 
 
+def _file_of(module: object) -> str:
+    file = vars(module).get("__file__") if type(module) is ModuleType else None
+    return os.path.realpath(file) if isinstance(file, str) else ""
+
+
 class _Capture:
     def __init__(self, job: CaptureJob):
-        self._job = job
+        self._job, self._root = job, Path.cwd()
         self._watchers: dict[str, Watcher] = {}
+        self._collected: set[str] = set()
+        self._passed: set[str] = set()
+        self._partly_ran: set[str] = set()
+        self._searched: set[str] = set()
+        self._partly_searched: set[str] = set()
+        # A module may be loaded again, or under a second name. So for each file: what to watch in it, and where.
+        self._places: dict[str, list[tuple[Watcher, str, str]]] = {}
+        self._loaded_early: list[ModuleType] = []
+        listen(SourceFileLoader.exec_module, self._on_import)
 
-    def pytest_collection_finish(self) -> None:
+    def _file(self, path: Path) -> str:
+        return os.path.relpath(path, self._root)
+
+    def _name(self, item: pytest.Item) -> str:
+        return f"{self._file(item.path)}::{item.nodeid.partition('::')[2]}"
+
+    def _on_import(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Leave:
+        """The listener may not hear of an import within an import, so it looks at all modules that were added."""
+        count = len(sys.modules)
+
+        def leave(_: object) -> None:
+            if not self._watchers:
+                self._loaded_early.append(args[1])
+                return
+            for module in (args[1], *list(sys.modules.values())[count:]):
+                self._watch_module(module)
+
+        return leave
+
+    def _watch_module(self, module: ModuleType) -> None:
+        for watcher, name, path in self._places.get(_file_of(module), ()):
+            with suppress(AttributeError):
+                watcher.watch(name, reduce(getattr, path.split("."), module))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
+        report = yield
+        if isinstance(collector, pytest.File | pytest.Class):
+            (self._searched if report.passed else self._partly_searched).add(self._file(collector.path))
+        return report
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        self._collected.add(self._name(item))
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
         """Only now, since a conftest.py may have to prepare the import."""
+        named = (argument.partition("::")[0] for argument in session.config.args if "::" in argument)
+        self._partly_searched.update(self._file(self._root / file) for file in named)
+        if session.config.getoption("lf", False):
+            self._searched.clear()
         importer = ProjectImporter([])
         self._watchers = {name: Watcher(load_subject(one, importer)) for name, one in self._job.references.items()}
+        for suite, watcher in self._watchers.items():
+            module, _, path = self._job.references[suite].target.partition(":")
+            for name, target in watcher.targets():
+                defined = getattr(target, "__module__", ""), getattr(target, "__qualname__", "")
+                for holder, place in ((module, path or name), defined):
+                    if file := _file_of(sys.modules.get(holder)):
+                        self._places.setdefault(file, []).append((watcher, name, place))
+                watcher.watch(name, target)
+        for loaded in (*self._loaded_early, *sys.modules.values()):
+            self._watch_module(loaded)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, Any]:
-        file = os.path.relpath(item.path)
         for watcher in self._watchers.values():
-            watcher.begin_test(f"{file}::{item.nodeid.partition('::')[2]}", file)
-        earlier = sys.getprofile()
-        threading.setprofile(self._on_event)
-        sys.setprofile(self._on_event)
+            watcher.test = self._name(item)
         try:
             return (yield)
         finally:
-            sys.setprofile(earlier)
-            threading.setprofile(None)
+            for watcher in self._watchers.values():
+                watcher.end_test()
 
-    def _on_event(self, frame: FrameType, event: str, argument: Any) -> None:
-        if event == "call":
-            for watcher in self._watchers.values():
-                watcher.enter(frame)
-        elif event == "return":
-            for watcher in self._watchers.values():
-                watcher.leave(frame)
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
+        report = yield
+        if report.skipped:
+            self._partly_ran.add(self._name(item))
+        elif report.when == "call" and report.passed:
+            self._passed.add(self._name(item))
+        return report
 
     def pytest_sessionfinish(self) -> None:
-        self._job.result_file.write_bytes(to_line({name: watcher.finish() for name, watcher in self._watchers.items()}))
+        results = {name: watcher.finish() for name, watcher in self._watchers.items()}
+        for captured in results.values():
+            captured.collected, captured.passed = self._collected, self._passed - self._partly_ran
+            captured.files = self._searched - self._partly_searched
+        self._job.result_file.write_bytes(to_line(results))

@@ -1,211 +1,285 @@
 """Keeps the outermost calls into one suite's functions, and the life of each object of its class."""
 
-import dis
 import inspect
-import os
-import re
+import sys
 import threading
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from types import CodeType, FrameType
+from contextlib import suppress
+from functools import cached_property, partial
+from types import AsyncGeneratorType, CoroutineType, FrameType, FunctionType, GeneratorType
 from typing import Any
+from weakref import ref
 
+import pytest
+
+from crosshost.limits import MAX_COMMANDS
 from crosshost.suite.case import Case, patched
-from crosshost.values.stored import Json, ValueProblem, dump, restore, store
-from crosshost.worker.calls.callee import Arguments, Callee
-from crosshost.worker.calls.contents import contents
-from crosshost.worker.capture.arguments import NotKept, given_arguments, stored_arguments
-from crosshost.worker.hints.annotations import properties_of
+from crosshost.values.stored import Json, dump
+from crosshost.worker.calls.callee import Arguments
+from crosshost.worker.capture.arguments import (
+    Call,
+    NotKept,
+    by_name,
+    by_position,
+    checked_arguments,
+    read_call,
+    reason_of,
+)
+from crosshost.worker.capture.life import COMMAND, Life, frame_of
+from crosshost.worker.capture.taps import RAISED, Leave, identity, listen, listen_to_method
 from crosshost.worker.messages import Captured
+from crosshost.worker.origins import OwnFailure, is_library
 from crosshost.worker.subjects.calls import CallSubject
 from crosshost.worker.subjects.instance import ClassSubject
 from crosshost.worker.subjects.subject import Subject
 
-_RESUME = dis.opmap["RESUME"]
 _BUILDING = "__init__"
-_CHANGED = "are made on an object that was changed from outside"
+_TOO_MANY = f"come after the first {MAX_COMMANDS:,} of a case"
+# Reading an argument may run the test's own code, which can end in any of these ways.
+_ERRORS = (Exception, SystemExit, OwnFailure, pytest.fail.Exception)
+_ATTRIBUTE_HOOKS = ("__getattribute__", "__getattr__", "__setattr__")
+_RESUMABLE = (GeneratorType, CoroutineType, AsyncGeneratorType)
 
 
-@dataclass
-class _Life:
-    # Kept, so that no other object gets its id().
-    instance: Any
-    case: Case
-    # Whether a test used it, and not only the code under test.
-    is_used: bool
-    # Whether its case has a spec that would build it again, and whether its constructor then returned.
-    has_spec: bool = False
-    is_built: bool = False
-    contents: Any = None
-    # Why its further calls can't be kept, once they can't.
-    ended: str = ""
-    # Whether what is running is no command, and so must change nothing.
-    unreplayed: bool = False
-    running: FrameType | None = field(default=None, repr=False)
+def _is_of_library(kind: type) -> bool:
+    return is_library(getattr(sys.modules.get(kind.__module__), "__file__", None) or "<built in>")
 
 
-def _identity(code: CodeType) -> object:
-    """The same for a module that is imported twice, under different names."""
-    if code.co_filename.startswith("<"):
-        return id(code)
-    return os.path.realpath(code.co_filename), code.co_firstlineno, code.co_name
-
-
-def _codes(member: Any) -> Iterator[CodeType]:
-    for name in ("__func__", "fget", "fset", "func"):
-        if inner := getattr(member, name, None):
-            yield from _codes(inner)
-    if inspect.isfunction(member) and hasattr(member, "dispatch"):  # as with functools.singledispatch
-        yield from (code for one in getattr(member, "registry", {}).values() for code in _codes(one))
-    if isinstance(code := getattr(inspect.unwrap(member) if callable(member) else None, "__code__", None), CodeType):
-        yield code
+class _Thread(threading.local):
+    # How many calls into the suite are running.
+    depth = 0
 
 
 class Watcher:
     def __init__(self, subject: Subject):
-        self._subject, self._captured, self._test = subject, Captured(), ""
+        self._subject, self._captured = subject, Captured()
+        # The test that is running, if any.
+        self.test = ""
         self._has_objects = isinstance(subject.target, type)
         self._callees = subject.callees if isinstance(subject, CallSubject) else {}
-        members = {name: callee.function for name, callee in self._callees.items()}
-        for base in reversed(subject.target.__mro__[:-1]) if self._has_objects else ():
-            members |= {name: inspect.getattr_static(subject.target, name) for name in vars(base)}
-        self._names = {_identity(code): name for name, member in members.items() for code in _codes(member)}
-        self._known_codes: dict[CodeType, str | None] = {}
-        # For each thread, the outermost frame of the suite's code that is running.
-        self._outermost: dict[int, FrameType] = {}
-        self._lives: dict[int, _Life] = {}
-        self._running: dict[FrameType, _Life] = {}
-        # For each test, its calls that need no object.
-        self._calls: dict[str, list[Json]] = {}
-        self._seen: set[bytes] = set()
+        self._undecorated = {
+            name
+            for name, callee in self._callees.items()
+            if inspect.isroutine(callee.function) and not hasattr(callee.function, "__wrapped__")
+        }
+        self._thread = _Thread()
+        # By identity, the functions, classes and methods that are watched.
+        self._watched: dict[object, Any] = {}
+        self._lives: list[Life] = []
+        self._life_by_id: dict[int, Life] = {}
+        self._used_in_test: set[Life] = set()
+        # By the id() of its frame, each generator or coroutine that a call gave, with the life that it belongs to.
+        self._resumable: dict[int, tuple[ref[Any], Life | None]] = {}
+        # The calls that need no object.
+        self._calls: list[Call] = []
 
-    def begin_test(self, name: str, file: str) -> None:
-        self._test = name
-        self._captured.files.add(file)
-
-    def enter(self, frame: FrameType) -> None:
-        code = frame.f_code
-        if code not in self._known_codes:
-            self._known_codes[code] = self._names.get(_identity(code))
-        if (name := self._known_codes[code]) is None:
-            return
-        instance = frame.f_locals.get(code.co_varnames[0]) if self._has_objects and code.co_argcount else None
-        is_ours = (
-            any(base.__qualname__ == self._subject.target.__qualname__ for base in type(instance).__mro__)
-            if self._has_objects
-            else False
-        )
-        if name not in self._callees and not is_ours:
-            return
-        is_outermost = self._outermost.setdefault(threading.get_ident(), frame) is frame
-        # A generator or a coroutine is entered again each time that it goes on.
-        is_start = code.co_code[frame.f_lasti] == _RESUME and not code.co_code[frame.f_lasti + 1] & 3
-        try:
-            if is_ours and not self._is_static(name):
-                self._enter_object(instance, name if is_start else "", frame, is_outermost)
-            elif is_outermost and is_start and name in self._callees:
-                self._keep_call(self._command(name, frame))
-        except NotKept as reason:
-            if is_outermost:
-                self._captured.dropped.setdefault(str(reason), []).append(self._test)
-
-    def leave(self, frame: FrameType) -> None:
-        if self._outermost and self._outermost.get(thread := threading.get_ident()) is frame:
-            del self._outermost[thread]
-        if self._running and (life := self._running.pop(frame, None)):
-            now = contents(life.instance)
-            # A setter or a private method that a test calls is not replayed. A property may only fill a cache.
-            if life.unreplayed and now != life.contents:
-                life.ended = life.ended or _CHANGED
-            life.is_built |= dis.opname[frame.f_code.co_code[frame.f_lasti]].startswith("RETURN")
-            life.running, life.contents = None, now
-
-    def _is_static(self, name: str) -> bool:
-        return isinstance(inspect.getattr_static(self._subject.target, name), staticmethod | classmethod)
-
-    def _keep_call(self, command: Json) -> None:
-        if dump(command) in self._seen:
-            self._captured.repeats += 1
+    def targets(self) -> Iterator[tuple[str, Any]]:
+        """The class or the functions to watch, by name. Of two names for a function, its own comes first."""
+        if self._has_objects:
+            yield self._subject.target.__name__, self._subject.target
         else:
-            self._seen.add(dump(command))
-            self._calls.setdefault(self._test, []).append(command)
+            functions = [(name, callee.function) for name, callee in self._callees.items()]
+            yield from sorted(functions, key=lambda pair: pair[0] != getattr(pair[1], "__name__", ""))
 
-    def _enter_object(self, instance: Any, name: str, frame: FrameType, is_outermost: bool) -> None:
-        life = self._lives.get(id(instance))
-        if life and life.running:
+    def watch(self, name: str, target: Any) -> None:
+        if (key := identity(target)) in self._watched:
             return
-        if is_new := life is None:
-            life = self._lives[id(instance)] = _Life(instance, Case(self._test, []), is_outermost)
-        assert life
-        life.running, life.is_used, self._running[frame] = frame, life.is_used or is_outermost, life
-        is_command = name in self._callees or (name == "step" and not self._callees)
-        is_reading = name in properties_of(self._subject.target) and frame.f_code.co_argcount == 1
-        life.unreplayed = bool(name) and not (is_new or is_command or is_reading)
-        try:
-            if is_new:
-                life.case.spec, life.has_spec = self._spec(instance, name, frame), True
-            elif not life.ended and contents(instance) != life.contents:
-                raise NotKept(_CHANGED)
-            if is_command and not life.ended:
-                life.case.commands.append(self._command(name, frame))
-        except NotKept as reason:
-            life.ended = str(reason)
-        if life.ended and (is_command or name == _BUILDING):
-            raise NotKept(life.ended)
+        self._watched[key] = target
+        if not self._has_objects:
+            listen(target, partial(self._enter_function, name))
+            return
+        owners = {name: base for base in reversed(target.__mro__[:-1]) for name in vars(base)}
+        for member_name, owner in sorted(owners.items(), key=lambda pair: not self._is_command(pair[0])):
+            self._watch_member(target, owner, member_name)
 
-    def _spec(self, instance: Any, name: str, frame: FrameType) -> Json:
-        subject = self._subject
-        if type(instance).__qualname__ != subject.target.__qualname__:
+    def _watch_member(self, kind: type, owner: type, name: str) -> None:
+        member, is_command = vars(owner)[name], self._is_command(name)
+        if (key := (id(kind), identity(member))) in self._watched or name == "__del__":
+            return
+        self._watched[key] = member
+        enter = partial(self._enter_method, kind, name)
+        if isinstance(member, staticmethod | classmethod):
+            if is_command:
+                listen(getattr(kind, name), partial(self._enter_function, name))
+        elif isinstance(member, property | cached_property):
+            if type(getter := member.fget if isinstance(member, property) else member.func) is FunctionType:
+                listen(getter, partial(enter, may_change=True))
+        elif is_command or (name == _BUILDING and type(member) is FunctionType):
+            listen_to_method(owner, name, partial(enter, may_change=True))
+        elif type(member) is FunctionType and name not in _ATTRIBUTE_HOOKS and not _is_of_library(owner):
+            listen(member, partial(enter, may_change=False))
+
+    def _is_command(self, name: str) -> bool:
+        return name in self._callees if self._callees else name == "step"
+
+    def end_test(self) -> None:
+        self.test = ""
+        while self._used_in_test:
+            with suppress(Exception):
+                self._used_in_test.pop().end_test()
+
+    def _drop(self, reason: str, test: str) -> None:
+        self._captured.dropped.setdefault(reason, []).append(test)
+
+    def _resumed(self) -> list[Life | None]:
+        """The owners of the suite's generators and coroutines that the present call comes from."""
+        owners = []
+        frame: FrameType | None = sys._getframe() if self._resumable else None
+        while frame:
+            if (known := self._resumable.get(id(frame))) and frame_of(known[0]()) is frame:
+                owners.append(known[1])
+            frame = frame.f_back
+        return owners
+
+    def _leave(self, life: Life | None, result: Any) -> None:
+        self._thread.depth -= 1
+        if type(result) in _RESUMABLE and (frame := frame_of(result)):
+            key = id(frame)
+            self._resumable[key] = ref(result, lambda _: self._resumable.pop(key, None)), life
+            if life:
+                life.unfinished.append(ref(result))
+
+    def _read(self, name: str, is_outermost: bool, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
+        return read_call(self.test, name, is_outermost, Arguments(list(args), kwargs), is_typed=bool(self._callees))
+
+    def _enter_function(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Leave | None:
+        if not self.test:
+            return None
+        try:
+            if not self._thread.depth and not self._resumed():
+                self._calls.append(self._read(name, True, args, kwargs))
+        except _ERRORS as error:
+            self._drop(reason_of(error), self.test)
+        self._thread.depth += 1
+        return partial(self._leave, None)
+
+    def _enter_method(
+        self, kind: type, name: str, args: tuple[Any, ...], kwargs: dict[str, Any], *, may_change: bool
+    ) -> Leave | None:
+        """A property may change the object, to fill a cache. A private method is not replayed, and so may not."""
+        if not self.test or not args or kind not in type(args[0]).__mro__:
+            return None
+        instance, thread, resumed = args[0], threading.get_ident(), self._resumed()
+        is_outermost = not self._thread.depth and not resumed
+        known = self._life_by_id.get(id(instance))
+        life = known if known and known.is_of(instance) else Life(instance, self.test)
+        if thread in life.threads or life in resumed:
+            self._thread.depth += 1
+            return partial(self._leave, life)
+        life.is_used |= is_outermost
+        life.threads.add(thread)
+        self._used_in_test.add(life)
+        try:
+            if life is not known:
+                self._begin(life, kind, name, instance, args[1:], kwargs)
+            if not life.ended and (life is known or name != _BUILDING):
+                life.before_call(instance)
+            if not life.ended and self._is_command(name):
+                life.calls.append(self._read(name, is_outermost, args[1:], kwargs))
+                life.steps.append(COMMAND)
+            elif not life.ended and may_change and name != _BUILDING:
+                life.steps.append(name)
+        except _ERRORS as error:
+            life.ended = reason_of(error)
+        if life.ended and is_outermost and (self._is_command(name) or name == _BUILDING):
+            self._drop(life.ended, self.test)
+        self._thread.depth += 1
+
+        def leave(result: Any) -> None:
+            try:
+                self._leave(life, result)
+                life.is_built |= result is not RAISED
+                if not life.ended:
+                    life.after_call(instance, may_change=may_change and (name != _BUILDING or life is not known))
+            finally:
+                life.threads.discard(thread)
+
+        return leave
+
+    def _begin(
+        self, life: Life, kind: type, name: str, instance: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> None:
+        self._life_by_id[id(instance)] = life
+        self._lives.append(life)
+        if type(instance) is not kind:
             raise NotKept("are made on an object of a subclass")
-        if name != _BUILDING and subject.target.__init__ is not object.__init__:
-            raise NotKept("are made on an object that its constructor didn't build")
-        if not isinstance(subject, ClassSubject):
-            spec = _machine_argument(frame)
-        elif name == _BUILDING:
-            spec = self._checked(subject.constructor, given_arguments(subject.constructor, frame, by_name=True)).kwargs
+        if name == _BUILDING:
+            life.construction = self._read(name, life.is_used, args, kwargs)
+        elif inspect.getattr_static(kind, _BUILDING) is vars(object)[_BUILDING]:
+            life.construction = self._read(_BUILDING, life.is_used, (), {})
+            life.after_call(instance, may_change=True)
         else:
-            spec = {}
+            raise NotKept("are made on an object that its constructor didn't build")
+
+    def _spec(self, call: Call) -> Json:
+        subject = self._subject
+        if isinstance(subject, ClassSubject):
+            spec = by_name(subject.constructor, checked_arguments(subject, subject.constructor, call))
+        else:
+            spec = next(iter(call.stored.args), {})
         if patched(subject.reference.spec, spec) != spec:
             raise NotKept("are made on an object that was built without something that spec.json sets")
         return {} if spec == subject.reference.spec else spec
 
-    def _command(self, name: str, frame: FrameType) -> Json:
+    def _command(self, call: Call) -> Json:
         if not isinstance(self._subject, CallSubject):
-            return _machine_argument(frame)
-        callee = self._callees[name]
-        return self._subject.command(callee, self._checked(callee, given_arguments(callee, frame)))
+            return next(iter(call.stored.args), {})
+        callee = self._callees[call.name]
+        stored = checked_arguments(self._subject, callee, call)
+        return self._subject.command(callee, by_position(callee, stored) if call.name in self._undecorated else stored)
 
-    def _checked(self, callee: Callee, given: Arguments) -> Arguments:
-        assert isinstance(self._subject, CallSubject)
-        stored = stored_arguments(callee, given)
-        if problem := self._subject.argument_problem(callee, Arguments(*restore(list(stored)))):
-            raise NotKept(re.sub(r"^has", "have", re.sub(r" \(.*?\)|: .* is no .*", "", problem[0])))
-        return stored
+    def _case_of(self, life: Life, construction: Call) -> Case | None:
+        """Up to the first call that can't be kept."""
+        case = None
+        try:
+            case = Case(life.test, [], self._spec(construction))
+            for call in life.calls:
+                if len(case.commands) == MAX_COMMANDS:
+                    raise NotKept(_TOO_MANY)
+                case.commands.append(self._command(call))
+        except _ERRORS as error:
+            for call in life.calls[len(case.commands) :] if case else [construction, *life.calls]:
+                if call.is_outermost:
+                    self._drop(reason_of(error), call.test)
+        return case
+
+    def _commands_by_test(self) -> dict[str, list[Json]]:
+        """Each test keeps its own calls, so that none is lost when another test stops making it."""
+        commands: dict[str, dict[bytes, Json]] = {}
+        for call in self._calls:
+            try:
+                text = dump(command := self._command(call))
+                if text in (own := commands.setdefault(call.test, {})):
+                    self._captured.repeats += 1
+                elif len(own) == MAX_COMMANDS:
+                    raise NotKept(_TOO_MANY)
+                own[text] = command
+            except _ERRORS as error:
+                self._drop(reason_of(error), call.test)
+        return {test: list(own.values()) for test, own in commands.items()}
 
     def finish(self) -> Captured:
-        lives = [life.case for life in self._lives.values() if life.is_used and life.has_spec]
+        captured, commands = self._captured, self._commands_by_test()
+        cases = [(life, self._case_of(life, life.construction)) for life in self._lives if life.construction]
         # A static method needs some object beside it, and any will do.
-        spec: Json = next((life.case.spec for life in self._lives.values() if life.has_spec and life.is_built), {})
+        spec: Json = next((case.spec for life, case in cases if case and life.is_built), {})
         if self._has_objects and any(self._subject.bad_commands([Case("", [], spec)])):
             reason = "are static, while no test builds an object and spec.json lacks the constructor's arguments"
-            for test, calls in self._calls.items():
-                self._captured.dropped.setdefault(reason, []).extend([test] * len(calls))
-            self._calls.clear()
-        uses: Counter[str] = Counter()
-        for case in [*(Case(test, calls, spec) for test, calls in self._calls.items()), *lives]:
-            if (text := dump([case.spec, case.commands])) in self._seen:
-                self._captured.repeats += max(len(case.commands), 1)
+            for test, calls in commands.items():
+                captured.dropped.setdefault(reason, []).extend([test] * len(calls))
+            commands.clear()
+        captured.cases = [Case(test, calls, spec) for test, calls in commands.items()]
+        seen: set[bytes] = set()
+        for life, case in cases:
+            if not case or not life.is_used:
                 continue
-            self._seen.add(text)
-            uses[case.name] += 1
-            name = case.name if uses[case.name] == 1 else f"{case.name} ({uses[case.name]})"
-            self._captured.cases.append(Case(name, case.commands, case.spec))
-        return self._captured
-
-
-def _machine_argument(frame: FrameType) -> Json:
-    try:
-        return store(frame.f_locals.get(frame.f_code.co_varnames[1], {}) if frame.f_code.co_argcount > 1 else {})
-    except ValueProblem as problem:
-        raise NotKept(f"have an argument that {problem.problem}") from None
+            sharers = [test for test in dict.fromkeys(call.test for call in life.calls) if test != life.test]
+            if (text := dump([case.name, sharers, case.spec, case.commands])) in seen:
+                captured.repeats += max(len(case.commands), 1)
+                continue
+            seen.add(text)
+            captured.sharers[len(captured.cases)] = sharers
+            if life.needs_replay:
+                captured.checkpoints[len(captured.cases)] = life.steps, life.checkpoints
+            captured.cases.append(case)
+        return captured

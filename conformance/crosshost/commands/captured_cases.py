@@ -1,0 +1,125 @@
+"""What becomes of the cases in captured.json when tests run again.
+
+A case goes only when each test that had a part in it either ran to its end or no longer exists.
+"""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from crosshost.files import JsonFile
+from crosshost.suite.case import Case
+from crosshost.suite.model import Suite
+from crosshost.values.stored import dump
+from crosshost.worker.messages import Captured
+
+_NUMBER = re.compile(r" \([0-9]+\)$")
+# A case's description lists the further tests that used its object, one to a line.
+_SHARED = "Its object is also used by:"
+
+
+class Removal(NamedTuple):
+    case: str
+    calls: int
+    reason: str
+
+
+@dataclass
+class Merged:
+    cases: list[Case] = field(default_factory=list)
+    # By the name of a case.
+    sharers: dict[str, list[str]] = field(default_factory=dict)
+    removals: list[Removal] = field(default_factory=list)
+    # Whether an earlier case is of a test that pytest found, or that is gone.
+    concerns_earlier: bool = False
+
+    def text(self, cases: Sequence[Case]) -> str:
+        lines = []
+        for case in cases:
+            sharers = self.sharers.get(case.name)
+            fields = {
+                "name": case.name,
+                **({"description": "\n".join([_SHARED, *sharers])} if sharers else {}),
+                **({} if case.spec == {} else {"spec": case.spec}),
+                "commands": case.commands,
+            }
+            lines.append("\n  " + json.dumps(fields, ensure_ascii=False))
+        return f"[{','.join(lines)}\n]\n"
+
+
+class _Tests:
+    def __init__(self, root: Path, captured: Captured):
+        self._root, self._captured = root, captured
+        self._passed_functions = {test.partition("[")[0] for test in captured.passed}
+        self._defined = cache(self._names_defined_in)
+
+    def _names_defined_in(self, file: str) -> set[str]:
+        source = (self._root / file).read_text(encoding="utf-8", errors="replace")
+        return set(re.findall(r"^\s*(?:async def|def|class) (\w+)", source, re.MULTILINE))
+
+    def is_gone(self, test: str) -> bool:
+        file, *names = test.partition("[")[0].split("::")
+        if not (self._root / file).exists():
+            return bool(names)
+        if test in self._captured.collected or file not in self._captured.files:
+            return False
+        # A test that is still in the source may be defined only where some package is installed.
+        return test.partition("[")[0] in self._passed_functions or not self._defined(file).issuperset(names)
+
+    def is_settled(self, test: str) -> bool:
+        return test in self._captured.passed or self.is_gone(test)
+
+
+def _earlier_sharers(file: Path) -> dict[str, list[str]]:
+    descriptions = {
+        case["name"]: case.get("description", "") for case in (JsonFile(file).value if file.exists() else ())
+    }
+    return {name: text.split("\n")[1:] for name, text in descriptions.items() if text.startswith(_SHARED)}
+
+
+def _covers(case: Case, other: Case) -> bool:
+    """Whether it makes all the calls of the other, in their order."""
+    commands = map(dump, case.commands)
+    return case.spec == other.spec and all(dump(command) in commands for command in other.commands)
+
+
+def _calls(case: Case, independent_steps: bool) -> list[bytes]:
+    """Building an object counts as a call."""
+    return [*map(dump, case.commands), *([] if independent_steps else [dump(["new", case.spec])])]
+
+
+def merge(suite: Suite, earlier: Sequence[Case], captured: Captured, independent_steps: bool) -> Merged:
+    tests, sharers, merged = _Tests(suite.root, captured), _earlier_sharers(suite.inputs.captured_file), Merged()
+    new: dict[str, list[tuple[Case, list[str]]]] = defaultdict(list)
+    made: dict[str, set[bytes]] = defaultdict(set)
+    for index, case in enumerate(captured.cases):
+        new[case.name].append((case, captured.sharers.get(index, [])))
+        made[case.name].update(_calls(case, independent_steps))
+    kept: dict[str, list[Case]] = defaultdict(list)
+    for case in earlier:
+        test, others = _NUMBER.sub("", case.name), sharers.get(case.name, [])
+        merged.concerns_earlier |= test in captured.collected or tests.is_gone(test)
+        if all(map(tests.is_settled, [test, *others])):
+            if lost := sum(call not in made[test] for call in _calls(case, independent_steps)):
+                reason = "the test is gone" if tests.is_gone(test) else "no longer among the test's calls"
+                merged.removals.append(Removal(case.name, lost, reason))
+        elif not any(_covers(one, case) and set(users) >= set(others) for one, users in new[test]):
+            kept[test].append(case)
+            merged.cases.append(case)
+            merged.sharers[case.name] = others
+    numbers: dict[str, int] = defaultdict(int)
+    for index, case in enumerate(captured.cases):
+        if any(_covers(one, case) for one in kept[case.name]):
+            continue
+        name = ""
+        while not name or name in merged.sharers:
+            numbers[case.name] += 1
+            name = case.name if numbers[case.name] == 1 else f"{case.name} ({numbers[case.name]})"
+        merged.cases.append(replace(case, name=name))
+        merged.sharers[name] = captured.sharers.get(index, [])
+    return merged

@@ -1,0 +1,93 @@
+"""Telling whether an object still holds the same, without running its methods or keeping its members alive."""
+
+from collections import OrderedDict, deque
+from enum import Enum
+from itertools import islice
+from logging import Logger
+from typing import Any
+from zlib import crc32
+
+from crosshost.values.codecs import codec_of
+from crosshost.worker.calls.contents import attributes_of
+
+_SCALARS = frozenset((type(None), bool, int, float, str, bytes))
+_GLANCE_DEPTH, _GLANCE_ITEMS, _GLANCE_ATTRIBUTES = 2, 2, 30
+# Hashing this many bytes takes about as long as visiting one member.
+_BYTES_PER_MEMBER = 200
+
+
+def _text(value: Any) -> bytes | None:
+    """None unless the value is a scalar."""
+    kind = type(value)
+    if issubclass(kind, Enum):
+        return str(value._name_).encode()
+    if issubclass(kind, int):
+        return hex(value).encode()
+    if issubclass(kind, str):
+        return b"'" + str.encode(value, "utf-8", "surrogatepass")
+    if issubclass(kind, float):
+        return float.hex(value).encode()
+    if kind.__module__ in ("array", "numpy") and hasattr(kind, "tobytes"):
+        return bytes(value.tobytes())
+    return repr(value).encode() if value is None or codec_of(kind) else None
+
+
+def _base(kind: type) -> Any:
+    return next(
+        (base for base in (OrderedDict, dict, list, tuple, deque, set, frozenset) if issubclass(kind, base)), None
+    )
+
+
+def _members(value: Any) -> list[Any]:
+    kind, base = type(value), _base(type(value))
+    if issubclass(kind, Logger | type):
+        return []
+    members = [] if base is None else list(base.__iter__(value))
+    if issubclass(kind, dict):
+        members += dict.values(value)
+    return members if kind is base else [*members, *attributes_of(value).values()]
+
+
+def fingerprint(root: Any) -> tuple[int, int]:
+    """A hash of all that the value holds, which is the same in any process, and the work that it took."""
+    hashes: dict[int, int] = {}
+    # Each container that is being visited, its members still to come, and the hashes of the others.
+    stack: list[tuple[Any, Any, list[int]]] = [(None, iter([root]), [])]
+    work = 0
+    while True:
+        holder, members, done = stack[-1]
+        for member in members:
+            work += 1
+            if (text := _text(member)) is not None:
+                work += len(text) // _BYTES_PER_MEMBER
+                done.append(crc32(text))
+            elif id(member) in hashes:
+                done.append(hashes[id(member)])
+            else:
+                hashes[id(member)] = 0
+                stack.append((member, iter(_members(member)), []))
+                break
+        else:
+            stack.pop()
+            if not stack:
+                return done[0], work
+            hashes[id(holder)] = hash(tuple(sorted(done) if issubclass(type(holder), set | frozenset) else done))
+            stack[-1][2].append(hashes[id(holder)])
+
+
+def glance(value: Any, depth: int = _GLANCE_DEPTH) -> Any:
+    """Takes a bounded time: it sees attributes, and the size and the last items of a container."""
+    kind = type(value)
+    if kind in _SCALARS:
+        return value.hex() if kind is float else value
+    base = _base(kind)
+    if not depth or issubclass(kind, Logger | type):
+        return id(value), base and base.__len__(value)
+    if base in (None, set, frozenset):
+        members = list(islice(attributes_of(value).values(), _GLANCE_ATTRIBUTES))
+    else:
+        last = reversed(dict.values(value)) if issubclass(kind, dict) else None
+        members = list(
+            islice(last or (tuple.__iter__(value) if base is tuple else base.__reversed__(value)), _GLANCE_ITEMS)
+        )
+    return base and base.__len__(value), [glance(member, depth - 1) for member in members]
