@@ -150,7 +150,8 @@ def test_private():
     greet(User("ann")), greet(User("bob", "hunter2"))
 
 def test_freed():
-    assert weakref.ref(Log(0))() is None
+    reference = weakref.ref(Log(0))
+    assert reference() is None
 def test_static():
     Log.version(1)
 def test_async_life():
@@ -237,6 +238,10 @@ import pytest
 from kit import Till
 @pytest.fixture(scope="module")
 def till(): return Till()
+@pytest.fixture(scope="session")
+def built(): Till().fee(10)
+def test_sets_up(built): pass
+def test_user_deselected(built): pass
 def test_changed(): Till().fee(1)
 def test_renamed(): Till().fee(2)
 def test_skipped(): Till().fee(3)
@@ -252,6 +257,7 @@ def test_second_deselected(till): till.fee(7)
     before = captured(project, "till")
     for old, new in {
         "fee(1)": "fee(9)",
+        "sets_up(built)": "sets_up()",
         "test_renamed": "test_new_name",
         "Till().fee(3)": "pytest.skip()",
         "Till().fee(4)": "Till(); pytest.xfail()",

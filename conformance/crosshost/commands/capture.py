@@ -47,7 +47,9 @@ class Capture:
             write_file(inputs.captured_file, self.merged.text(inputs.captured))
 
 
-def capture_tests(session: Session, suites: Sequence[Suite], paths: Sequence[str]) -> dict[str, Capture]:
+def capture_tests(
+    session: Session, suites: Sequence[Suite], paths: Sequence[str], pytest_args: Sequence[str] = ()
+) -> dict[str, Capture]:
     """Puts the new cases among each suite's inputs. They reach the disk when the golden file does."""
     for path in paths:
         if not Path(path.partition("::")[0]).exists():
@@ -57,7 +59,7 @@ def capture_tests(session: Session, suites: Sequence[Suite], paths: Sequence[str
     for suite in suites:
         suite.inputs.captured = []
         session.interface(suite)
-    results = _run_tests(session, suites, paths)
+    results = _run_tests(session, suites, [*(str(Path.cwd() / path) for path in paths), *pytest_args])
     captures = {}
     for suite in suites:
         captured = results[suite.name]
@@ -73,14 +75,14 @@ def capture_tests(session: Session, suites: Sequence[Suite], paths: Sequence[str
     return captures
 
 
-def _run_tests(session: Session, suites: Sequence[Suite], paths: Sequence[str]) -> dict[str, Captured]:
+def _run_tests(session: Session, suites: Sequence[Suite], arguments: Sequence[str]) -> dict[str, Captured]:
     project, folder = session.project, session.workspace.new_folder()
     job = CaptureJob({suite.name: suite.for_worker for suite in suites}, folder / "result")
     (folder / "job").write_bytes(to_line(job))
     pythonpath = [*map(str, project.pythonpath), *filter(None, [os.environ.get("PYTHONPATH")])]
     env = {"CROSSHOST_CAPTURE": str(folder / "job"), "PYTHONPATH": os.pathsep.join(pythonpath), "PYTHONHASHSEED": "1"}
     plugins = ["-p", "crosshost.worker.capture.plugin", "-p", "no:crosshost"]
-    command = [sys.executable, "-m", "pytest", "-q", *plugins, *(str(Path.cwd() / path) for path in paths)]
+    command = [sys.executable, "-m", "pytest", "-q", *plugins, *arguments]
     with (folder / "output").open("wb") as output:
         streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
         status = session.workspace.spawn(command, env, cwd=project.root, **streams).wait()

@@ -19,8 +19,8 @@ from crosshost.values.stored import dump
 from crosshost.worker.messages import Captured
 
 _NUMBER = re.compile(r" \([0-9]+\)$")
-# A case's description lists the further tests that used its object, one to a line.
-_SHARED = "Its object is also used by:"
+# A case's description lists the further tests that used its object or its fixture, one to a line.
+_SHARED = "Shared with:"
 
 
 class Removal(NamedTuple):

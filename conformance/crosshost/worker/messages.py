@@ -114,7 +114,7 @@ class Captured(Request[tuple[int, int]]):
 
     # Each is named after the test that began it, so several may have one name.
     cases: list[Case] = field(default_factory=list)
-    # By the index of a case: the further tests that used its object.
+    # By the index of a case: the further tests that used its object, or the fixture that made it.
     sharers: dict[int, list[str]] = field(default_factory=dict)
     # By the index of a case: the `steps` and the `checkpoints` of its object's Life.
     checkpoints: dict[int, tuple[list[str], dict[int, int]]] = field(default_factory=dict)

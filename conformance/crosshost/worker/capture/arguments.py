@@ -194,6 +194,8 @@ def _compare(parameter: str, given: _Shape, replayed: _Shape) -> None:
             lost = f"a value of the type {kind.__name__}"
     if not lost and None not in (given.keys, replayed.keys) and given.keys != replayed.keys:
         lost = "a dict with keys other than text"
+    if lost and kind.__module__ == "numpy":
+        raise NotKept(f'give "{parameter}" {lost}, which a replay can\'t build again')
     if lost and not (given.private and replayed.kind is not dict):
         raise NotKept(f'give "{parameter}" {lost}, which its type hint doesn\'t name')
     if lost or not given.private.items() <= replayed.private.items():

@@ -4,6 +4,7 @@ from collections import OrderedDict, deque
 from enum import Enum
 from itertools import islice
 from logging import Logger
+from types import FunctionType
 from typing import Any
 from zlib import crc32
 
@@ -38,6 +39,14 @@ def _base(kind: type) -> Any:
     )
 
 
+def _label(value: Any) -> str:
+    """A container has none, since a tuple that a test gives may be a list in the replay."""
+    kind = type(value)
+    if kind is FunctionType or issubclass(kind, type):
+        return str(value.__qualname__)
+    return "" if _base(kind) else kind.__qualname__
+
+
 def _members(value: Any) -> list[Any]:
     kind, base = type(value), _base(type(value))
     if issubclass(kind, Logger | type):
@@ -65,7 +74,7 @@ def fingerprint(root: Any) -> tuple[int, int]:
                 done.append(hashes[id(member)])
             else:
                 hashes[id(member)] = 0
-                stack.append((member, iter(_members(member)), []))
+                stack.append((member, iter(_members(member)), [crc32(_label(member).encode())]))
                 break
         else:
             stack.pop()

@@ -34,8 +34,8 @@ def frame_of(result: Any) -> FrameType | None:
 
 
 class Life:
-    def __init__(self, instance: Any, test: str):
-        self.test = test
+    def __init__(self, instance: Any, test: str, fixture: str):
+        self.test, self.fixture = test, fixture
         # Whether a test used it, and not only the code under test.
         self.is_used = False
         self.construction: Call | None = None

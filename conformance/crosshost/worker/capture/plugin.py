@@ -43,6 +43,8 @@ class _Capture:
         self._collected: set[str] = set()
         self._passed: set[str] = set()
         self._partly_ran: set[str] = set()
+        # By the name of a fixture, the tests that used it.
+        self._users: dict[str, list[str]] = {}
         self._searched: set[str] = set()
         self._partly_searched: set[str] = set()
         # A module may be loaded again, or under a second name. So for each file: what to watch in it, and where.
@@ -113,6 +115,17 @@ class _Capture:
             for watcher in self._watchers.values():
                 watcher.end_test()
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, Any, Any]:
+        outer = [(watcher, watcher.fixture) for watcher in self._watchers.values()]
+        for watcher, _ in outer:
+            watcher.fixture = "" if fixturedef.scope == "function" else fixturedef.argname
+        try:
+            return (yield)
+        finally:
+            for watcher, fixture in outer:
+                watcher.fixture = fixture
+
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
         report = yield
@@ -120,10 +133,12 @@ class _Capture:
             self._partly_ran.add(self._name(item))
         elif report.when == "call" and report.passed:
             self._passed.add(self._name(item))
+            for fixture in getattr(item, "fixturenames", ()):
+                self._users.setdefault(fixture, []).append(self._name(item))
         return report
 
     def pytest_sessionfinish(self) -> None:
-        results = {name: watcher.finish() for name, watcher in self._watchers.items()}
+        results = {name: watcher.finish(self._users) for name, watcher in self._watchers.items()}
         for captured in results.values():
             captured.collected, captured.passed = self._collected, self._passed - self._partly_ran
             captured.files = self._searched - self._partly_searched

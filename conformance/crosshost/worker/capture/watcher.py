@@ -3,7 +3,7 @@
 import inspect
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
 from types import AsyncGeneratorType, CoroutineType, FrameType, FunctionType, GeneratorType
@@ -55,6 +55,8 @@ class Watcher:
         self._subject, self._captured = subject, Captured()
         # The test that is running, if any.
         self.test = ""
+        # The fixture that is being set up, if it serves several tests.
+        self.fixture = ""
         self._has_objects = isinstance(subject.target, type)
         self._callees = subject.callees if isinstance(subject, CallSubject) else {}
         self._undecorated = {
@@ -70,8 +72,8 @@ class Watcher:
         self._used_in_test: set[Life] = set()
         # By the id() of its frame, each generator or coroutine that a call gave, with the life that it belongs to.
         self._resumable: dict[int, tuple[ref[Any], Life | None]] = {}
-        # The calls that need no object.
-        self._calls: list[Call] = []
+        # The calls that need no object, each with the fixture that made it.
+        self._calls: list[tuple[Call, str]] = []
 
     def targets(self) -> Iterator[tuple[str, Any]]:
         """The class or the functions to watch, by name. Of two names for a function, its own comes first."""
@@ -101,9 +103,12 @@ class Watcher:
         if isinstance(member, staticmethod | classmethod):
             if is_command:
                 listen(getattr(kind, name), partial(self._enter_function, name))
-        elif isinstance(member, property | cached_property):
-            if type(getter := member.fget if isinstance(member, property) else member.func) is FunctionType:
-                listen(getter, partial(enter, may_change=True))
+        elif isinstance(member, cached_property):
+            # Not its getter, which returns before the value is put in the object.
+            listen(member.__get__, partial(enter, may_change=True))
+        elif isinstance(member, property):
+            if type(member.fget) is FunctionType:
+                listen(member.fget, partial(enter, may_change=True))
         elif is_command or (name == _BUILDING and type(member) is FunctionType):
             listen_to_method(owner, name, partial(enter, may_change=True))
         elif type(member) is FunctionType and name not in _ATTRIBUTE_HOOKS and not _is_of_library(owner):
@@ -147,7 +152,7 @@ class Watcher:
             return None
         try:
             if not self._thread.depth and not self._resumed():
-                self._calls.append(self._read(name, True, args, kwargs))
+                self._calls.append((self._read(name, True, args, kwargs), self.fixture))
         except _ERRORS as error:
             self._drop(reason_of(error), self.test)
         self._thread.depth += 1
@@ -162,7 +167,7 @@ class Watcher:
         instance, thread, resumed = args[0], threading.get_ident(), self._resumed()
         is_outermost = not self._thread.depth and not resumed
         known = self._life_by_id.get(id(instance))
-        life = known if known and known.is_of(instance) else Life(instance, self.test)
+        life = known if known and known.is_of(instance) else Life(instance, self.test, self.fixture)
         if thread in life.threads or life in resumed:
             self._thread.depth += 1
             return partial(self._leave, life)
@@ -243,37 +248,41 @@ class Watcher:
                     self._drop(reason_of(error), call.test)
         return case
 
-    def _commands_by_test(self) -> dict[str, list[Json]]:
+    def _commands_by_test(self) -> dict[tuple[str, str], list[Json]]:
         """Each test keeps its own calls, so that none is lost when another test stops making it."""
-        commands: dict[str, dict[bytes, Json]] = {}
-        for call in self._calls:
+        commands: dict[tuple[str, str], dict[bytes, Json]] = {}
+        for call, fixture in self._calls:
             try:
                 text = dump(command := self._command(call))
-                if text in (own := commands.setdefault(call.test, {})):
+                if text in (own := commands.setdefault((call.test, fixture), {})):
                     self._captured.repeats += 1
                 elif len(own) == MAX_COMMANDS:
                     raise NotKept(_TOO_MANY)
                 own[text] = command
             except _ERRORS as error:
                 self._drop(reason_of(error), call.test)
-        return {test: list(own.values()) for test, own in commands.items()}
+        return {maker: list(own.values()) for maker, own in commands.items()}
 
-    def finish(self) -> Captured:
+    def finish(self, users: Mapping[str, list[str]]) -> Captured:
+        """`users` has the tests that used each fixture."""
         captured, commands = self._captured, self._commands_by_test()
         cases = [(life, self._case_of(life, life.construction)) for life in self._lives if life.construction]
         # A static method needs some object beside it, and any will do.
         spec: Json = next((case.spec for life, case in cases if case and life.is_built), {})
         if self._has_objects and any(self._subject.bad_commands([Case("", [], spec)])):
             reason = "are static, while no test builds an object and spec.json lacks the constructor's arguments"
-            for test, calls in commands.items():
+            for (test, _), calls in commands.items():
                 captured.dropped.setdefault(reason, []).extend([test] * len(calls))
             commands.clear()
-        captured.cases = [Case(test, calls, spec) for test, calls in commands.items()]
+        for (test, fixture), calls in commands.items():
+            captured.sharers[len(captured.cases)] = [user for user in users.get(fixture, ()) if user != test]
+            captured.cases.append(Case(test, calls, spec))
         seen: set[bytes] = set()
         for life, case in cases:
             if not case or not life.is_used:
                 continue
-            sharers = [test for test in dict.fromkeys(call.test for call in life.calls) if test != life.test]
+            tests = [*users.get(life.fixture, ()), *(call.test for call in life.calls)]
+            sharers = [test for test in dict.fromkeys(tests) if test != life.test]
             if (text := dump([case.name, sharers, case.spec, case.commands])) in seen:
                 captured.repeats += max(len(case.commands), 1)
                 continue
