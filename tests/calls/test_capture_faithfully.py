@@ -77,6 +77,14 @@ class Log:
     def version(cls, major: int = 1):
         return major
 """
+# Recording needs only the names.
+PORT = """
+const f = () => 0;
+export { f as pad, f as depth, f as square, f as binary, f as shout, f as old, f as later, f as evens, f as echo };
+export { f as greet, f as number, f as floor, f as triple };
+export class Log { title = ""; add() {} send() {} static version() {} }
+export class Till { fee() {} }
+"""
 TESTS = """
 import asyncio, functools, importlib.util, inspect, pickle, sys, threading, weakref
 from unittest import mock
@@ -175,7 +183,7 @@ def project_of(root, code, *suites):
         project.configure(f'[tool.crosshost.suites.{name}]\nreference = "kit{member}"\nport = "kit.ts{member}"')
         project.configure("generate = { cases = 1, steps = 1 }")
     project.write("kit.py", code)
-    project.write("kit.ts", "export {};")
+    project.write("kit.ts", PORT)
     return project
 
 
