@@ -21,6 +21,22 @@ def hour_of(clock: time) -> tuple[int, time]:
 def shifted(moment: datetime, by: timedelta) -> tuple[datetime, timedelta]:
     return moment + by, -by
 """
+OFFSETS = """
+from datetime import UTC, datetime
+def utc_hour(at: datetime) -> int:
+    return at.astimezone(UTC).hour
+def latest(a: datetime, b: datetime) -> datetime:
+    return max(a, b)
+def earliest(a: datetime, b: datetime) -> datetime:
+    return min(a, b)
+"""
+NAIVE_AND_AWARE = """
+from datetime import UTC, datetime, timedelta
+def is_early(at: datetime) -> bool:
+    return at < datetime(2024, 1, 1)
+def later(at: datetime, wait: timedelta) -> datetime:
+    return at.astimezone(UTC) + wait
+"""
 MODELS = """
 from datetime import date
 from typing import Annotated, Literal
@@ -172,6 +188,28 @@ TWINS = {
         export const shifted = (moment, by) => [new Date(Date.parse(moment) + Math.round(by * 1e3)).toISOString(), -by];
         """,
         'types = { date = "string", datetime = "string", timedelta = "s" }',
+    ),
+    "offsets": Twin(
+        OFFSETS,
+        """
+        export const utcHour = (at) => new Date(at).getUTCHours();
+        export const latest = (a, b) => (Date.parse(a) >= Date.parse(b) ? a : b);
+        export const earliest = (a, b) => new Date(Math.min(Date.parse(a), Date.parse(b))).toISOString();
+        """,
+        'types = { datetime = "string" }',
+        faults={
+            "offset-ignored": ("new Date(at).getUTCHours()", "Number(at.slice(11, 13))"),
+            "texts-compared": ("Date.parse(a) >= Date.parse(b)", "a >= b"),
+        },
+        generate="{ cases = 20, steps = 20 }",
+    ),
+    "naive_and_aware": Twin(
+        NAIVE_AND_AWARE,
+        """
+        export const isEarly = (at) => at.year < 2024;
+        export const later = (at, wait) => at.add(wait);
+        """,
+        'types = { datetime = "Temporal", timedelta = "Temporal" }',
     ),
     "as_temporal": Twin(
         DATES,

@@ -10,12 +10,25 @@ from crosshost.errors import InputError
 from crosshost.hosts.process import HostFault
 from crosshost.hosts.session import Session
 from crosshost.suite.case import Case, generated_name
+from crosshost.suite.interface import Interface
 from crosshost.suite.model import Generate, Suite
 from crosshost.worker.messages import DrawCases
 
 # For each case that is wanted, this many more are drawn to choose from, up to a number of steps in all.
 _SPARE_DRAWS, _MOST_SPARE_STEPS = 4, 12_000
 _MOST_REPLACED = 100
+# The usual numbers of cases are enough for this many functions or methods.
+_USUAL_FUNCTIONS = 25
+
+
+def in_proportion(cases: int, interface: Interface) -> int:
+    """The usual number of cases, or more for a large module or class, so that each function gets as many calls."""
+    return max(cases, cases * len(interface.operations) // _USUAL_FUNCTIONS)
+
+
+def generate_for_calls(interface: Interface) -> Generate:
+    """What a new suite of calls generates. A call has no states to get through, so fewer steps reach as far."""
+    return Generate(cases=in_proportion(100, interface), steps=25)
 
 
 def generated_cases(session: Session, suite: Suite, settings: Generate) -> Generator[Case, None, None]:

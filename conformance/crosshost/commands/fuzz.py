@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from crosshost.check.coverage import Meter, PortMeter, ReferenceMeter
 from crosshost.check.failure import Failure
+from crosshost.check.generation import in_proportion
 from crosshost.check.stream import batches
 from crosshost.commands.search import Search
 from crosshost.errors import CrosshostError
@@ -97,9 +98,9 @@ class _Fuzzer:
     def _wanted(self) -> int | None:
         if self._settings.cases or self._settings.seconds:
             return self._settings.cases
-        if self._search.interface.independent_steps:
-            return CASES_OF_CALLS
-        return CASES_FROM_LISTS if self._search.vocabulary.listed else CASES_FROM_STRATEGIES
+        interface = self._search.interface
+        usual = CASES_FROM_LISTS if self._search.vocabulary.listed else CASES_FROM_STRATEGIES
+        return in_proportion(CASES_OF_CALLS if interface.independent_steps else usual, interface)
 
     def run(self) -> None:
         search = self._search

@@ -6,7 +6,7 @@ from typing import Any
 
 from crosshost.values.codecs.binary import BytesCodec
 from crosshost.values.codecs.codec import Codec
-from crosshost.values.codecs.dates import DateCodec, DatetimeCodec, TimeCodec, TimedeltaCodec
+from crosshost.values.codecs.dates import DateCodec, DatetimeCodec, LocalDatetimeCodec, TimeCodec, TimedeltaCodec
 from crosshost.values.codecs.decimals import DecimalCodec, FractionCodec
 from crosshost.values.codecs.identifiers import PathCodec, UuidCodec
 from crosshost.values.codecs.numbers import LargeIntegerCodec, NonFiniteCodec
@@ -19,6 +19,7 @@ CODECS: tuple[Codec[Any], ...] = (
     DecimalCodec(),
     FractionCodec(),
     DatetimeCodec(),  # before date, its base
+    LocalDatetimeCodec(),
     DateCodec(),
     TimeCodec(),
     TimedeltaCodec(),

@@ -111,6 +111,26 @@ class DatetimeCodec(Codec[datetime]):
         return _weight_of_fields(value, _DATE_FIELDS + _TIME_FIELDS)
 
 
+class LocalDatetimeCodec(Codec[datetime]):
+    """A datetime in a command that is naive or has an offset, neither of which DatetimeCodec stores."""
+
+    tag = "#datetime"
+    needs_hint = True
+
+    def content(self, value: datetime) -> Json:
+        return value.isoformat("T", _precision(value))
+
+    def restore(self, content: Json) -> datetime:
+        return datetime.fromisoformat(content)
+
+    def simpler(self, value: datetime) -> Iterator[object]:
+        yield _SIMPLEST.replace(tzinfo=value.tzinfo)
+        yield from _simpler_fields(value, _DATE_FIELDS + _TIME_FIELDS)
+
+    def weight(self, value: datetime) -> float:
+        return _weight_of_fields(value, _DATE_FIELDS + _TIME_FIELDS)
+
+
 class DateCodec(Codec[date]):
     """As a Date, it is the day's midnight in UTC."""
 

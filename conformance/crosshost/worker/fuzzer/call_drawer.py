@@ -1,15 +1,19 @@
 """Draws calls of a subject's functions: afresh from their type hints, or by changing calls that are known."""
 
+import inspect
 from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property
+from random import Random
 from typing import TYPE_CHECKING
 
 from crosshost.errors import InputError
 from crosshost.values.stored import Json, ValueProblem, restore
 from crosshost.worker.calls.callee import Arguments, Callee
+from crosshost.worker.fuzzer.datetimes import Datetimes
 from crosshost.worker.fuzzer.nudges import Nudges
 from crosshost.worker.fuzzer.options import Chooser, Drawer
+from crosshost.worker.fuzzer.own_constants import Boundary, Definitions, OwnConstants
 from crosshost.worker.hints.drawing import as_typed
 from crosshost.worker.hints.hint import Misfit, NoValue
 
@@ -20,6 +24,11 @@ if TYPE_CHECKING:
 _CHANGED_SHARE, _RELATED_SHARE = 0.45, 0.25
 # In a search, the share of a module's calls in which one integer is at the limit.
 _LIMIT_SHARE = 0.1
+# Among this many functions, one function's constants get lost in those of the module.
+_MANY_FUNCTIONS = 5
+# The shares of calls that are then drawn with its own constants alone, and that are moved to one of its boundaries.
+_OWN_SHARE = 0.75
+_BOUNDARY_SHARE = 0.35
 _ATTEMPTS = 5
 _MAX_KNOWN = 2000
 
@@ -30,6 +39,7 @@ class CallDrawer(Drawer):
         # For each function, the arguments of written calls, and of calls that reached new code.
         self._written: dict[str, list[Arguments]] = defaultdict(list)
         self._promising: dict[str, list[Arguments]] = defaultdict(list)
+        self._own: dict[str, OwnConstants] = {}
         for case in subject.reference.examples:
             for command in case.commands:
                 self._remember(self._written, command)
@@ -58,7 +68,10 @@ class CallDrawer(Drawer):
         # A class gets further if a case favours some methods. A module's calls have nowhere to get.
         evenly = subject.interface.independent_steps or random.random() < 0.5
         callee, is_hinted = callees[random.randrange(count) if evenly else chooser.primitives.integer(0, count - 1)]
-        nudges = Nudges(random, subject.constants)
+        own = self._own_constants(callee) if count >= _MANY_FUNCTIONS and not chooser.unaided else None
+        constants = own.constants if own and random.random() < _OWN_SHARE else subject.constants
+        chooser.primitives.constants = constants
+        nudges = Nudges(random, constants)
         pools = [pool for pool in (self._written[callee.name], self._promising[callee.name]) if pool]
         given = None
         if pools and (not is_hinted or (not chooser.unaided and random.random() < _CHANGED_SHARE)):
@@ -67,10 +80,35 @@ class CallDrawer(Drawer):
         if chooser.searching and is_hinted and subject.kind == "module" and random.random() < _LIMIT_SHARE:
             extreme = Arguments(*nudges.at_the_limit(list(given)))
             return subject.command(callee, extreme if subject.allows(callee, extreme) else given)
+        if own and own.boundaries and random.random() < _BOUNDARY_SHARE:
+            return subject.command(callee, self._at_boundaries(callee, nudges, given, own.boundaries, random))
         if random.random() < _RELATED_SHARE:
             related = Arguments(*nudges.related(list(given)))
             given = related if related != given and subject.allows(callee, related) else given
         return subject.command(callee, given)
+
+    def _own_constants(self, callee: Callee) -> OwnConstants:
+        if callee.name not in self._own:
+            self._own[callee.name] = self._definitions.of(callee.name, self._subject.constants.patterns)
+        return self._own[callee.name]
+
+    @cached_property
+    def _definitions(self) -> Definitions:
+        return Definitions(map(inspect.getmodule, self._subject.code()))
+
+    def _at_boundaries(
+        self, callee: Callee, nudges: Nudges, given: Arguments, boundaries: list[Boundary], random: Random
+    ) -> Arguments:
+        """Now and then at several, since one condition may guard another."""
+        names = [slot.name for slot in callee.positional]
+        for boundary in random.choices(boundaries, k=random.choice((1, 1, 2, 3))):
+            moved = Arguments(*nudges.at_a_boundary(list(given), names, boundary))
+            given = moved if self._subject.allows(callee, moved) else given
+        return given
+
+    @cached_property
+    def datetimes(self) -> Datetimes:
+        return Datetimes(self._subject, [callee for callee, _ in self._callees], self._definitions)
 
     def _fresh(self, callee: Callee, chooser: Chooser) -> Arguments:
         drawing = self._subject.drawing(chooser, callee)

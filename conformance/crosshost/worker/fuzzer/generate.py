@@ -21,7 +21,9 @@ def generate(subject: Subject, request: DrawCases) -> Iterator[DrawnCase]:
         for _ in _add_commands(subject, chooser, case, request.steps):
             if request.careful:
                 yield case._replace(finished=False)
-        yield case
+        if request.careful and chooser.mends:
+            yield case._replace(finished=False)
+        yield DrawnCase(*chooser.mended(case.spec, case.commands))
 
 
 def _add_commands(subject: Subject, chooser: Chooser, case: DrawnCase, steps: int) -> Iterator[None]:

@@ -12,6 +12,7 @@ from crosshost.values.codecs.numbers import MAX_SAFE_INTEGER
 from crosshost.values.paths import Steps
 from crosshost.values.simpler import parts, with_part
 from crosshost.values.stored import Json, is_tag, scalar_in, store
+from crosshost.worker.fuzzer.own_constants import Boundary
 from crosshost.worker.fuzzer.texts import AFFIXES
 
 _LONGEST = 200
@@ -50,6 +51,31 @@ class Nudges:
         places = [steps for steps, part in self._places(arguments) if type(part) is int]
         limit = self._random.choice((1, -1)) * (MAX_SAFE_INTEGER - self._random.choice((0, 0, 1, 2)))
         return with_part(arguments, self._random.choice(places), limit) if places else arguments
+
+    def at_a_boundary(self, arguments: Json, parameters: Sequence[str], boundary: Boundary) -> Json:
+        """One part gets the boundary's value or length, or the next one. A part that the boundary names comes first."""
+        value, way = boundary.value, self._random.choice((0, 0, 0, 1, -1))
+        named, others = list[tuple[Steps, Json]](), list[tuple[Steps, Json]]()
+        for steps, part in self._places(arguments):
+            if (moved := self._moved(part, value, way, by_length="len" in boundary.names)) is not None:
+                by_position = steps[0] == 0 and int(steps[1]) < len(parameters)
+                labels = (parameters[int(steps[1])], *steps[2:]) if by_position else steps[1:]
+                label = next((label for label in reversed(labels) if type(label) is str), "")
+                (named if label in boundary.names else others).append((steps, moved))
+        return with_part(arguments, *self._random.choice(named or others)) if named or others else arguments
+
+    def _moved(self, part: Json, value: float | str, way: int, *, by_length: bool) -> Json:
+        """The value in the type of this part, `way` steps further. None if that type has no such value."""
+        if isinstance(value, str):
+            return value if type(part) is str else None
+        if by_length and type(part) in (str, list):
+            length, items = int(value) + way, part or "a" * (type(part) is str)
+            return (items * length)[:length] if 0 <= length <= _LONGEST else None
+        if type(part) in (int, float):
+            return _stored_number(type(part)(value) + way, part)
+        if (scalar := scalar_in(part)) and isinstance(scalar[1], Decimal):
+            return scalar[0].store(Decimal(repr(value)) + way * Decimal("0.01") if way else Decimal(repr(value)))
+        return None
 
     def related(self, arguments: Json) -> Json:
         """One part is made to depend on another: equal to it, one step from it, within it, or in another case."""

@@ -5,15 +5,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Set
 from functools import cached_property
 from random import Random
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from crosshost.errors import InputError
 from crosshost.values.canonical import write
 from crosshost.values.stored import Json, ValueProblem, store
 
 if TYPE_CHECKING:
+    from crosshost.worker.fuzzer.datetimes import Datetimes, Kinds
     from crosshost.worker.fuzzer.primitives import Primitives
     from crosshost.worker.hints.drawing import Seen
+    from crosshost.worker.subjects.calls import CallSubject
     from crosshost.worker.subjects.subject import Subject
 
 # A list, or else something to draw from. Hypothesis is slow to import, so its types can't be named here.
@@ -57,13 +59,22 @@ def as_options(offered: Any, source: str) -> Options:
 class Chooser:
     """The random choices of one case."""
 
-    def __init__(self, subject: "Subject", random: Random, *, searching: bool = False, unaided: bool = False):
+    def __init__(
+        self,
+        subject: "Subject",
+        random: Random,
+        *,
+        searching: bool = False,
+        unaided: bool = False,
+        kinds: "Kinds | None" = None,
+    ):
         """`searching` is for `fuzz`, which may try what would be out of place in a golden file.
 
         If `unaided`, calls are drawn without a look at the written cases, as far as hints allow.
+        `kinds` is for a trial of which datetimes the reference takes.
         """
         self.unaided = unaided
-        self._subject = subject
+        self._subject, self._kinds = subject, kinds
         self.random, self.searching = random, searching
 
     @cached_property
@@ -77,7 +88,25 @@ class Chooser:
         from crosshost.worker.fuzzer.primitives import Primitives
 
         from_hints = not self._subject.interface.lists_its_inputs
-        return Primitives(self.random, self._subject.constants, safe_integers=from_hints, extremes=self.searching)
+        primitives = Primitives(self.random, self._subject.constants, safe_integers=from_hints, extremes=self.searching)
+        primitives.is_naive, primitives.offsets = self._is_naive, self._kinds is None
+        return primitives
+
+    @property
+    def _datetimes(self) -> "Datetimes":
+        return cast("CallSubject", self._subject).drawer.datetimes
+
+    def _is_naive(self, function: str, name: str) -> bool:
+        return (self._kinds or self._datetimes.kinds).is_naive(function, name)
+
+    @property
+    def mends(self) -> bool:
+        """Whether `mended` runs the reference."""
+        return "datetime" in self._subject.interface.types and not self._subject.interface.lists_its_inputs
+
+    def mended(self, patch: Json, commands: list[Json]) -> tuple[Json, list[Json]]:
+        """A drawn case, without the datetimes that would have a correct port blamed."""
+        return self._datetimes.mended(patch, commands) if self.mends else (patch, commands)
 
     def pick(self, options: Options, *, again: bool = False) -> list[Any]:
         """One option, or none if there are none. `again` asks for the last one again, as far as it can be drawn."""

@@ -43,7 +43,11 @@ class Primitives:
         With `extremes`, some cases hold values far beyond ordinary ones, where a hint sets no bounds.
         """
         self.random = random
-        self.constants, self.numbers, self._words = constants, constants.numbers, constants.words
+        # A drawer may narrow these to one function's.
+        self.constants = constants
+        # Whether a function's parameter or field takes naive datetimes, and whether aware ones may have an offset.
+        self.is_naive: Callable[[str, str], bool] = lambda function, name: False
+        self.offsets = True
         self._limit = MAX_SAFE_INTEGER if safe_integers else 2**70
         self._weights: dict[tuple[int, int], list[float]] = {}
         self._mild = random.random() < _MILD_SHARE
@@ -52,6 +56,10 @@ class Primitives:
         # The choices behind the value being drawn, and those left to repeat of the value before it.
         self._made: list[Any] = []
         self._to_repeat: list[Any] = []
+
+    @property
+    def numbers(self) -> Sequence[float]:
+        return self.constants.numbers
 
     def wants_extreme(self) -> bool:
         return self._extreme and self.random.random() < 0.5
@@ -149,8 +157,8 @@ class Primitives:
             return shortest <= len(text) <= longest and all(ord(character) in code_points for character in text)
 
         def fresh() -> str:
-            random = self.random
-            if random.random() < 0.15 and fits(word := random.choice(random.choice((self._words or _WORDS, _WORDS)))):
+            random, words = self.random, self.constants.words
+            if random.random() < 0.15 and fits(word := random.choice(random.choice((words or _WORDS, _WORDS)))):
                 return word
             if not len(code_points):
                 return ""

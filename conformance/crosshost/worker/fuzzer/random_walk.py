@@ -110,7 +110,12 @@ class RandomWalk:
             if journal.heartbeat_due():
                 yield None
         self._walked_steps += len(commands)
-        yield DrawnCase(walk.patch, commands, listed=listed)
+        if chooser.mends:
+            journal.begin(walk.patch, commands)
+        patch, commands = chooser.mended(walk.patch, commands)
+        if not stateful:
+            walk.commands = commands  # `learn` finds a call by its step
+        yield DrawnCase(patch, commands, listed=listed)
 
     def _start(self, chooser: Chooser) -> tuple[Walk, object]:
         """How a case begins, and the part of the state for which it looks ahead, if any."""

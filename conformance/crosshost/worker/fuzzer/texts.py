@@ -1,13 +1,12 @@
 """Texts that get past a parser: put together from the source's own words, or made to fit one of its patterns."""
 
 import re
-import warnings
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from functools import lru_cache
 from random import Random
-from typing import Any
 
+from crosshost.values.bounds import Bounds
+from crosshost.worker.fuzzer.patterns import source_pattern
 from crosshost.worker.fuzzer.primitives import Primitives
 
 _FILLERS = ("a", "b", "ab", "A", "x", "0", "1", "7", "10", "01")
@@ -22,7 +21,7 @@ def from_source(primitives: Primitives, nearby: Sequence[str]) -> str | None:
     random, constants = primitives.random, primitives.constants
     formats = [word for word in constants.words if _DATE_FORMAT.search(word)]
     if constants.patterns and random.random() < 0.6:
-        text = _matching(random.choice(constants.patterns), primitives)
+        text = _matching(random.choice(constants.patterns), random)
         # A near miss tells a pattern that lacks an anchor, or takes a character too many.
         return _near_miss(text, random) if text and random.random() < _NEAR_MISS_SHARE else text
     if formats and random.random() < 0.5:
@@ -45,19 +44,8 @@ def _near_miss(text: str, random: Random) -> str:
     return random.choice((text + affix, affix + text, text + text[-1], text[:-1], text.swapcase()))
 
 
-def _matching(pattern: str, primitives: Primitives) -> str | None:
-    from crosshost.worker.fuzzer.hypothesis_bridge import draw_from
-
+def _matching(pattern: str, random: Random) -> str | None:
     try:
-        return next(iter(draw_from(_strategy(pattern), primitives)), None)
-    except Exception:
-        return None  # It is of another flavour, or beyond Hypothesis.
-
-
-@lru_cache(200)
-def _strategy(pattern: str) -> Any:
-    from hypothesis import strategies
-
-    with warnings.catch_warnings(action="ignore"):
-        compiled = re.compile(re.sub(r"\(\?<(?=\w)", "(?P<", pattern), re.ASCII)
-    return strategies.from_regex(compiled, fullmatch=True, alphabet=strategies.characters(codec="ascii"))
+        return source_pattern(pattern).draw(random, Bounds(), only_ascii=True)
+    except ValueError:
+        return None  # It is of another flavour.

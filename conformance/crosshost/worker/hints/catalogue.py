@@ -28,7 +28,7 @@ from crosshost.worker.hints.annotations import (
 from crosshost.worker.hints.containers import Alias, Collection, Dictionary, FixedTuple, FromStrategy, Union
 from crosshost.worker.hints.hint import Hint
 from crosshost.worker.hints.records import Record
-from crosshost.worker.hints.scalars import Anything, Coded, Integer, OneOf, Real, Text
+from crosshost.worker.hints.scalars import Anything, Coded, Integer, Moment, OneOf, Real, Text
 
 _LISTS = (list, abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection)
 _COLLECTIONS: dict[Any, Any] = {
@@ -41,10 +41,9 @@ _MAPPINGS: dict[Any, Any] = {
     **{kind: kind for kind in (collections.OrderedDict, collections.Counter)},
 }
 _SUPPORTED: dict[Any, type] = {typing.SupportsInt: int, typing.SupportsIndex: int, typing.SupportsFloat: float}
+_IS_NAIVE = {"NaiveDatetime": True, "AwareDatetime": False}
 # pydantic's own types, as the standard type with what narrows it.
 _PYDANTIC_TYPES: dict[str, tuple[type, dict[str, Any]]] = {
-    "AwareDatetime": (datetime, {}),
-    "NaiveDatetime": (datetime, {}),
     "PastDate": (date, {"lt": date(2020, 1, 1)}),
     "FutureDate": (date, {"gt": date(2080, 1, 1)}),
     **dict.fromkeys(("HttpUrl", "AnyUrl", "AnyHttpUrl"), (str, {"pattern": r"https?://example\.(com|org)/[a-z]{0,5}"})),
@@ -62,7 +61,11 @@ class Hints:
 
     def of(self, annotation: Any) -> Hint:
         if id(annotation) not in self._made:
-            self._made[id(annotation)] = annotation, self._make(annotation, ())
+            try:
+                hint = self._make(annotation, ())
+            except Exception:
+                hint = self._anything(f"has the hint {annotation!r:.80}, which crosshost can't read")
+            self._made[id(annotation)] = annotation, hint
         return self._made[id(annotation)][1]
 
     def _anything(self, problem: str = "") -> Hint:
@@ -123,19 +126,23 @@ class Hints:
             return Collection(_COLLECTIONS[kind], self.of(inner[0] if inner else any_item))
         if kind in _MAPPINGS:
             key, value = (*inner, int)[:2] if inner else (str, Any)
-            return Dictionary(self.of(key), self.of(value), _MAPPINGS[kind])
+            # A key is a text in JSON, so a key of any type is drawn as one.
+            return Dictionary(self.of(str if key in (Any, object) else key), self.of(value), _MAPPINGS[kind])
         return self._of_class(kind, inner)
 
     def _of_class(self, kind: type, type_arguments: Sequence[Any]) -> Hint:
-        naive = kind.__name__ == "NaiveDatetime"
-        if kind.__module__.startswith("pydantic") and kind.__name__ in _PYDANTIC_TYPES and not naive:
+        is_pydantic = kind.__module__.startswith("pydantic")
+        if is_pydantic and kind.__name__ in _PYDANTIC_TYPES:
             standard, bounds = _PYDANTIC_TYPES[kind.__name__]
             return self._make(standard, [type("Bounds", (), bounds)])
-        kind = datetime if naive else kind
+        naive = _IS_NAIVE.get(kind.__name__) if is_pydantic else None
+        kind = kind if naive is None else datetime
         if issubclass(kind, Enum):
             return OneOf(list(kind), kind)
         if codec := codec_of(kind):
-            return Coded(kind, codec, self._conventions.form(codec), self._conventions.ranges, naive=naive)
+            if issubclass(kind, datetime):
+                return Moment(kind, codec, self._conventions, naive=naive)
+            return Coded(kind, codec, self._conventions.form(codec), self._conventions.ranges)
         if (fields := fields_of_class(kind)) is not None:
             arguments = dict(zip(getattr(kind, "__parameters__", ()), type_arguments, strict=False))
             fields = [field._replace(annotation=specialised(field.annotation, arguments)) for field in fields]

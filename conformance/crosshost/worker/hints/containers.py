@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from typing import Any
 
-from crosshost.values.stored import Json, dump
-from crosshost.worker.hints.drawing import Drawing, as_key, as_typed
+from crosshost.values.stored import Json, dump, is_tag
+from crosshost.worker.hints.drawing import Drawing, as_key, as_typed, escaped
 from crosshost.worker.hints.hint import Hint, Misfit, NoValue, Rejected, expect
 from crosshost.worker.hints.scalars import Anything, drawn_from
 
@@ -101,7 +101,11 @@ class Dictionary(Hint):
 
     def fresh(self, drawing: Drawing, name: str) -> Json:
         pairs = ((self._key.draw(drawing, name), self._value.draw(drawing, name)) for _ in range(_size(self, drawing)))
-        return {as_key(key): member for key, member in pairs}
+        return {escaped(as_key(key)): member for key, member in pairs if type(key) in (str, int) or is_tag(key)}
+
+    def obstacle(self, within: tuple[Hint, ...] = ()) -> str:
+        unfit = "holds a dict whose keys can't be carried to the port: only texts and integers can"
+        return super().obstacle(within) or ("" if self._key.can_be_a_key else unfit)
 
     def member(self, key: Any) -> Hint | None:
         return self._value
@@ -147,6 +151,10 @@ class Union(Hint):
         return self._options
 
     @property
+    def can_be_a_key(self) -> bool:
+        return any(option.can_be_a_key for option in self._options)
+
+    @property
     def every_value(self) -> list[Json] | None:
         each = [option.every_value for option in self._options]
         return None if None in each else [value for values in each for value in values or ()]
@@ -154,6 +162,8 @@ class Union(Hint):
 
 class FromStrategy(Hint):
     """`Annotated[T, strategy]`: the strategy draws, and T reads."""
+
+    runs_user_code = True
 
     def __init__(self, strategy: Any, inner: Hint):
         super().__init__()
@@ -183,6 +193,10 @@ class FromStrategy(Hint):
     def parts(self) -> Sequence[Hint]:
         return (self._inner,)
 
+    @property
+    def can_be_a_key(self) -> bool:
+        return self._inner.can_be_a_key
+
 
 class Alias(Hint):
     """A `type` statement, which may name itself, and so is looked at only when it is used."""
@@ -206,3 +220,7 @@ class Alias(Hint):
     @property
     def parts(self) -> Sequence[Hint]:
         return (self._find(),)
+
+    @property
+    def can_be_a_key(self) -> bool:
+        return self._find().can_be_a_key

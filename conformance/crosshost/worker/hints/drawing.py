@@ -2,14 +2,12 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from datetime import datetime
 from enum import Enum
 from itertools import islice
 from typing import Any
 
-from crosshost.values.codecs import codec_of
-from crosshost.values.stored import TAG_LIKE, Json, fields_of, is_tag, scalar_in, store
+from crosshost.values.codecs import CODEC_OF_TAG, codec_of
+from crosshost.values.stored import TAG_LIKE, Json, fields_of, scalar_in, store
 from crosshost.worker.fuzzer.primitives import Primitives
 from crosshost.worker.hints.annotations import fields_of_class, is_url, signature_of
 
@@ -89,11 +87,11 @@ def as_typed(value: Any) -> Json:
         return store(value)
     if codec := codec_of(type(value)):
         is_utc = not hasattr(value, "utcoffset") or codec.needs_hint or value.tzname() == "UTC"
-        return codec.store(value) if is_utc else {"#datetime": value.isoformat()}
+        return (codec if is_utc else CODEC_OF_TAG["#datetime"]).store(value)
     if is_url(type(value)):
         return str(value)
     if isinstance(value, Mapping):
-        return {_escaped(as_key(as_typed(key))): as_typed(member) for key, member in value.items()}
+        return {escaped(as_key(as_typed(key))): as_typed(member) for key, member in value.items()}
     if isinstance(value, set | frozenset):
         return {"#set": sorted(map(as_typed, value), key=repr)}
     if isinstance(value, Sequence):
@@ -113,9 +111,6 @@ def from_typed(value: Any) -> Any:
         return value
     if scalar := scalar_in(value):
         return scalar[1]
-    if is_tag(value) and "#datetime" in value:
-        with suppress(ValueError):
-            return datetime.fromisoformat(value["#datetime"])
     return {key: from_typed(member) for key, member in value.items()}
 
 
@@ -123,5 +118,5 @@ def as_key(stored: Json) -> str:
     return str(next(iter(stored.values())) if type(stored) is dict else stored)
 
 
-def _escaped(key: str) -> str:
+def escaped(key: str) -> str:
     return f"#{key}" if TAG_LIKE.fullmatch(key) else key

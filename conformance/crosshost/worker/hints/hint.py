@@ -2,13 +2,20 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
+from random import Random
 from typing import Any
 
+from crosshost.errors import InputError
+from crosshost.suite.constants import Constants
 from crosshost.values.bounds import Bounds
 from crosshost.values.stored import Json, ValueProblem, restore
-from crosshost.worker.hints.drawing import Drawing, as_typed
+from crosshost.worker.fuzzer.primitives import Primitives
+from crosshost.worker.hints.drawing import Drawing, Seen, as_typed
+from crosshost.worker.origins import is_own
 
 _ATTEMPTS = 100
+_DEEPEST = 100
 
 
 class Misfit(Exception):
@@ -30,6 +37,8 @@ class Hint:
     is_plain = True
     # A class that can't be given to the port, but whose instances can be compared.
     result_class: type | None = None
+    # Whether drawing a value runs a constructor or a strategy.
+    runs_user_code = False
 
     def __init__(self) -> None:
         self.bounds = Bounds()
@@ -47,6 +56,10 @@ class Hint:
     def fresh(self, drawing: Drawing, name: str) -> Json:
         """A new value in stored form, which `draw` then checks. `name` is that of the parameter or field."""
         raise NoValue(self.problem)
+
+    def adapted(self, value: Any, drawing: Drawing, name: str) -> Any:
+        """A Python value of this type, made to suit the parameter or field that it is drawn for."""
+        return value
 
     def member(self, key: Any) -> "Hint | None":
         """The hint of what stands under this key or index of a value."""
@@ -68,7 +81,37 @@ class Hint:
     def obstacle(self, within: tuple["Hint", ...] = ()) -> str:
         """Why no value can be drawn, if none can."""
         found = (part.obstacle((*within, self)) for part in self.parts if part not in within)
-        return self.problem or next(filter(None, found), "")
+        return self.problem or next(filter(None, found), "") or self._trial_problem
+
+    @property
+    def can_be_a_key(self) -> bool:
+        """Whether some of its values come back from the text that a key is in JSON."""
+        return not self.parts
+
+    @property
+    def is_narrowed(self) -> bool:
+        """Whether it takes only some values of its type, and so perhaps none."""
+        return self.bounds != Bounds()
+
+    @cached_property
+    def _trial_problem(self) -> str:
+        """Tries a narrowed hint. One that would run the user's code is left until a call is drawn."""
+        if not self.is_narrowed or any(hint.checks or hint.runs_user_code for hint in self.walk()):
+            return ""
+        primitives = Primitives(Random(0), Constants(), safe_integers=True, extremes=False)
+        drawing, problem = Drawing(primitives, Seen(), "", ordinary=True), "has a hint that no drawn value fits"
+        for _ in range(_ATTEMPTS):
+            primitives.start_over()
+            try:
+                if self.admits(self.read(restore(self.fresh(drawing, ""))), drawing, ""):
+                    return ""
+            except NoValue:
+                return ""  # Such as a fault in `ranges`, which drawing reports as an error.
+            except Misfit:
+                continue
+            except Exception as error:
+                problem = _failed(error)
+        return problem
 
     def extreme(self, value: Any) -> tuple[Json, Json] | None:
         """The ordinary range, if the value lies beyond it for want of a bound."""
@@ -84,14 +127,22 @@ class Hint:
 
     def draw(self, drawing: Drawing, name: str) -> Json:
         for value in drawing.reused(name, self.holds):
-            with suppress(ValueProblem, RecursionError):
-                if self._suits(stored := as_typed(value), drawing, name):
+            with suppress(ValueProblem, RecursionError, OverflowError):
+                if self._suits(stored := as_typed(self.adapted(value, drawing, name)), drawing, name):
                     return stored
+        if len(drawing.within) > _DEEPEST:
+            raise NoValue("holds itself without end")
         drawing.within.append(self)
         try:
             for _ in range(_ATTEMPTS):
                 if self._suits(stored := self.fresh(drawing, name), drawing, name):
                     return stored
+        except (NoValue, InputError):
+            raise
+        except Exception as error:
+            if not is_own(error):
+                raise
+            raise NoValue(_failed(error)) from error
         finally:
             drawing.within.pop()
         raise NoValue("got no valid value in many tries")
@@ -120,6 +171,10 @@ class Hint:
 
     def admits(self, value: Any, drawing: Drawing, name: str) -> bool:
         return self.bounds.admit(value)
+
+
+def _failed(error: Exception) -> str:
+    return f"has a hint from which no value can be drawn ({error!s:.200})"
 
 
 def expect(fits: bool, value: Any, wanted: str) -> None:

@@ -16,6 +16,8 @@ GIVEN_SHARE = 0.6
 class Record(Hint):
     """In JSON it is an object under Python's names, but a NamedTuple is a list."""
 
+    runs_user_code = True
+
     def __init__(self, kind: Any, fields: Sequence[Field], hint_of: Callable[[Any], Hint], *, is_plain: bool):
         super().__init__()
         self.kind, self.fields, self._hint_of = kind, {field.name: field for field in fields}, hint_of
@@ -93,6 +95,10 @@ class Record(Hint):
         if self._is_root:
             return members.get("root")
         return list(members.values()) if is_named_tuple(self.kind) else members
+
+    def obstacle(self, within: tuple[Hint, ...] = ()) -> str:
+        holds_itself = any(self._hints[name] is self for name in self._required)
+        return "holds itself without end" if holds_itself else super().obstacle(within)
 
     def _is_given(self, field: Field, drawing: Drawing) -> bool:
         # Left to a factory such as uuid4 or datetime.now, a value would differ from run to run.

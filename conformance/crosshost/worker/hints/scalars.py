@@ -1,25 +1,28 @@
 """Hints of values that have no parts."""
 
 import math
-import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime, timedelta, timezone
 from enum import Enum, Flag
 from pathlib import PurePath
 from typing import Any
 
+from crosshost.suite.conventions import Conventions
 from crosshost.values.bounds import Bounds
 from crosshost.values.codecs.codec import Codec, within
 from crosshost.values.codecs.numbers import MAX_SAFE_INTEGER
 from crosshost.values.stored import Json, store
+from crosshost.worker.fuzzer.patterns import hinted_pattern
 from crosshost.worker.fuzzer.texts import from_source
 from crosshost.worker.hints.drawing import Drawing, as_typed, from_typed
 from crosshost.worker.hints.hint import Hint, Misfit, NoValue, expect
 
 _ORDINARY_INTEGER, _ORDINARY_FLOAT = 1000, 1e6
 _FROM_SOURCE_SHARE = 0.3
+_OFFSET_SHARE = 0.5
+_OFFSET_HOURS = (-11, -8, -5, -3.5, -1, 1, 2, 5.5, 5.75, 9, 14)
 Ranges = Mapping[str, Sequence[Json]]
 
 
@@ -92,6 +95,10 @@ class Integer(Ranged):
 
 
 class Real(Ranged):
+    @property
+    def can_be_a_key(self) -> bool:
+        return False
+
     def read(self, value: Any) -> Any:
         expect(isinstance(value, float) or type(value) is int, value, "float")
         return value
@@ -125,11 +132,7 @@ class Text(Hint):
 
     def fresh(self, drawing: Drawing, name: str) -> Json:
         if self.bounds.pattern is not None:
-            from hypothesis import strategies
-
-            return drawn_from(
-                strategies.from_regex(re.compile(self.bounds.pattern, _flags(self.bounds)), fullmatch=True), drawing
-            )
+            return hinted_pattern(self.bounds.pattern).draw(drawing.random, self.bounds)
         if drawing.random.random() < _FROM_SOURCE_SHARE:
             nearby = [value for _, value in drawing.in_this_call.values if type(value) is str]
             if (text := from_source(drawing.primitives, nearby)) is not None:
@@ -138,14 +141,8 @@ class Text(Hint):
         return drawing.primitives.text(_CodePoints(), self.bounds.min_length or 0, longest)
 
     def admits(self, value: Any, drawing: Drawing, name: str) -> bool:
-        return self.bounds.admit(value) and (
-            self.bounds.pattern is None or bool(re.search(self.bounds.pattern, str(value)))
-        )
-
-
-def _flags(bounds: Bounds) -> int:
-    """A pattern's author means ASCII by \\d and \\w, and so does the port's twin of it."""
-    return re.ASCII if isinstance(bounds.pattern, str) else 0
+        pattern = self.bounds.pattern
+        return self.bounds.admit(value) and (pattern is None or hinted_pattern(pattern).matches(str(value)))
 
 
 class OneOf(Hint):
@@ -186,18 +183,29 @@ class OneOf(Hint):
             chosen |= drawing.random.choice(self._options)
         return as_typed(chosen)
 
+    def obstacle(self, within: tuple[Hint, ...] = ()) -> str:
+        return super().obstacle(within) if self._options else "has a hint that no value fits"
+
+    @property
+    def is_narrowed(self) -> bool:
+        return True
+
     @property
     def every_value(self) -> list[Json] | None:
-        return [as_typed(option) for option in self._options]
+        return None if self.obstacle() else [as_typed(option) for option in self._options]
+
+    @property
+    def can_be_a_key(self) -> bool:
+        return any(type(value) in (str, int) for value in self.every_value or ())
 
 
 class Coded(Ranged):
     """A type that has a codec. `form` is what the port has for it."""
 
-    def __init__(self, kind: type, codec: Codec[Any], form: str | None, ranges: Ranges, *, naive: bool = False):
+    def __init__(self, kind: type, codec: Codec[Any], form: str | None, ranges: Ranges):
         super().__init__(codec.name, ranges)
-        self._kind, self.codec, self._form, self._naive = kind, codec, form, naive
-        self.is_plain = not codec.needs_hint and not naive
+        self._kind, self.codec, self._form = kind, codec, form
+        self.is_plain = not codec.needs_hint
         self._own_tag = codec.tag if codec.needs_hint else None
         self._needs_its_class = issubclass(kind, PurePath | bytearray)
         if form is None:
@@ -218,7 +226,7 @@ class Coded(Ranged):
         return self._kind(read) if self._needs_its_class else read
 
     def holds(self, value: Any) -> bool:
-        return isinstance(value, self.codec.types) and isinstance(value, datetime) == (self._kind is datetime)
+        return isinstance(value, self.codec.types) and not isinstance(value, datetime)
 
     def fresh(self, drawing: Drawing, name: str) -> Json:
         bounds = self.bounds_for(drawing, name)
@@ -226,10 +234,7 @@ class Coded(Ranged):
             value = self.codec.draw(drawing, bounds)
         except (OverflowError, ValueError):
             return None  # just beyond the last date; `draw` tries again
-        naive = self._naive or (
-            self._kind is datetime and any(end and not end.tzinfo for end in (bounds.low, bounds.high))
-        )
-        return as_typed(value.replace(tzinfo=None) if naive else value)
+        return as_typed(self.adapted(value, drawing, name))
 
     def admits(self, value: Any, drawing: Drawing, name: str) -> bool:
         digits = self.bounds.decimal_places
@@ -239,6 +244,33 @@ class Coded(Ranged):
 
     def extreme(self, value: Any) -> tuple[Json, Json] | None:
         return self.codec.ordinary if self.is_unbounded() and not self.codec.is_ordinary(value) else None
+
+
+class Moment(Coded):
+    """A datetime. Unless the hint says whether it is `naive`, the reference decides: see fuzzer/datetimes.py."""
+
+    def __init__(self, kind: type, codec: Codec[Any], conventions: Conventions, *, naive: bool | None):
+        super().__init__(kind, codec, conventions.form(codec), conventions.ranges)
+        self.naive, self.is_plain = naive, not naive
+        # A converter gets a text too, but what it makes of that may have no offset.
+        self._has_offsets = conventions.types.get(codec.name) == "string"
+
+    def holds(self, value: Any) -> bool:
+        return isinstance(value, datetime)
+
+    def adapted(self, value: Any, drawing: Drawing, name: str) -> Any:
+        bounds, primitives = self.bounds_for(drawing, name), drawing.primitives
+        ends = [end for end in (bounds.low, bounds.high) if end]
+        naive = not ends[0].tzinfo if ends else self.naive
+        if primitives.is_naive(drawing.function, name) if naive is None else naive:
+            return value.replace(tzinfo=None)
+        value = value if value.tzinfo else value.replace(tzinfo=UTC)
+        if self._has_offsets and primitives.offsets and drawing.random.random() < _OFFSET_SHARE:
+            return value.astimezone(timezone(timedelta(hours=drawing.random.choice(_OFFSET_HOURS))))
+        return value
+
+    def admits(self, value: Any, drawing: Drawing, name: str) -> bool:
+        return self.naive in (None, value.tzinfo is None) and super().admits(value, drawing, name)
 
 
 class Anything(Hint):
