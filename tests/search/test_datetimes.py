@@ -60,7 +60,7 @@ def test_a_function_that_takes_either_follows_its_neighbours(module, limit, naiv
     [
         "@dataclass\nclass Event:\n    at: datetime",
         "@dataclass\nclass Event:\n    at: datetime\n    def __post_init__(self): self.at < NAIVE",
-        "class Event(BaseModel):\n    at: datetime\n    @field_validator('at')\n    def known(at): return max(at, NAIVE)",
+        "class Event(BaseModel):\n    at: datetime\n    @field_validator('at')\n    def v(at): return max(at, NAIVE)",
     ],
 )
 def test_fields_get_their_kind(module, record):

@@ -29,7 +29,7 @@ Json = Any
 
 TAGS = (*(tag for tag, codec in CODEC_OF_TAG.items() if not codec.needs_hint), "#set")
 # These are plain data to `store` and `restore`. "#datetime" holds a datetime that is naive, or has an offset.
-HINTED_TAGS = (*(tag for tag, codec in CODEC_OF_TAG.items() if codec.needs_hint), "#datetime")
+HINTED_TAGS = tuple(tag for tag, codec in CODEC_OF_TAG.items() if codec.needs_hint)
 # A user's key that looks like a tag gains a "#", and so does one that looks like such an escape.
 TAG_LIKE = re.compile("#+(?:" + "|".join(tag[1:] for tag in TAGS) + ")")
 has_tag_like = re.compile(TAG_LIKE.pattern.encode()).search
