@@ -7,13 +7,14 @@ trial calls correct it. Each drawn case is then run once, and mended where a rar
 
 import re
 import signal
+import time
 from collections import Counter
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property, partial
-from itertools import combinations, islice
+from itertools import combinations, islice, takewhile
 from random import Random
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -41,6 +42,8 @@ _MOST_TRIED_METHODS = 4
 _MENDING_ROUNDS = 4
 # A call that takes longer is left for the real run, which reports a hang.
 _SECONDS_FOR_A_CALL = 0.5
+# A slow reference gets fewer trial calls, so that drawing keeps within the suite's timeout.
+_SECONDS_FOR_A_TRIAL = 2
 _MIXING = re.compile("naive.*aware|aware.*naive")
 # What in a function's source tells whether it works on naive datetimes. The first that is found counts.
 _SIGNS = (
@@ -212,8 +215,8 @@ class Datetimes:
     def _trouble(self, kinds: Kinds, only: Container[str] | None = None) -> _Trouble:
         callees = [one for name, one in self._callees.items() if (only is None or name in only) and not one.obstacle]
         mixed: Counter[str] = Counter()
-        returned = set()
-        for number in range(_TRIAL_CALLS):
+        returned, deadline = set(), time.monotonic() + _SECONDS_FOR_A_TRIAL
+        for number in takewhile(lambda _: time.monotonic() < deadline, range(_TRIAL_CALLS)):
             for name, error in self._trial(kinds, callees, number):
                 # A validator that mixes the kinds leaves no value to draw.
                 mixed[name] += _mixes(error) or isinstance(error, NoValue | InputError)
