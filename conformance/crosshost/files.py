@@ -13,6 +13,8 @@ from typing import Any, BinaryIO
 
 from crosshost.errors import InputError
 from crosshost.limits import MAX_DEPTH
+from crosshost.secrets import variables_in
+from crosshost.words import listed
 
 MERGE_MARKER = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7})(?:\s|$)", re.MULTILINE)
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[\[\]{},:]|[^\s\[\]{},:"]+')
@@ -186,7 +188,12 @@ def require_replaceable(file: Path, what: str, is_ours: Callable[[bytes], bool])
         raise InputError(f"a {what} would replace this file, which is none", file=file, hint=hint)
 
 
-def write_file(file: Path, text: str) -> None:
+def write_file(file: Path, text: str, *, screened: bool = False) -> None:
+    """Refuses a text that holds a secret, unless the caller has `screened` what it adds to the file."""
+    if not screened and (variables := variables_in(text)):
+        message = f"not written, since it would hold the value of {listed(sorted(variables))}"
+        hint = "Take that value out of the project's source, config and fixtures. crosshost record clears the fixtures."
+        raise InputError(message, file=file, hint=hint)
     data = text.encode("utf-8", "backslashreplace")
     if is_stream(file):
         with writing(file), file.open("ab") as device:

@@ -102,10 +102,7 @@ class Entry:
         """Empty if the file has none for this case, or they are damaged."""
         if self.trace.frames or not self.packed:
             return self.trace.frames
-        try:
-            frames = zlib.decompressobj().decompress(b85decode(self.packed), MAX_FRAME_BYTES).decode().split("\n")
-        except (ValueError, zlib.error):
-            return []
+        frames = unpacked(self.packed)
         return frames if digests_of(frames) == self.trace.digests else []
 
     def edited_step(self) -> int | None:
@@ -134,6 +131,15 @@ class Entry:
 
 def pack_frames(frames: Sequence[str]) -> str:
     return b85encode(zlib.compress("\n".join(frames).encode(), 9)).decode()
+
+
+def unpacked(packed: str) -> list[str]:
+    """The inverse of `pack_frames`. Empty if the text is, or if it is damaged."""
+    try:
+        text = zlib.decompressobj().decompress(b85decode(packed), MAX_FRAME_BYTES).decode()
+    except (ValueError, zlib.error):
+        return []
+    return text.split("\n") if text else []
 
 
 def _step_opening(case: Case, step: int) -> bytes:

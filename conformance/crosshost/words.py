@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Iterable
 
+from crosshost.secrets import hidden
+
 # Controls that a terminal obeys, characters that XML forbids, and marks that reorder or hide text.
 _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
@@ -11,8 +13,8 @@ _UNSAFE = re.compile(
 
 
 def visible(text: str) -> str:
-    """The text with every unsafe character written as its JSON escape."""
-    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    """The text with every unsafe character written as its JSON escape, and every secret hidden."""
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", hidden(text))
 
 
 def counted(number: int, noun: str) -> str:

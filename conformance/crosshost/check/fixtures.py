@@ -7,6 +7,7 @@ from itertools import islice
 from crosshost.findings import Finding
 from crosshost.golden import Entry, Header, Reader
 from crosshost.suite.case import Case
+from crosshost.suite.inputs import secrets_in
 from crosshost.suite.model import REFERENCE, Suite
 from crosshost.values.stored import dump
 from crosshost.words import listed, shortened
@@ -35,6 +36,10 @@ class Fixtures:
         self.written: list[Case | Entry] = [
             entry if (entry := recorded.get(case.name)) and same_inputs(entry.case, case) else case for case in written
         ]
+        # `record` leaves these out of the golden file, so they are compared with the running reference alone.
+        self.with_secrets = {
+            case.name: found for case in self.written if isinstance(case, Case) and (found := secrets_in(case))
+        }
         self.stale = list(self._staleness(entries))
 
     def generated(self) -> Iterator[Entry]:
@@ -46,7 +51,9 @@ class Fixtures:
 
     def _staleness(self, entries: Sequence[Entry]) -> Iterator[Finding]:
         recorded = {entry.case.name for entry in entries}
-        unmatched = [case.name for case in self.written if isinstance(case, Case)]
+        unmatched = [
+            case.name for case in self.written if isinstance(case, Case) and case.name not in self.with_secrets
+        ]
         current = {case.name for case in self.suite.inputs.written}
         for verb, names in (
             ("added to", [name for name in unmatched if name not in recorded]),

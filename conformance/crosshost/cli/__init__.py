@@ -13,6 +13,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from crosshost.errors import CrosshostError, Exit
+from crosshost.secrets import hidden
 from crosshost.words import inert, under_github_actions, visible
 
 COMMANDS = ("init", "setup", "record", "verify", "trace", "fix", "fuzz", "explore", "mutate", "pack", "export", "merge")
@@ -75,7 +76,7 @@ def main() -> None:
     except Exception as error:
         # Python's own status, 1, would read as a finding.
         if os.environ.get("CROSSHOST_DEBUG"):
-            traceback.print_exc()
+            print(hidden(traceback.format_exc()), end="", file=sys.stderr)
         print(inert(visible(f"error: crosshost itself failed: {error!r}")), file=sys.stderr)
         print("  Nothing was proved. Set CROSSHOST_DEBUG=1 for the details to report.", file=sys.stderr)
         sys.exit(Exit.INCOMPLETE)

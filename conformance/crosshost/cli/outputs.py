@@ -15,6 +15,7 @@ from crosshost.cli.common import show
 from crosshost.errors import CrosshostError, InputError
 from crosshost.files import is_stream, require_replaceable, write_file, writing
 from crosshost.findings import Report
+from crosshost.secrets import hidden_within
 from crosshost.suite.config import find_project
 from crosshost.suite.model import Project, Suite
 from crosshost.words import inert, under_github_actions
@@ -70,6 +71,7 @@ class Outputs:
                     file.resolve().unlink()
 
     def write(self, report: Report) -> None:
+        report = hidden_within(report)
         if self.json:
             from crosshost.report.json_report import render_json
 
@@ -96,7 +98,7 @@ class Outputs:
 
 
 def _write(file: Path, text: str) -> None:
-    write_file(file, inert(text) if is_stream(file) else text)
+    write_file(file, inert(text) if is_stream(file) else text, screened=True)
 
 
 def _tell_github(report: Report) -> None:

@@ -12,6 +12,7 @@ from crosshost.findings import Report
 from crosshost.report.finding import safe
 from crosshost.report.recording import changes_text, recording_markdown, recording_text
 from crosshost.suite.config import find_project
+from crosshost.suite.inputs import secrets_in
 
 _MARKDOWN_TITLE = "## What changed in the golden files\n"
 
@@ -44,6 +45,8 @@ def record(
         for suite in chosen:
             capture = captures.get(suite.name)
             if capture:
+                # The recording tells of these cases, so they must not be counted as kept.
+                capture.captured.cases = [case for case in capture.captured.cases if not secrets_in(case)]
                 show(safe("\n".join(capture.lines())))
             recording, report = record_suite(
                 session,
@@ -58,7 +61,7 @@ def record(
             summaries.append(recording_markdown(recording))
             stale |= (check and recording.outdated) or recording.declined
     if markdown:
-        write_file(markdown, "\n".join(summaries))
+        write_file(markdown, "\n".join(summaries), screened=True)
     raise typer.Exit(Exit.FINDING if stale else Report.join(reports).exit)
 
 

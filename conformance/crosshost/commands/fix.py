@@ -7,6 +7,7 @@ from crosshost.commands.verify import verify_suites
 from crosshost.files import replacing
 from crosshost.findings import Finding, Report
 from crosshost.hosts.session import Session
+from crosshost.secrets import variables_in
 from crosshost.suite.model import Project, Suite
 from crosshost.triage.edits.edit import patched_file
 
@@ -23,7 +24,9 @@ class Fixing:
             return verify_suites(session, self._suites, self._hosts)
 
     def patches(self) -> list[tuple[Finding, str]]:
-        return [(one, one.blame.patch) for one in self.report.findings if one.blame and one.blame.patch]
+        """Not those that hold a secret: a patch may copy a value from the reference into the port."""
+        patches = [(one, one.blame.patch) for one in self.report.findings if one.blame and one.blame.patch]
+        return [(finding, patch) for finding, patch in patches if not variables_in(patch)]
 
     def apply(self) -> Iterator[tuple[Finding, str, bool]]:
         """Yields each patch with whether it stays. One after which the run is no better is taken back."""

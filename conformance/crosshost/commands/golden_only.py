@@ -21,7 +21,7 @@ from crosshost.triage.buckets import Group
 from crosshost.triage.pipeline import Triage
 from crosshost.triage.same_fault import join_alike
 from crosshost.values.trace import Raised
-from crosshost.words import counted
+from crosshost.words import counted, listed
 
 _WHOLE_RUN = "Run crosshost verify without --golden-only."
 
@@ -70,7 +70,7 @@ class _Run:
         )
 
     def _cases(self) -> Iterator[RecordedCase]:
-        """A written case that was never recorded is left out, and is a finding already."""
+        """A written case that was never recorded is left out, and is a finding or a gap already."""
         fixtures, names = self._fixtures, self._python_names
         has_names, bases = self._binding["kind"] in ("module", "class"), fixtures.header.bases
         for entry in chain((item for item in fixtures.written if isinstance(item, Entry)), fixtures.generated()):
@@ -93,6 +93,11 @@ class _Run:
         triage.findings += self._fixtures.stale
         for reason, count in judge.unjudged.items():
             message = f"{counted(count, 'case')} can't be judged, since {reason}. {_WHOLE_RUN}"
+            triage.gaps.append(Gap(suite.name, None, message))
+        for name, variables in self._fixtures.with_secrets.items():
+            message = (
+                f'case "{name}" is not recorded, since it holds the value of {listed(sorted(variables))}. {_WHOLE_RUN}'
+            )
             triage.gaps.append(Gap(suite.name, None, message))
         if suite.min_coverage:
             triage.notes.append("`min-coverage` was not checked, since the reference didn't run")

@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from crosshost.check.tally import Tally
 from crosshost.commands.record import record
-from crosshost.commands.save import save_cases
+from crosshost.commands.save import savable, save_cases
 from crosshost.commands.untried import untried_calls
 from crosshost.errors import InputError
 from crosshost.findings import Gap, HostSummary, Mutant, Mutants, Report, SuiteSummary
@@ -170,20 +170,23 @@ class _Mutation:
         return case
 
     def save(self, found: dict[Switch, Case]) -> tuple[str, ...]:
-        switched, names = self._switched, list[str]()
+        switched, names, notes = self._switched, list[str](), list[str]()
         # New cases give variation more to go on, so it may find more.
         for _ in range(_SAVING_ROUNDS):
             needed: list[Case] = []
+            named = {switch: replace(case, name=_case_name(switch)) for switch, case in found.items()}
+            clean, refusals = savable(switched.session, switched.suite, list(named.values()))
+            found = {switch: case for switch, case in named.items() if case in clean}
+            notes += refusals
             # A case with huge numbers catches other mistakes too, but shows them badly.
             for switch in sorted(in_order(set(found)), key=lambda switch: switch.pitfall.id == "unsafe-integer"):
                 if not self._changes(switch, needed, lambda _: True):
-                    stem = switch.file.rpartition("/")[2].removesuffix(".py")
-                    needed.append(replace(found[switch], name=f"{switch.pitfall.id}-{stem}-{switch.line}"))
+                    needed.append(found[switch])
             names += save_cases(switched.session, switched.suite, needed)
             self._caught.update(found)
             if not (found := self.search()):
                 break
-        return (f"saved and recorded {counted(len(names), 'case')}: {listed(names)}",)
+        return (f"saved and recorded {counted(len(names), 'case')}: {listed(names)}", *dict.fromkeys(notes))
 
     def summary(self, found: dict[Switch, Case]) -> Mutants:
         """A site counts once for each cause. If it is caught, a way of porting it that nothing showed is listed too."""
@@ -213,3 +216,8 @@ class _Mutation:
 
 def _mutant(switch: Switch) -> Mutant:
     return Mutant(switch.pitfall.id, switch.at, f"{switch.code}: {switch.way.port}")
+
+
+def _case_name(switch: Switch) -> str:
+    stem = switch.file.rpartition("/")[2].removesuffix(".py")
+    return f"{switch.pitfall.id}-{stem}-{switch.line}"

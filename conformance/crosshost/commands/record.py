@@ -18,8 +18,9 @@ from crosshost.check.generation import GenerationFault, generated_cases, telling
 from crosshost.check.judge import Judge
 from crosshost.check.stream import batches
 from crosshost.check.whole_suite import settled
+from crosshost.commands.screening import Screen, has_secret_inputs, rotation_note, stored_secrets
 from crosshost.errors import InputError
-from crosshost.files import replacing, writing
+from crosshost.files import replacing, write_file, writing
 from crosshost.findings import Finding, Report, SuiteCoverage
 from crosshost.golden import DamagedError, Entry, Header, Reader, bases_of, pack_frames
 from crosshost.hosts.host import Batch
@@ -27,6 +28,7 @@ from crosshost.hosts.python import HASH_SEEDS
 from crosshost.hosts.session import Session
 from crosshost.suite.branch import Coverage
 from crosshost.suite.case import Case
+from crosshost.suite.inputs import appended
 from crosshost.suite.model import REFERENCE, Suite
 from crosshost.triage.pipeline import Triage
 from crosshost.values.stored import dump
@@ -43,6 +45,7 @@ _DRAWN_OTHERWISE = (
     "the reference now gives other inputs than the generated cases hold, as after a change to a strategy, a hint or "
     "a constant. They are kept as they are. To draw them anew: crosshost record --regenerate"
 )
+_OWN_CASE_LEFT_OUT = "not recorded. Put a made-up value in cases.json, and rotate the key if that file was committed."
 _REDRAWN_CASES = 10
 # The first generated cases keep their frames, compressed, until those take this much room.
 _PACKED_BYTES = 150_000
@@ -87,12 +90,43 @@ def record(
 
     `accept` is asked before a change of behaviour is written.
     """
+    inputs, screen = suite.inputs, Screen(session, suite)
+    own, captured, stored = inputs.own_cases, inputs.captured, stored_secrets(suite)
+    # Generated cases are drawn from the written ones too, so the reference must not be shown those with a secret.
+    inputs.own_cases = screen.without_secrets(own, _OWN_CASE_LEFT_OUT)
+    inputs.captured = screen.without_secrets(captured, "not kept", parts=True)
+    kept = inputs.written
+    left_out = {case.name for case in (*own, *captured)} - {case.name for case in kept}
+    cases = kept if written is None else [case for case in written if case.name not in left_out]
+    recorder = _Recorder(session, suite, screen, holds_secrets=bool(stored))
+    try:
+        recording = _record(session, recorder, cases, check, regenerate, before_writing, accept)
+    finally:
+        inputs.own_cases = own
+    is_final = not (check or recording.refused or recording.declined)
+    if not is_final:
+        inputs.captured = captured
+    elif len(inputs.captured) < len(captured) and inputs.captured_file.exists():
+        write_file(inputs.captured_file, appended("[]", inputs.captured), screened=True)
+    recording.triage.notes += screen.notes()
+    if stored:
+        recording.triage.notes.append(rotation_note(suite, stored, removed=not stored_secrets(suite)))
+    return recording
+
+
+def _record(
+    session: Session,
+    recorder: "_Recorder",
+    written: Sequence[Case],
+    check: bool,
+    regenerate: bool,
+    before_writing: Callable[[], None] | None,
+    accept: Callable[[Recording], bool] | None,
+) -> Recording:
     folder, measure = session.workspace.new_folder(), not check
-    recorder = _Recorder(session, suite)
-    recording = recorder.recording
+    recording, suite = recorder.recording, recorder.recording.suite
     with writing(suite.golden_file), ExitStack() as files:
         old = files.enter_context(Reader(suite.golden_file)) if _has_old(suite, regenerate) else None
-        written = suite.inputs.written if written is None else written
         count = len(written) + (suite.generate.cases if suite.generate else 0)
         header = Header(count, suite.generate, session.interface(suite).binding)
         with (folder / "cases.jsonl").open("wb") as draft:
@@ -103,6 +137,7 @@ def record(
     is_old_format = bool(old and old.header.format == 1 and old.header == replace(header, binding=None))
     same = old and old.header == header and _same_cases(Path(draft.name), suite.golden_file)
     recording.outdated = bool(recording.changes or regenerate or recorder.reshaped) if is_old_format else not same
+    recording.outdated |= recorder.holds_secrets
     header = replace(header, bases=bases_of(recording.triage.judge.tally.errors))
     if measure:
         coverage = recorder.coverage()
@@ -159,8 +194,10 @@ def _same_cases(new: Path, old: Path) -> bool:
 
 
 class _Recorder:
-    def __init__(self, session: Session, suite: Suite):
-        self._session, self._suite = session, suite
+    def __init__(self, session: Session, suite: Suite, screen: Screen, *, holds_secrets: bool):
+        self._session, self._suite, self._screen = session, suite, screen
+        # Whether the fixtures on disk do.
+        self.holds_secrets = holds_secrets
         self._judge = Judge(session, suite, ())
         self._outdated: list[Entry] = []
         # Whether some case gained or lost its frames, as when compare rules come or go.
@@ -179,7 +216,11 @@ class _Recorder:
         self.recording.changes += [Change(name, "removed") for name in before]
         old_generated = iter(old or ())
         if old and old.header.generate == suite.generate and not regenerate:
-            self._write(draft, self._kept(old_generated, warn=old.header.format > 1), header, frames=bool(suite.rules))
+            if self.holds_secrets and suite.generate:
+                pairs = _replacing_secrets(self._drawn(old_generated, written))
+            else:
+                pairs = self._kept(old_generated, warn=old.header.format > 1)
+            self._write(draft, pairs, header, frames=bool(suite.rules))
         elif suite.generate:
             self._write(draft, self._drawn(old_generated, written), header, frames=bool(suite.rules))
         self.recording.changes += [Change(entry.case.name, "removed") for entry in old_generated]
@@ -208,10 +249,15 @@ class _Recorder:
             most = _REDRAWN_CASES if interface.lists_its_inputs else UNAIDED_CASES
             first = replace(settings, cases=min((settings.cases + 1) // 2, most))
             with suppress(GenerationFault, InputError):
-                return list(generated_cases(self._session, self._suite, first))
+                return list(
+                    Screen(self._session, self._suite).generated(generated_cases(self._session, self._suite, first))
+                )
         return []
 
     def _drawn(self, old: Iterator[Entry], written: Sequence[Case]) -> Iterator[tuple[Case, Entry | None]]:
+        return ((case, next(old, None)) for case in self._screen.generated(self._draw(written)))
+
+    def _draw(self, written: Sequence[Case]) -> Iterator[Case]:
         assert self._suite.generate
         commanded, meter = False, ReferenceMeter(self._session, self._suite)
         if not self.recording.refused:
@@ -219,7 +265,7 @@ class _Recorder:
         try:
             for case in telling_cases(self._session, self._suite, self._suite.generate, meter):
                 commanded = commanded or bool(case.commands)
-                yield case, next(old, None)
+                yield case
             if not commanded:
                 message = "no generated case has a command: commands() offered none, or the constructor raised"
                 raise self._suite.error("generate", message, "Correct the reference or the spec, or remove `generate`.")
@@ -256,7 +302,9 @@ class _Recorder:
                     entries.append((Entry(case, first, port), old))
             self._add_packed_frames([new for new, _ in entries if not new.trace.frames])
             for new, old in entries:
-                draft.write(replace(self._against_old(new, old), port=new.port).encode())
+                storable = self._screen.storable
+                entry = self._against_old(shown := storable(new), old)
+                draft.write(replace(entry if entry is shown else storable(entry), port=new.port).encode())
                 if self._measured_steps < MOST_MEASURED_STEPS:
                     self._to_measure.append(new.case)
                     self._measured_steps += new.trace.length
@@ -306,6 +354,11 @@ class _Recorder:
         else:
             self.reshaped = True
         return new
+
+
+def _replacing_secrets(drawn: Iterable[tuple[Case, Entry | None]]) -> Iterator[tuple[Case, Entry | None]]:
+    """Each old generated case, or the newly drawn one if the old one's inputs hold a secret."""
+    return ((old.case if old and not has_secret_inputs(old) else case, old) for case, old in drawn)
 
 
 def _first_changed_input(old: Case, new: Case) -> int:

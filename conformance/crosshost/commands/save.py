@@ -1,16 +1,18 @@
 """`--save`: adding cases that a search found to cases.json, and recording them."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
 from crosshost.check.fixtures import same_inputs
 from crosshost.commands.record import record
+from crosshost.commands.screening import Screen
 from crosshost.errors import InputError
 from crosshost.files import read_text, write_file
 from crosshost.hosts.session import Session
 from crosshost.suite.case import Case
+from crosshost.suite.inputs import appended as appended
 from crosshost.suite.model import Suite
 
 
@@ -24,6 +26,12 @@ def refuse_if_stale(session: Session, suite: Suite) -> None:
                 file=suite.golden_file,
                 hint=suite.record_hint,
             )
+
+
+def savable(session: Session, suite: Suite, cases: Sequence[Case]) -> tuple[list[Case], list[str]]:
+    """The cases that hold no secret, which alone may go to `save_cases`, and notes on the others."""
+    screen = Screen(session, suite)
+    return screen.without_secrets(cases, "not saved", parts=True), list(screen.notes())
 
 
 def save_cases(session: Session, suite: Suite, cases: Sequence[Case]) -> list[str]:
@@ -45,21 +53,10 @@ def save_cases(session: Session, suite: Suite, cases: Sequence[Case]) -> list[st
             text = text.replace("\n", "\r\n")
         own = [*suite.inputs.own_cases, *added]
         written = [*own, *suite.inputs.captured]
-        if not record(session, suite, written=written, before_writing=lambda: write_file(file, text)).written:
+        if not record(
+            session, suite, written=written, before_writing=partial(write_file, file, text, screened=True)
+        ).written:
             message = "nothing was saved: the reference crashes, hangs or disagrees with itself on these cases"
             raise InputError(message, file=file, hint="Correct the reference first.")
         suite.inputs.own_cases = own
     return names
-
-
-def appended(text: str, cases: Sequence[Case]) -> str:
-    """Adds to the list as text, so that the user's layout stays."""
-    body = text.rstrip().removesuffix("]").rstrip()
-    for case in cases:
-        fields = {
-            "name": case.name,
-            **({} if case.spec == {} else {"spec": case.spec}),
-            "commands": case.commands,
-        }
-        body += ("" if body.endswith("[") else ",") + "\n  " + json.dumps(fields, ensure_ascii=False)
-    return body + "\n]\n"

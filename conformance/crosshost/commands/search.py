@@ -7,7 +7,7 @@ from dataclasses import replace
 from crosshost.check.failure import Failure
 from crosshost.check.short_timeouts import ShortTimeoutJudge, Timeouts
 from crosshost.check.whole_suite import settled
-from crosshost.commands.save import refuse_if_stale, save_cases
+from crosshost.commands.save import refuse_if_stale, savable, save_cases
 from crosshost.errors import short_path
 from crosshost.findings import Finding, Gap, Report
 from crosshost.hosts.process import HostFault
@@ -101,11 +101,10 @@ def search_suites(
 def _saved(session: Session, suite: Suite, report: Report) -> Report:
     """A case on which the reference itself fails can't be recorded, and a flaky one would prove nothing."""
     findings = [finding for finding in report.findings if REFERENCE not in finding.hosts and finding.kind != "flaky"]
-    notes = []
-    if findings:
-        names = save_cases(
-            session, suite, [Case(_name(finding), list(finding.commands), finding.spec) for finding in findings]
-        )
+    found = [Case(_name(finding), list(finding.commands), finding.spec) for finding in findings]
+    cases, notes = savable(session, suite, found)
+    if cases:
+        names = save_cases(session, suite, cases)
         quoted = listed(f'"{name}"' for name in dict.fromkeys(names))
         notes.append(f"saved {quoted} in {short_path(suite.inputs.cases_file)}, and recorded the suite")
     if left := len(report.findings) - len(findings):

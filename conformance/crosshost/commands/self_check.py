@@ -17,6 +17,7 @@ from crosshost.toolchain.pack import data_script, own_page, packed, plain_page, 
 from crosshost.values.stored import Json, dump
 from crosshost.values.trace import ALL_FRAMES, Trace
 
+_WITHHELD_FRAMES = "A frame is never stored if it holds a secret, or a private attribute that no rule ignores."
 _ABOUT = "This page runs the suite's port on its golden cases, in this browser. It needs JavaScript."
 
 
@@ -75,7 +76,9 @@ def _current_entries(session: Session, suite: Suite) -> Iterator[tuple[Entry, Ca
                 if not trace or not matcher.same(entry.trace, trace) or entry.edited_step() is not None:
                     raise _stale(suite, f'the reference does not match it in case "{entry.case.name}"')
                 if keep and not entry.trace.frames:
-                    raise _stale(suite, "it lacks the frames that `compare` rules need")
+                    hint = f"{suite.record_hint}\n{_WITHHELD_FRAMES}"
+                    message = "the golden file is stale: it lacks the frames that `compare` rules need"
+                    raise InputError(message, file=suite.golden_file, hint=hint)
                 yield entry, for_port, trace
 
 

@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from rich.text import Text
 
 from crosshost.findings import Blame, Cause, Finding
+from crosshost.secrets import hidden_within
 from crosshost.suite.model import REFERENCE
 from crosshost.values.calls import called_name
 from crosshost.values.readable import command_text
@@ -40,6 +42,8 @@ def command_line(command: Json, length: int | None = None) -> str:
 
 
 def finding_text(finding: Finding) -> Text:
+    # Before the values are cut, or split into lines.
+    finding = hidden_within(replace(finding, timeline=None))
     lines = [_title(finding), *(safe(f"  {line}") for line in finding.message.split("\n"))]
     for label, body in _rows(finding):
         for number, line in enumerate(body.split("\n")):

@@ -1,5 +1,6 @@
 """A suite's spec.json, spec.schema.json and cases.json."""
 
+import json
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from os.path import lexists
@@ -8,6 +9,7 @@ from pathlib import Path
 from crosshost.errors import InputError, short_path
 from crosshost.files import JsonFile
 from crosshost.limits import MAX_COMMANDS, MAX_DEPTH
+from crosshost.secrets import variables_in
 from crosshost.suite.case import GENERATED_NAME, Case, patched
 from crosshost.suite.schema import Problem, Schema, own_schema
 from crosshost.values.stored import Json, ValueProblem, dump, load, restore, store
@@ -29,6 +31,24 @@ def _stored(document: JsonFile, steps: Sequence[str | int], typed: Json) -> Json
     except ValueProblem as problem:
         hint = "The reference page on values lists the tags and the limits."
         raise document.error([*steps, *problem.steps], str(problem), hint) from None
+
+
+def appended(text: str, cases: Sequence[Case]) -> str:
+    """Adds to the list as text, so that the user's layout stays."""
+    body = text.rstrip().removesuffix("]").rstrip()
+    for case in cases:
+        fields = {
+            "name": case.name,
+            **({} if case.spec == {} else {"spec": case.spec}),
+            "commands": case.commands,
+        }
+        body += ("" if body.endswith("[") else ",") + "\n  " + json.dumps(fields, ensure_ascii=False)
+    return body + "\n]\n"
+
+
+def secrets_in(case: Case) -> set[str]:
+    """The variables whose values the case holds."""
+    return variables_in(dump([case.name, case.spec, case.commands]).decode())
 
 
 class Inputs:

@@ -10,14 +10,17 @@ from types import ModuleType
 from crosshost.suite.constants import Constants
 
 _TAKE_PATTERNS = ("compile", "match", "fullmatch", "search", "sub", "split", "findall", "finditer")
+_WORD = re.compile(r"\w{3,}")
 
 
 def constants_of(modules: Iterable[ModuleType | None]) -> Constants:
     literals: list[object] = []
     patterns: list[str] = []
+    sources: list[str] = []
     for module in filter(None, dict.fromkeys(modules)):
         with suppress(OSError, TypeError, SyntaxError):
-            for node in ast.walk(ast.parse(inspect.getsource(module))):
+            sources.append(inspect.getsource(module))
+            for node in ast.walk(ast.parse(sources[-1])):
                 match node:
                     case ast.Constant(value):
                         literals.append(value)
@@ -30,4 +33,6 @@ def constants_of(modules: Iterable[ModuleType | None]) -> Constants:
             patterns += (
                 "(?x)" * bool(one.flags & re.VERBOSE) + one.pattern for one in compiled if type(one.pattern) is str
             )
-    return Constants.of(literals, patterns)
+    # A compiled pattern may have been put together from a run-time value, such as a key from the environment.
+    source = "\n".join([*sources, *(literal for literal in literals if type(literal) is str)])
+    return Constants.of(literals, (one for one in patterns if all(word in source for word in _WORD.findall(one))))
