@@ -35,22 +35,9 @@ _NAMED_PART = re.compile(r"""(?<![\w-])([\w-]+)(?:=|"\s*:\s*")([^\s&;"]+)""")
 _ENV_FILES = (".env", ".env.local")
 _ENV_LINE = re.compile(r"""(?m)^[ \t]*(?:export +)?(\w+) *= *(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|(.*?)(?: +#.*)?$)""")
 # Ordinary cases hold these words too.
-_PLACEHOLDERS = frozenset(
-    [
-        "changeme",
-        "database",
-        "development",
-        "disabled",
-        "localhost",
-        "optional",
-        "password",
-        "placeholder",
-        "postgres",
-        "production",
-        "required",
-        "undefined",
-        "username",
-    ]
+_PLACEHOLDER = re.compile(
+    "changeme|database|development|disabled|localhost|optional|password|placeholder|postgres|production|required"
+    "|undefined|username"
 )
 _SHORTEST_WORD = 8
 # For a value that mixes letters with other characters, and so is less likely to occur by chance.
@@ -92,7 +79,7 @@ def _is_telling(value: str) -> bool:
     return (
         len(value) >= (_SHORTEST_MIXED if is_mixed else _SHORTEST_WORD)
         and len(set(value)) >= _FEWEST_DIFFERENT_CHARACTERS
-        and value.lower() not in _PLACEHOLDERS
+        and not _PLACEHOLDER.fullmatch(value.lower())
         and not (os.sep in value and os.path.exists(value))  # noqa: PTH110
     )
 
