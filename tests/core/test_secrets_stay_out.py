@@ -5,7 +5,7 @@ import json
 import pytest
 
 from crosshost.golden import Reader, unpacked
-from tests.support.projects import Project
+from support.projects import Project
 
 KEY = "madeup_Zq81xWv07LmNb52Rt"
 PIN = "private-Hy73kd"
