@@ -40,7 +40,7 @@ class Header:
     cases: int
     generate: Generate | None
     binding: Json = None
-    # The reference's coverage, and a digest of the lines that it lists, to tell when they have moved.
+    # The reference's coverage, and a digest of its sources, to tell when it is out of date.
     coverage: Coverage | None = field(default=None, compare=False)
     coverage_of: str = field(default="", compare=False)
     format: int = field(default=FORMAT, compare=False)
@@ -228,7 +228,8 @@ class Reader:
         generate = {key: int(value) for key, value in fields.get("generate", {}).items()}
         header = Header(int(fields["cases"]), Generate(**generate) if generate else None, fields.get("binding"))
         if measured := fields.get("coverage"):
-            coverage = Coverage(measured["reached"], measured["branches"], tuple(measured["missed"]))
+            missed, sources = tuple(measured["missed"]), tuple(measured.get("sources", ()))
+            coverage = Coverage(measured["reached"], measured["branches"], missed, sources)
             header = replace(header, coverage=coverage, coverage_of=measured["of"])
         header = replace(header, format=fields["format"], bases=fields.get("bases", {}))
         if header.written < 0:

@@ -154,3 +154,21 @@ def test_a_captured_case_with_a_secret_is_not_kept(tmp_path):
     captured = json.loads((tmp_path / "fixtures/m/captured.json").read_text())
     assert [case["name"] for case in captured] == ["tests/test_m.py::test_patched"]
     assert KEY.encode().hex() not in stored(project, "m")
+
+
+def test_variables_that_only_the_reference_or_the_tests_have(tmp_path):
+    project = Project(tmp_path)
+    project.write("keys.txt", f"{KEY} other_Jp40dTq6")
+    loading = 'import os\nos.environ["{}"] = open("keys.txt").read().split()[{}]\n'
+    source = 'def key(text: str) -> str:\n    return text or os.environ["SHOP_KEY"]\n'
+    project.write("m.py", loading.format("SHOP_KEY", 0) + source)
+    project.write("m.ts", "export const key = (text: string) => text;")
+    project.configure('[tool.crosshost.suites.m]\nreference = "m"\nport = "m.ts"')
+    project.write_cases("m", {"empty": [{"call": "key", "args": [""]}]})
+    project.write("tests/conftest.py", loading.format("TEST_TOKEN", 1))
+    project.write("tests/test_m.py", 'import os, m\ndef test_key():\n    m.key(os.environ["TEST_TOKEN"])\n')
+    recorded, verified = project.run("record", "--from-pytest", "tests"), project.verify()
+    assert "TEST_TOKEN is in 1 case" in recorded.out
+    assert "other_Jp40dTq6" not in stored(project, "m")
+    assert "<secret SHOP_KEY>" in verified.out
+    assert_no_part(stored(project, "m") + verified.text + json.dumps(verified.report))

@@ -30,7 +30,9 @@ def record(
 ) -> None:
     """Write the golden files from the reference, and tell what changed."""
     project = find_project()
-    chosen = project.select(suites)
+    # The parser takes what follows `--` for more names of suites.
+    pytest_args = sys.argv[sys.argv.index("--") + 1 :] if from_pytest and "--" in sys.argv else []
+    chosen = project.select(suites and suites[: len(suites) - len(pytest_args)])
     if markdown:
         require_replaceable(markdown, "summary", lambda text: text.startswith(_MARKDOWN_TITLE.encode()))
     if review and check:
@@ -41,7 +43,7 @@ def record(
         if from_pytest:
             from crosshost.commands.capture import capture_tests
 
-            captures = capture_tests(session, chosen, from_pytest)
+            captures = capture_tests(session, chosen, from_pytest, pytest_args)
         for suite in chosen:
             capture = captures.get(suite.name)
             if capture:

@@ -11,6 +11,7 @@ from crosshost.commands.captured_cases import Merged, merge
 from crosshost.errors import CrosshostError, Exit, InputError
 from crosshost.files import write_file
 from crosshost.hosts.session import Session
+from crosshost.secrets import learn
 from crosshost.suite.case import Case
 from crosshost.suite.model import REFERENCE, Suite
 from crosshost.words import counted
@@ -86,6 +87,8 @@ def _run_tests(session: Session, suites: Sequence[Suite], arguments: Sequence[st
     with (folder / "output").open("wb") as output:
         streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
         status = session.workspace.spawn(command, env, cwd=project.root, **streams).wait()
+    if (folder / "secrets").exists():
+        learn(from_line((folder / "secrets").read_bytes()))
     if status or not job.result_file.exists():
         said = (folder / "output").read_text(encoding="utf-8", errors="replace").splitlines()[-_SHOWN_OUTPUT_LINES:]
         message = "\n".join(

@@ -15,10 +15,22 @@ from crosshost.hosts.host import START_SECONDS, Batch
 from crosshost.hosts.piped import PipedHost
 from crosshost.hosts.process import Channel, HostFault
 from crosshost.hosts.workspace import Workspace
+from crosshost.secrets import learn
 from crosshost.suite.interface import Interface
 from crosshost.suite.model import Project, Suite
 from crosshost.values.trace import Trace
-from crosshost.worker.messages import CheckCases, Done, Load, OwnError, Refusal, Request, Variant, from_line, to_line
+from crosshost.worker.messages import (
+    CheckCases,
+    Done,
+    ListSecrets,
+    Load,
+    OwnError,
+    Refusal,
+    Request,
+    Variant,
+    from_line,
+    to_line,
+)
 
 Reply = TypeVar("Reply")
 
@@ -79,6 +91,7 @@ class PythonHost(PipedHost):
         reference = replace(suite.for_worker, twinless=self._twinless.get(suite.name, frozenset()))
         (interface,) = self.call(suite, Load(reference, self.project.pythonpath, self._variant), seconds)
         if suite.name not in self.interfaces:
+            learn(*self.call(suite, ListSecrets(), seconds))
             for bad in list(self.call(suite, CheckCases(), seconds))[:1]:
                 raise suite.inputs.command_error(*bad)
         self.interfaces[suite.name] = interface

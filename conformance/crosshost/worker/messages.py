@@ -4,6 +4,7 @@ Both processes import this file, and the harness imports no other of worker/. A 
 only, and imports what it needs there. Running cases is not here: that request is JSON, and the same for every host.
 """
 
+import os
 import pickle
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,7 +12,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 
-from crosshost.suite.branch import Branch
+from crosshost.secrets import secrets_of
+from crosshost.suite.branch import Survey
 from crosshost.suite.case import Case
 from crosshost.suite.constants import Constants
 from crosshost.suite.interface import Interface
@@ -79,6 +81,14 @@ class Load(Request[Interface]):
 
     def serve(self, subject: "Subject") -> Replies[Interface]:
         return [replace(subject.interface, port_specs=tuple(subject.sample_port_specs()))]
+
+
+@dataclass(frozen=True)
+class ListSecrets(Request[dict[str, str]]):
+    """Importing the reference may have added to the environment, as `load_dotenv` does."""
+
+    def serve(self, subject: "Subject") -> Replies[dict[str, str]]:
+        return [secrets_of(os.environ.items())]
 
 
 class BadCommand(NamedTuple):
@@ -180,14 +190,16 @@ class Fuzz(Request[DrawnCase]):
 
 
 @dataclass(frozen=True)
-class ListBranches(Request[dict[str, Branch]]):
-    """Those of the modules that are loaded so far, by key."""
+class ListBranches(Request[Survey]):
+    """Those that the suite's cases could take, given the keys of those that they took."""
 
-    def serve(self, subject: "Subject") -> Replies[dict[str, Branch]]:
+    reached: frozenset[str]
+
+    def serve(self, subject: "Subject") -> Replies[Survey]:
         from crosshost.worker.tracing.branches import BranchNoter
 
         assert isinstance(subject.importer.compiler, BranchNoter)
-        return [subject.importer.compiler.branches]
+        return [subject.importer.compiler.survey(subject, self.reached)]
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,11 @@ function temporal(libraries: Libraries, name: string, text: string): unknown {
   return kind.from(text);
 }
 
+/** A timedelta is exact time, while Temporal's days are those of a calendar, which an Instant refuses. */
+function inHours(duration: string): string {
+  return duration.replace(/(\d+)DT?(?:(\d+)H)?/, (_, days, hours = 0) => `T${24 * Number(days) + Number(hours)}H`);
+}
+
 /** A class gets the fields one by one, unless its constructor takes an object apart. */
 function converted(converter: Converter, fields: unknown): unknown {
   if (converter.toPort) return converter.toPort(fields);
@@ -76,7 +81,7 @@ export function reviver(libraries: Libraries, construct: (values: unknown[]) => 
       case "#datetime":
         return temporal(libraries, text.endsWith("Z") ? "Instant" : "PlainDateTime", text);
       case "#duration":
-        return temporal(libraries, "Duration", text);
+        return temporal(libraries, "Duration", inHours(text));
       case "#new":
         return construct(revive(content) as unknown[]);
       case "#map":

@@ -12,6 +12,7 @@ from typing import Any
 
 import pytest
 
+from crosshost.secrets import secrets_of
 from crosshost.worker.capture.taps import Leave, listen
 from crosshost.worker.capture.watcher import Watcher
 from crosshost.worker.messages import CaptureJob, from_line, to_line
@@ -138,6 +139,8 @@ class _Capture:
         return report
 
     def pytest_sessionfinish(self) -> None:
+        # A conftest.py may have added to the environment. What monkeypatch set is gone by now.
+        self._job.result_file.with_name("secrets").write_bytes(to_line(secrets_of(os.environ.items())))
         results = {name: watcher.finish(self._users) for name, watcher in self._watchers.items()}
         for captured in results.values():
             captured.collected, captured.passed = self._collected, self._passed - self._partly_ran
