@@ -1,8 +1,7 @@
-import json
 import shlex
 import tomllib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,9 +10,10 @@ import typer
 
 from crosshost.check.generation import GenerationFault, generated_cases
 from crosshost.cli.common import open_session, show
-from crosshost.cli.init_plans import Plan, own_plans, sample_plan
+from crosshost.cli.init_advice import pairing_lines
+from crosshost.cli.init_plans import Plan, own_plan, plans_within, sample_plan
 from crosshost.cli.scaffold import Scaffold, exists
-from crosshost.commands.conventions import ConventionSearch, Pairing
+from crosshost.commands.conventions.search import ConventionSearch, Pairing
 from crosshost.commands.record import record_suite
 from crosshost.errors import CrosshostError, InputError, UnavailableError, short_path
 from crosshost.files import read_text
@@ -22,13 +22,14 @@ from crosshost.report.finding import safe
 from crosshost.report.terminal import coverage_notes, problem_blocks
 from crosshost.suite.case import Case
 from crosshost.suite.config import DEFAULTS, load_project, parse_port
-from crosshost.suite.model import REFERENCE, Generate, Project, Suite
+from crosshost.suite.model import REFERENCE, Generate, Members, Project, Suite
 from crosshost.suite.zones import SECOND_ZONE, UTC
-from crosshost.words import counted, listed, shortened
+from crosshost.words import counted
 
 _TEMPLATES = Path(__file__).parent / "templates"
 # A call has no states to get through, so fewer steps reach as far.
 _GENERATE_CALLS = Generate(cases=100, steps=25)
+_NOTHING_ADDED = "Nothing was added."
 _DATES = {"date", "time", "datetime"}
 
 
@@ -41,28 +42,71 @@ def init(
     port: Annotated[
         str | None, typer.Option(metavar="FILE[:NAME]", help="Its twin: a file, or an npm package.")
     ] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Check only this function, class or method. Repeatable.")
+    ] = None,
+    skip: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Never call this function, class or method. Repeatable.")
+    ] = None,
 ) -> None:
     """Add a recorded suite to this folder: a small sample, or your own code. Overwrites nothing."""
-    root = Path.cwd()
-    for plan in [sample_plan(suite)] if reference is None and port is None else own_plans(root, suite, reference, port):
-        _carry_out(root, plan)
+    root, members = Path.cwd(), Members(tuple(only or ()), tuple(skip or ()))
+    if reference is None and port is None and not only and not skip:
+        plans = [sample_plan(suite)]
+    else:
+        plans = _surveyed(root, own_plan(root, suite, reference, port, members), is_named_by_user=suite is not None)
+    for index, plan in enumerate(plans):
+        _carry_out(root, plan, f"The suite {plan.name} was not added." if index else _NOTHING_ADDED)
 
 
-def _carry_out(root: Path, plan: Plan) -> None:
-    scaffold = Scaffold(root)
-    project = _existing_project(scaffold.config)
-    if project and plan.name in project.suites:
-        _say(_already_there(project.suites[plan.name], plan))
-        return
+@contextmanager
+def _undone_on_error(scaffold: Scaffold, outcome: str) -> Iterator[None]:
     try:
-        advice = _add(scaffold, plan, project)
+        yield
     except BaseException as error:
         scaffold.undo()
         if isinstance(error, CrosshostError):
             if error.file == scaffold.config and error.line:
                 error.file = None  # That line is gone again.
-            error.hint = f"{error.hint}\nNothing was added.".lstrip()
+            error.hint = f"{error.hint}\n{outcome}".lstrip()
         raise
+
+
+def _surveyed(root: Path, whole: Plan, *, is_named_by_user: bool) -> list[Plan]:
+    """Loads both sides under a suite that is taken back at once."""
+    if ":" in whole.reference and whole.port != parse_port(root, whole.port).specifier:
+        return [whole]
+    scaffold = Scaffold(root)
+    existing = _existing_project(scaffold.config)
+    with _undone_on_error(scaffold, _NOTHING_ADDED):
+        name, shared = f"{whole.name} survey", _shared(scaffold, whole, existing)
+        scaffold.configure(name, _sides(whole), None if existing else shared)
+        project = load_project(scaffold.config)
+        scaffold.undo()
+        with open_session(project) as session:
+            return plans_within(session, project.suites[name], whole, is_named_by_user=is_named_by_user)
+
+
+def _sides(plan: Plan) -> dict[str, Any]:
+    return {"reference": plan.reference, "port": plan.port}
+
+
+def _shared(scaffold: Scaffold, plan: Plan, existing: Project | None) -> dict[str, Any]:
+    """The settings that [tool.crosshost] starts with."""
+    if existing and plan.source_folder and existing.root / plan.source_folder not in existing.pythonpath:
+        hint = f'Add "{plan.source_folder}" to `pythonpath` in [tool.crosshost].'
+        raise InputError(f"{plan.reference} can't be imported", file=scaffold.config, hint=hint)
+    return {} if existing or not plan.source_folder else {"pythonpath": [plan.source_folder, "."]}
+
+
+def _carry_out(root: Path, plan: Plan, outcome_of_an_error: str) -> None:
+    scaffold = Scaffold(root)
+    project = _existing_project(scaffold.config)
+    if project and plan.name in project.suites:
+        _say([*plan.notes, *_already_there(project.suites[plan.name], plan)])
+        return
+    with _undone_on_error(scaffold, outcome_of_an_error):
+        advice = _add(scaffold, plan, project)
     files = [("extended" if scaffold.had_config else "wrote", scaffold.config)]
     files += [("wrote", file) for file in scaffold.written]
     _say([*(f"{verb} {short_path(file)}" for verb, file in files), "", *advice])
@@ -96,33 +140,41 @@ def _already_there(suite: Suite, plan: Plan) -> list[str]:
 
 def _add(scaffold: Scaffold, plan: Plan, existing: Project | None) -> list[str]:
     """Writes the suite and records it if it can be. Returns what to do next."""
-    shared: dict[str, Any] = {} if existing or not plan.source_folder else {"pythonpath": [plan.source_folder, "."]}
-    settings: dict[str, Any] = {"reference": plan.reference, "port": plan.port}
-    if existing and plan.source_folder and existing.root / plan.source_folder not in existing.pythonpath:
-        hint = f'Add "{plan.source_folder}" to `pythonpath` in [tool.crosshost].'
-        raise InputError(f"{plan.reference} can't be imported", file=scaffold.config, hint=hint)
+    shared, chosen = _shared(scaffold, plan, existing), {"only": plan.members.only, "skip": plan.members.skip}
+    settings = _sides(plan) | {key: list(names) for key, names in chosen.items() if names}
 
     def configured(generate: Generate | None) -> Project:
         table = settings | ({"generate": asdict(generate)} if generate else {})
         scaffold.configure(plan.name, table, None if existing else shared)
         return load_project(scaffold.config)
 
-    project, generate, said = configured(None), Generate(), []
-    suite = project.suites[plan.name]
+    project, said, hangs = configured(None), list[str](), False
+    suite, generate = project.suites[plan.name], Generate() if ":" in plan.reference else None
     if plan.sample:
         _write_sample(scaffold, suite, next(iter(project.pythonpath), project.root) / f"{plan.sample}.py")
     else:
         with open_session(project) as session:
             if session.interface(suite).operations:
-                generate, said = _GENERATE_CALLS, _with_conventions(session, suite, settings, shared, not existing)
+                generate = _GENERATE_CALLS
+                try:
+                    pairing = ConventionSearch(session, suite).run()
+                except UnavailableError as error:
+                    said = [f"The port could not be tried, so `names` and `types` may be missing: {error}"]
+                else:
+                    _adopt(pairing, suite, settings, settings if existing else shared)
+                    said, hangs = list(pairing_lines(pairing)), any(call.host == REFERENCE for call in pairing.slow)
                 if suite.timezones == (UTC,) and not _DATES.isdisjoint(session.interface(suite).types):
                     (settings if existing else shared)["timezones"] = [UTC, SECOND_ZONE]
-            else:
+            elif generate:
                 scaffold.create(suite.inputs.spec_file, "{}\n")
         scaffold.create(suite.inputs.cases_file, "[]\n")
     if not existing and not said:
         shared = {"hosts": DEFAULTS["hosts"]} | shared
-    return [*said, *_first_recording(scaffold, plan, configured(generate), lambda: configured(None))]
+    said = [*said, *plan.notes, ""] if said or plan.notes else []
+    project = configured(generate)
+    if hangs:
+        return [*said, *_unrecorded(suite, ["Its drawn calls would time out."])]
+    return [*said, *_first_recording(scaffold, plan, project, lambda: configured(None))]
 
 
 def _first_recording(
@@ -133,7 +185,8 @@ def _first_recording(
         obstacle = _spec_obstacle(session, suite)
         if obstacle or exists(suite.golden_file):
             return _unrecorded(suite, obstacle or [f"{short_path(suite.golden_file)} was there already."])
-        if not (advice := list(_generation_obstacle(session, suite))):
+        has_no_calls = ":" not in plan.reference and not session.interface(suite).operations
+        if has_no_calls or not (advice := list(_generation_obstacle(session, suite))):
             return _record(scaffold, session, suite, plan)
         suite = without_generate().suites[plan.name]
         if suite.inputs.written:
@@ -142,41 +195,13 @@ def _first_recording(
         return _unrecorded(suite, [*advice, f"You can write cases in {short_path(suite.inputs.cases_file)}: {example}"])
 
 
-def _with_conventions(
-    session: Session, suite: Suite, settings: dict[str, Any], shared: dict[str, Any], is_first: bool
-) -> list[str]:
-    """Adds what was worked out to the settings, and returns what to say of it."""
-    try:
-        pairing = ConventionSearch(session, suite).run()
-    except (UnavailableError, GenerationFault) as error:
-        return [f"The port could not be tried, so `names` and `types` may be missing: {error}", ""]
+def _adopt(pairing: Pairing, suite: Suite, settings: dict[str, Any], styles: dict[str, Any]) -> None:
+    """`styles` is the shared table for a project's first suite, since a project mostly keeps to one style."""
     found, given = pairing.conventions, suite.conventions
-    changed: dict[str, Any] = {
-        key: getattr(found, key) for key in ("names", "keywords") if getattr(found, key) != getattr(given, key)
-    }
-    changed["types"] = {kind: form for kind, form in found.types.items() if given.types.get(kind) != form}
-    # A project mostly keeps to one style, so the first suite's is shared with later ones.
-    (shared if is_first else settings).update({key: value for key, value in changed.items() if value})
-    settings.update(
-        {key: dict(table) for key, table in (("rename", found.rename), ("errors", pairing.errors)) if table}
-    )
-    return [*_pairing_lines(pairing), ""]
-
-
-def _pairing_lines(pairing: Pairing) -> Iterator[str]:
-    width = max((len(operation.name) for operation in pairing.paired), default=0)
-    yield from (f"paired {operation.name:{width}}  with {operation.port_name}" for operation in pairing.paired)
-    if not pairing.paired and not pairing.unpaired:
-        yield "paired nothing, since the port's class could not be built from the arguments of Python's."
-    if pairing.unpaired:
-        names = [operation.name for operation in pairing.unpaired]
-        yield f"found no twin of {listed(names)}, so verify will be incomplete."
-        yield f"  Port what is missing, pair it through `rename`, or add to the suite: skip = {json.dumps(names)}"
-        if pairing.unused:
-            yield f"  The port also has {shortened(listed(pairing.unused), 300)}."
-    for operation in pairing.paired:
-        if operation.cannot_draw and len(pairing.paired) > 1:
-            yield f"can't draw calls of {operation.name}: {operation.cannot_draw}."
+    styles |= {key: getattr(found, key) for key in ("names", "keywords") if getattr(found, key) != getattr(given, key)}
+    if types := {kind: form for kind, form in found.types.items() if given.types.get(kind) != form}:
+        styles["types"] = types
+    settings |= {key: dict(table) for key, table in (("rename", found.rename), ("errors", pairing.errors)) if table}
 
 
 def _write_sample(scaffold: Scaffold, suite: Suite, module: Path) -> None:
@@ -198,7 +223,7 @@ def _write_sample(scaffold: Scaffold, suite: Suite, module: Path) -> None:
 
 def _spec_obstacle(session: Session, suite: Suite) -> list[str]:
     """Cases drawn while the constructor rejects the spec would be empty, and `record` would keep them."""
-    if session.interface(suite).operations:
+    if session.interface(suite).operations or ":" not in suite.reference:
         return []
     (trace,) = session.host(REFERENCE).run(suite, [Case("start", [])], keep=1, careful=True)
     assert trace
@@ -232,6 +257,8 @@ def _record(scaffold: Scaffold, session: Session, suite: Suite, plan: Plan) -> l
     if report.exit:
         scaffold.discard(suite.golden_file)
         advice = [f"\n{block.plain}" for block in problem_blocks(report)]
+        if session.interface(suite).operations and any(finding.kind == "timeout" for finding in report.findings):
+            advice.append("\nTo draw smaller values, add to the suite the like of: ranges = { int = [0, 20] }")
         if len(session.interface(suite).operations) > 1:
             advice.append('\nTo leave a function out, add to the suite: skip = ["NAME"]')
         return _unrecorded(suite, advice)

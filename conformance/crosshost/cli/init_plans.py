@@ -1,17 +1,20 @@
 """From the arguments of `init` to the suites that it is to add."""
 
-import ast
+import json
 import os
 import re
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
 
+from crosshost.commands.conventions.port import PortExports
 from crosshost.errors import InputError, short_path
+from crosshost.hosts.session import Session
 from crosshost.suite.config import SUITE_NAME, parse_port
-from crosshost.suite.conventions import camel_case
+from crosshost.suite.model import Members, Suite
 from crosshost.toolchain.port_entry import package_folder
+from crosshost.words import is_named, listed
 
 _SAMPLE = "counter"
 # Where a project's Python packages usually lie.
@@ -27,6 +30,9 @@ class Plan:
     sample: str | None = None
     # The folder from which the reference is imported, if that is not the project's.
     source_folder: str | None = None
+    members: Members = field(default_factory=Members)
+    # What to say of the classes that get no suite.
+    notes: Sequence[str] = ()
 
 
 def _checked_name(name: str) -> str:
@@ -47,13 +53,13 @@ def sample_plan(name: str | None) -> Plan:
     return Plan(name, f"{module}:Counter", f"{module}.ts:Counter", module)
 
 
-def own_plans(root: Path, name: str | None, reference: str | None, port: str | None) -> list[Plan]:
-    """A module gives a suite for its functions, and one for each class that the port has too."""
+def own_plan(root: Path, name: str | None, reference: str | None, port: str | None, members: Members) -> Plan:
+    """The one suite that the arguments name, before either side is looked at."""
     if reference is None or port is None:
         hint = "Give both, as in: crosshost init --reference shop/pricing.py --port web/pricing.ts"
         raise InputError("--reference and --port go together", hint=hint)
     module, _, attribute = reference.partition(":")
-    module, file, folder = _locate(root, module)
+    module, folder = _locate(root, module)
     if not all(part.isidentifier() for part in filter(None, (*module.split("."), *attribute.split(".")))) or not module:
         hint = "Give a Python file, or the module as Python imports it. Either may be followed by :NAME."
         raise InputError(f"--reference {reference} names no file and no module", hint=hint)
@@ -62,19 +68,99 @@ def own_plans(root: Path, name: str | None, reference: str | None, port: str | N
     if not twin.file.is_file() and not package_folder(root, twin.specifier):
         hint = "Give its path from this folder, or the name of an npm package that is installed."
         raise InputError(f"--port {port}: there is no file {short_path(twin.file)}", hint=hint)
-    source = twin.file.read_text(encoding="utf-8", errors="replace") if twin.file.is_file() else ""
-    plans: list[Plan] = []
-    for member in [attribute] if attribute or port != twin.specifier else _members(file, source):
-        export = "" if port != twin.specifier or not member else _export_of(member, source)
-        words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", (member or module).rpartition(".")[2]).lower().strip("_")
-        taken = any(plan.name == words for plan in plans)
-        chosen = _checked_name(name if name is not None and not plans else f"{words}-class" if taken else words)
-        plans.append(Plan(chosen, ":".join(filter(None, (module, member))), port + export, None, folder))
+    chosen = _checked_name(_suite_name(attribute or module) if name is None else name)
+    return Plan(chosen, ":".join(filter(None, (module, attribute))), port, None, folder, members)
+
+
+def _suite_name(member: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", member.rpartition(".")[2]).lower().strip("_")
+
+
+def plans_within(session: Session, suite: Suite, whole: Plan, *, is_named_by_user: bool) -> list[Plan]:
+    """A module gives a suite for its functions, and one for each class that the port has too.
+
+    `suite` is that of `whole`, with nothing left out. Nothing is called.
+    """
+    assert suite.port
+    interface, port, is_whole_port = (
+        session.interface(suite),
+        PortExports(session, suite),
+        whole.port == suite.port.specifier,
+    )
+    if ":" in whole.reference:
+        export = port.export_of(re.split("[:.]", whole.reference)[-1]) if is_whole_port else None
+        return [replace(whole, port=_port_of(whole, export))]
+    functions, wanted = [operation.name for operation in interface.operations], whole.members
+    plans, lacking, notes = list[Plan](), list[str](), list[str]()
+    emptied, used = list[str](), set[str]()
+    for name in interface.classes:
+        if is_named(name, wanted.skip):
+            continue
+        export = port.export_of(name, [*functions, *interface.classes]) if is_whole_port else None
+        plan = replace(
+            whole, name=_suite_name(name), reference=f"{whole.reference}:{name}", port=_port_of(whole, export)
+        )
+        try:
+            probe = replace(
+                suite, name=f"{suite.name} {name}", reference=plan.reference, port=parse_port(suite.root, plan.port)
+            )
+            methods, problem = [operation.name for operation in session.interface(probe).operations], ""
+        except InputError as error:
+            methods, problem = [], error.message
+        only, skip = (_for_methods(patterns, name, methods) for patterns in (wanted.only, wanted.skip))
+        used.update(only, skip)
+        is_chosen = is_named(name, wanted.only or ["*"])
+        members = Members(() if is_chosen else tuple(only.values()), tuple(skip.values()))
+        if not is_chosen and not only:
+            continue
+        if methods and not _chosen(methods, members):
+            emptied.append(name)
+        elif export and not problem:
+            plans.append(replace(plan, members=members))
+        else:
+            lacking.append(name)
+            notes += [f"can't check the class {name}: {problem}."] if export else []
+    if lacking:
+        notes += [
+            f"found no twin to check of the class {listed(lacking)}, so verify will be incomplete.",
+            f"  Export it from the port and run init again, or add to the suite: skip = {json.dumps(lacking)}",
+        ]
+    # A pattern that names nothing goes to the module's suite, which refuses it.
+    names = [*functions, *interface.classes]
+    only_here, skip_here = (
+        [one for one in patterns if one not in used or any(is_named(name, [one]) for name in names)]
+        for patterns in (wanted.only, wanted.skip)
+    )
+    only_here += [name for name in lacking if wanted.only and not is_named(name, only_here)]
+    members = Members(tuple(only_here), (*skip_here, *emptied))
+    is_stray = any(not any(is_named(name, [one]) for name in names) for one in (*only_here, *skip_here))
+    has_functions = _chosen(functions, members) and (only_here or not wanted.only)
+    if has_functions or lacking or is_stray or not plans:
+        plans.insert(0, replace(whole, members=members, notes=notes))
+    elif is_named_by_user:
+        plans[0] = replace(plans[0], name=whole.name)
+    for index, plan in enumerate(plans):
+        if any(other.name == plan.name for other in plans[:index]):
+            plans[index] = replace(plan, name=f"{plan.name}-class")
     return plans
 
 
-def _locate(root: Path, module: str) -> tuple[str, Path | None, str | None]:
-    """The module's name, its file if that is in the project, and the folder to import it from."""
+def _port_of(plan: Plan, export: str | None) -> str:
+    return plan.port if export in (None, "default") else f"{plan.port}:{export}"
+
+
+def _for_methods(patterns: Sequence[str], owner: str, methods: Sequence[str]) -> dict[str, str]:
+    """Those that name a method, as "add" or "Cart.add" does, each as the class's own suite spells it."""
+    own = {pattern: pattern.removeprefix(f"{owner}.") for pattern in patterns}
+    return {pattern: bare for pattern, bare in own.items() if any(is_named(method, [bare]) for method in methods)}
+
+
+def _chosen(names: Sequence[str], members: Members) -> list[str]:
+    return [name for name in names if is_named(name, members.only or ["*"]) and not is_named(name, members.skip)]
+
+
+def _locate(root: Path, module: str) -> tuple[str, str | None]:
+    """The module's name, and the folder to import it from."""
     if module.endswith(".py") or "/" in module:
         file = root / module / "__init__.py" if (root / module).is_dir() else root / module
         if not file.is_file():
@@ -83,42 +169,14 @@ def _locate(root: Path, module: str) -> tuple[str, Path | None, str | None]:
         while (folder / "__init__.py").is_file():
             folder = folder.parent
         parts = file.relative_to(folder).with_suffix("").parts
-        return ".".join(parts).removesuffix(".__init__"), file, _relative(root, folder)
+        return ".".join(parts).removesuffix(".__init__"), _relative(root, folder)
     for pattern in _SOURCE_FOLDERS:
         for folder in [root] if pattern == "." else sorted(root.glob(pattern)):
             stem = folder.joinpath(*module.split("."))
-            for file in filter(Path.is_file, (stem / "__init__.py", Path(f"{stem}.py"))):
-                return module, file, _relative(root, folder)
-    return module, None, None
+            if (stem / "__init__.py").is_file() or Path(f"{stem}.py").is_file():
+                return module, _relative(root, folder)
+    return module, None
 
 
 def _relative(root: Path, folder: Path) -> str | None:
     return None if folder == root else Path(os.path.relpath(folder, root)).as_posix()
-
-
-def _members(file: Path | None, port_source: str) -> list[str]:
-    """What to check of a module: "" for its functions, and the names of classes."""
-    body: list[ast.stmt] = []
-    with suppress(OSError, SyntaxError, ValueError):  # Importing it will say what is wrong.
-        body = ast.parse(file.read_bytes()).body if file else []
-    classes = [
-        node.name for node in body if isinstance(node, ast.ClassDef) and any(map(_is_public_function, node.body))
-    ]
-    twins = [name for name in classes if re.search(rf"\bexport\s+(default\s+)?class\s+{name}\b", port_source)]
-    return ["", *twins] if any(map(_is_public_function, body)) or not twins else twins
-
-
-def _is_public_function(node: ast.stmt) -> bool:
-    if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-        return False
-    decorators = " ".join(map(ast.unparse, node.decorator_list))
-    return not node.name.startswith("_") and not re.search("property|validator|setter", decorators)
-
-
-def _export_of(member: str, port_source: str) -> str:
-    """The ":NAME" of the port's export of a like name, or nothing for its default export."""
-    name = member.rpartition(".")[2]
-    for spelling in (name, camel_case(name)):
-        if re.search(rf"\bexport\s+(?!default)[^=(;]*?(?<![\w$]){spelling}(?![\w$])", port_source):
-            return f":{spelling}"
-    return ""

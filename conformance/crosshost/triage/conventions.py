@@ -1,8 +1,7 @@
 """A port that spells things otherwise than the config says gets the line of config that mends it."""
 
 import re
-from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
+from collections.abc import Iterator
 
 from crosshost.check.failure import Failure, is_typo
 from crosshost.check.judge import Judge
@@ -12,6 +11,7 @@ from crosshost.hosts.host import Batch
 from crosshost.hosts.session import Session
 from crosshost.suite.case import Case
 from crosshost.suite.conventions import camel_case
+from crosshost.suite.likeness import likely_twin
 from crosshost.suite.model import Suite
 from crosshost.values.canonical import parse
 from crosshost.words import listed
@@ -37,14 +37,6 @@ def port_members(session: Session, suite: Suite, host: str, like: Case) -> list[
     (trace,) = session.host(host).run_later(asking, keep=1).result()
     names = parse(trace.frames[0]).get("result") if trace and trace.length == 2 and trace.frames else None
     return [name for name in names if name[0] != "_" and name != "default"] if type(names) is list else []
-
-
-def likely_twin(name: str, candidates: Sequence[str]) -> str | None:
-    def plain(text: str) -> str:
-        return re.sub(r"^(is|get|has)(?=_|[A-Z])|_", "", text).lower()
-
-    by_plain = {plain(candidate): candidate for candidate in candidates}
-    return next((by_plain[close] for close in get_close_matches(plain(name), by_plain, 1, 0.75)), None)
 
 
 def twinless_gaps(judge: Judge) -> Iterator[Gap]:

@@ -1,0 +1,5 @@
+"""Working out a new suite's `names`, `keywords`, `types`, `rename` and `errors`.
+
+A config under which the most calls agree would turn the port's bugs into conventions. So names and the port's declared
+types decide, and calls are tried only to choose among the options that those leave open.
+"""

@@ -1,0 +1,162 @@
+"""Running a few drawn calls on both sides, under one set of conventions after another."""
+
+import builtins
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from crosshost.check.generation import GenerationFault, generated_cases
+from crosshost.commands.conventions.port import HOST
+from crosshost.errors import InputError
+from crosshost.hosts.session import Session
+from crosshost.suite.case import Case
+from crosshost.suite.conventions import Conventions
+from crosshost.suite.interface import NO_TWIN, Interface
+from crosshost.suite.model import REFERENCE, Generate, Suite
+from crosshost.suite.outline import CONSTRUCTOR
+from crosshost.triage.conventions import port_members
+from crosshost.values.stored import Json
+
+_SAMPLE = Generate(cases=30, steps=12)
+SECONDS_FOR_A_CALL = 2
+# After this many cases that ran out of time with no one call to blame, the code is taken to be slow throughout.
+_MOST_SLOW_CASES = 3
+# A step that raised one of these says nothing of the port's conventions.
+_NOT_RUN = (NO_TWIN, "CrosshostRefused")
+
+
+class SlowCall(NamedTuple):
+    function: str
+    # None for a constructor.
+    command: Json
+    host: str
+
+
+@dataclass(frozen=True)
+class Trial:
+    # The steps that agreed without raising, and all those in which the reference didn't raise.
+    score: int
+    possible: int
+    # For each error class of the reference's own, the classes that the port threw in its place.
+    errors: Mapping[str, Counter[str]]
+
+
+class Trials:
+    def __init__(self, session: Session, suite: Suite):
+        self._session, self._suite = session, suite
+        self._variants: dict[str, Suite] = {}
+        self._trials: dict[str, Trial] = {}
+        self._cases: list[Case] = []
+        self._left_out: tuple[str, ...] = ()
+
+    def _variant(self, conventions: Conventions) -> Suite:
+        """Hosts know a suite by its name, so each variant has one of its own."""
+        suite = self._suite
+        members = replace(suite.members, skip=(*suite.members.skip, *self._left_out))
+        name, timeout = f"{suite.name} {len(self._variants)}", min(suite.timeout, SECONDS_FOR_A_CALL)
+        variant = replace(suite, name=name, conventions=conventions, members=members, timeout=timeout)
+        return self._variants.setdefault(repr((conventions, members)), variant)
+
+    def interface(self, conventions: Conventions) -> Interface:
+        return self._session.interface(self._variant(conventions))
+
+    def instance_members(self, conventions: Conventions) -> list[str]:
+        """Of an object of the port's class. Empty if none can be built. No method is called."""
+        suite = self._variant(conventions)
+        cases = list(suite.inputs.written[: _SAMPLE.cases])
+        with suppress(GenerationFault, InputError):
+            cases += generated_cases(self._session, suite, replace(_SAMPLE, steps=0))
+        # Either constructor may refuse some specs.
+        return next(filter(None, (port_members(self._session, suite, HOST, case) for case in cases)), [])
+
+    def draw(self, conventions: Conventions, unpaired: Sequence[str]) -> list[SlowCall]:
+        """Draws the cases for all trials. They call no function that is unpaired, or that turns out to hang."""
+        names, slow = {one.name for one in self.interface(conventions).operations}, list[SlowCall]()
+        left_out = list(unpaired)
+        while not names <= {*left_out} and CONSTRUCTOR not in left_out:
+            self._left_out = tuple(left_out)
+            suite = self._variant(conventions)
+            if not (call := self._draw(suite) or self._slow_call(suite, REFERENCE) or self._slow_call(suite, HOST)):
+                return slow
+            slow.append(call)
+            left_out.append(call.function)
+        self._cases = []
+        return slow
+
+    def _draw(self, suite: Suite) -> SlowCall | None:
+        """Drawing a class's cases runs them."""
+        interface = self._session.interface(suite)
+        written = suite.inputs.written[: _SAMPLE.cases]
+        self._cases = [one for one in written if {*map(interface.operation, one.commands)}.isdisjoint(self._left_out)]
+        if interface.cannot_draw:
+            return None
+        drawn, sample = list[Case](), replace(_SAMPLE, cases=max(_SAMPLE.cases, len(interface.operations)))
+        try:
+            for case in generated_cases(self._session, suite, sample):
+                drawn.append(case)
+        except GenerationFault as fault:
+            if fault.kind == "timeout" and drawn and not interface.independent_steps:
+                return self._call_at(suite, drawn[-1], len(drawn[-1].commands), REFERENCE)
+            drawn = drawn[:-1]
+        self._cases += drawn
+        return None
+
+    def _slow_call(self, suite: Suite, host: str) -> SlowCall | None:
+        """One case at a time, so that a hang is waited for only once."""
+        supervisor, slow_cases = self._session.host(host), 0
+        for index, case in enumerate(self._cases):
+            (trace,) = supervisor.run(suite, [case], careful=True)
+            if not trace or not trace.fault or trace.fault.kind != "timeout":
+                continue
+            step = trace.fault.step or 0
+            if not self._session.interface(suite).independent_steps:
+                return self._call_at(suite, case, step, host)
+            (alone,) = supervisor.run(suite, [Case(case.name, case.commands[step - 1 : step])], careful=True)
+            if alone and alone.fault:
+                return self._call_at(suite, case, step, host)
+            if (slow_cases := slow_cases + 1) == _MOST_SLOW_CASES:
+                self._cases = [Case(one.name, one.commands[:1]) for one in self._cases[: index + 1]]
+                break
+        return None
+
+    def _call_at(self, suite: Suite, case: Case, step: int, host: str) -> SlowCall:
+        command = case.commands[step - 1] if step else None
+        return SlowCall((step and self._session.interface(suite).operation(command)) or CONSTRUCTOR, command, host)
+
+    def best_of(self, current: Conventions, others: Sequence[Conventions]) -> Conventions:
+        """The current one wins a tie."""
+        for other in others:
+            trial = self.run(current)
+            if trial.score < trial.possible and self.run(other).score > trial.score:
+                current = other
+        return current
+
+    def run(self, conventions: Conventions) -> Trial:
+        if not self._cases:
+            return Trial(0, 0, {})
+        if repr(conventions) not in self._trials:
+            self._trials[repr(conventions)] = self._run(self._variant(conventions))
+        return self._trials[repr(conventions)]
+
+    def _run(self, suite: Suite) -> Trial:
+        score = possible = 0
+        errors: dict[str, Counter[str]] = defaultdict(Counter)
+        runs = (self._session.host(host).run(suite, self._cases) for host in (REFERENCE, HOST))
+        for expected, actual in zip(*runs, strict=True):
+            if not expected:
+                continue
+            for step in range(expected.length):
+                raised, agrees = (
+                    expected.raised.get(step),
+                    bool(actual and expected.digest(step) == actual.digest(step)),
+                )
+                if not raised:
+                    possible += 1
+                    score += agrees
+                # Any two errors agree anyway. It is a team's own classes that are worth telling apart.
+                elif raised.classes[0] not in _NOT_RUN and not hasattr(builtins, raised.classes[0]):
+                    thrown = actual.raised.get(step) if actual and agrees else None
+                    errors[raised.classes[0]].update({*thrown.classes[:1]} - {*_NOT_RUN} if thrown else ())
+        return Trial(score, possible, errors)

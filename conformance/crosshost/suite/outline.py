@@ -1,0 +1,48 @@
+"""The reference's signatures, as `init` holds them against the port's declarations."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+# The keys of a class's constructor and of its attributes, beside its methods' names.
+CONSTRUCTOR, STATE = "__init__", "self"
+# The kind of a value whose hint says nothing.
+UNHINTED = "Any"
+
+
+class Step(NamedTuple):
+    """From a value to one of its fields or, with no name, to its items."""
+
+    name: str = ""
+    # The field's name in the port, if `names` has no say in it.
+    alias: str | None = None
+
+
+@dataclass(frozen=True)
+class Use:
+    """One place at which a hint names a type, such as the field `note` of the parameter `price`."""
+
+    # None for the result.
+    parameter: str | None
+    path: tuple[Step, ...]
+    # The type's key under `types`, or else the name of its class.
+    kind: str
+    # The name of an enum's or a record's class.
+    class_name: str = ""
+    # An enum's names and values.
+    choices: tuple[tuple[str, object], ...] = ()
+    # Whether the port could get it as a plain object.
+    is_record: bool = False
+
+
+@dataclass(frozen=True)
+class Signature:
+    parameters: tuple[str, ...]
+    uses: tuple[Use, ...]
+
+
+@dataclass(frozen=True)
+class Outline:
+    signatures: Mapping[str, Signature]
+    # The exception classes that the reference's modules define or import, but for Python's own.
+    errors: tuple[str, ...]

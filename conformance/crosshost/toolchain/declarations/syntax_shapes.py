@@ -1,0 +1,259 @@
+"""From a declaration, a type or an expression to its Shape."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from tree_sitter import Node
+
+from crosshost.toolchain.declarations.modules import WHOLE, Imported, Module, required_by, unquoted
+from crosshost.toolchain.declarations.shape import UNKNOWN, Parameter, Shape, optional, union
+from crosshost.toolchain.probes.syntax import FUNCTIONS, field, text_of
+
+_SIGNATURES = FUNCTIONS | {"function_signature", "method_signature", "abstract_method_signature", "function_type"}
+_WRAPPERS = (
+    *("type_annotation", "parenthesized_type", "readonly_type", "literal_type", "optional_type"),
+    *("parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression"),
+)
+_LISTS = ("Array", "ReadonlyArray", "Set", "ReadonlySet", "Iterable", "Generator", "AsyncGenerator", "AsyncIterable")
+
+
+@dataclass(frozen=True)
+class Scope:
+    module: Module
+    # Gives another file's export, as a type or as a value.
+    imported: Callable[["Scope", Imported, bool], Shape]
+    # What the type parameters stand for.
+    bound: Mapping[str, Shape]
+    # The names that are being resolved, so that a circle of them ends.
+    trail: frozenset[tuple[object, ...]] = frozenset()
+    # The type arguments for the next declaration that is reached.
+    arguments: Sequence[Shape] = ()
+
+    def lookup(self, name: str, as_type: bool) -> Shape:
+        if as_type and name in self.bound:
+            return self.bound[name]
+        tables = (self.module.types, self.module.values) if as_type else (self.module.values, self.module.types)
+        meaning, key = tables[0].get(name) or tables[1].get(name), (self.module.file, name, as_type)
+        if meaning is None:
+            return Shape("named", name, self.arguments) if as_type else UNKNOWN
+        if key in self.trail:
+            return UNKNOWN
+        inner = replace(self, trail=self.trail | {key})
+        if isinstance(meaning, Imported):
+            return self.imported(inner, meaning, as_type)
+        variables = field(meaning, "type_parameters")
+        names = [text_of(field(one, "name")) for one in _children(variables)]
+        bound = dict.fromkeys(names, UNKNOWN) | dict(zip(names, self.arguments, strict=False))
+        return replace(inner, bound=bound, arguments=()).shape(meaning)
+
+    def shape(self, node: Node | None) -> Shape:
+        if node is None:
+            return UNKNOWN
+        children, text = _children(node), partial(text_of, node)
+        match node.type:
+            case kind if kind in _WRAPPERS and children:
+                return self.shape(children[0])
+            case kind if kind in _SIGNATURES:
+                return self._function(node)
+            case "identifier" | "shorthand_property_identifier" | "type_identifier":
+                return self.lookup(text(), node.type == "type_identifier")
+            case "predefined_type" | "null" | "undefined":
+                return UNKNOWN if text() in ("any", "unknown", "object") else Shape("named", text())
+            case "string":
+                return Shape("literal", value=unquoted(node))
+            case "number" | "true" | "false" | "unary_expression":
+                return _literal(text())
+            case "template_literal_type":
+                return Shape("named", "string")
+            case "union_type":
+                return union([self.shape(child) for child in children])
+            case "array_type":
+                return Shape("array", parts=[self.shape(children[0])])
+            case "tuple_type":
+                return Shape("tuple", parts=[self.shape(field(child, "type") or child) for child in children])
+            case "array":
+                return Shape("array", parts=[union([self.shape(child) for child in children] or [UNKNOWN])])
+            case "generic_type":
+                return self._generic(node)
+            case "nested_type_identifier" | "member_expression":
+                return self._qualified(children[0], text_of(children[-1]), node.type != "member_expression")
+            case "type_query":
+                return self.shape(children[0])
+            case "lookup_type":
+                return self._indexed(self.shape(children[0]), self.shape(children[1]))
+            case "type_alias_declaration":
+                return self.shape(field(node, "value"))
+            case "variable_declarator":
+                declared = self.shape(field(node, "type"))
+                shape = self.shape(field(node, "value")) if declared.kind in ("unknown", "named") else declared
+                return _commented(declared if shape is UNKNOWN else shape, node)
+            case "enum_declaration":
+                return self._enum(node)
+            case "intersection_type":
+                return self._intersection([self.shape(child) for child in children])
+            case "object_type" | "object" | "object_pattern":
+                return self._object(node, [])
+            case "interface_declaration":
+                clauses = (child for child in children if child.type == "extends_type_clause")
+                return self._object(
+                    field(node, "body"), [self.shape(base) for one in clauses for base in _children(one)]
+                )
+            case "class_declaration" | "abstract_class_declaration" | "class":
+                return self._class(node)
+            case "call_expression" if specifier := required_by(node):
+                return self.imported(self, Imported(specifier, WHOLE), False)
+        return UNKNOWN
+
+    def _generic(self, node: Node) -> Shape:
+        arguments = [self.shape(child) for child in _children(field(node, "type_arguments"))]
+        shape = replace(self, arguments=arguments).shape(field(node, "name"))
+        if shape.kind != "named" or not arguments:
+            return shape
+        if shape.package:
+            # Only the compiler can tell what a library's generic gives, as with z.infer<typeof Order>.
+            return UNKNOWN
+        if shape.name in _LISTS:
+            return Shape("array", shape.name, arguments[:1])
+        if shape.name == "Partial":
+            members = arguments[0].read_members
+            return Shape("object", read_members=lambda: {key: optional(one) for key, one in members().items()})
+        return arguments[0] if shape.name in ("Readonly", "Pick", "Omit") else shape
+
+    def _qualified(self, left: Node, name: str, as_type: bool) -> Shape:
+        """As in `Temporal.PlainDate`, or `models.Order` after `import * as models`."""
+        meaning = self.module.values.get(text_of(left))
+        if isinstance(meaning, Imported) and meaning.name == WHOLE:
+            return self.imported(self, meaning._replace(name=name), as_type)
+        owner = self.lookup(text_of(left), True) if as_type else self.shape(left)
+        if owner.kind == "named":
+            return Shape("named", f"{text_of(left)}.{name}", package=owner.package)
+        return owner.member(name) or UNKNOWN
+
+    def _indexed(self, owner: Shape, index: Shape) -> Shape:
+        """As in `Order["id"]`, `(typeof KINDS)[number]` or `(typeof Kind)[keyof typeof Kind]`."""
+        if owner.kind == "array":
+            return owner.parts[0]
+        if index.kind == "literal":
+            return owner.member(str(index.value)) or UNKNOWN
+        return union(list(owner.members.values()) or [UNKNOWN])
+
+    def _enum(self, node: Node) -> Shape:
+        members, last = {}, UNKNOWN
+        for member in _children(field(node, "body")):
+            if value := field(member, "value"):
+                last = self.shape(value)
+            else:
+                last = Shape("literal", value=last.value + 1 if isinstance(last.value, int) else 0)
+            members[unquoted(field(member, "name") or member)] = last
+        return Shape("union", text_of(field(node, "name")), list(members.values()), read_members=lambda: members)
+
+    def _intersection(self, parts: Sequence[Shape]) -> Shape:
+        # `string & { brand: "Day" }` is a string.
+        return next((part for part in parts if part.kind == "named"), None) or self._object(None, parts)
+
+    def _object(self, body: Node | None, bases: Sequence[Shape]) -> Shape:
+        def members() -> dict[str, Shape]:
+            inherited = {name: member for base in bases for name, member in base.members.items()}
+            return inherited | dict(self._members(body))
+
+        return Shape("object", read_members=members)
+
+    def _members(self, body: Node | None) -> Iterator[tuple[str, Shape]]:
+        # A member may well be of the type that holds it. A spread of an object in itself never ends, though.
+        fresh = replace(self, trail=frozenset())
+        for node in _children(body):
+            name = field(node, "name") or field(node, "key") or field(node, "left") or node
+            if node.type == "spread_element":
+                yield from self.shape(_children(node)[0]).members.items()
+            elif _is_hidden(node) or not name.type.endswith(("identifier", "identifier_pattern", "string")):
+                continue
+            elif text_of(name) == "constructor":
+                for one in _children(field(node, "parameters")):
+                    if not _is_hidden(one) and (_has(one, "accessibility_modifier") or _has(one, "readonly")):
+                        yield fresh._parameter(one)[:2]
+            elif not _has(node, "set") and name.type != "private_property_identifier":
+                yield (
+                    unquoted(name),
+                    _commented(fresh._member(node, is_literal=body is not None and body.type == "object"), node),
+                )
+
+    def _member(self, node: Node, *, is_literal: bool) -> Shape:
+        if node.type in _SIGNATURES:
+            return self.shape(field(node, "return_type") if _has(node, "get") else node)
+        value = field(node, "value")
+        # A class field's first value says little of its type: `owner = null` may hold anything later.
+        tells = is_literal or (value is not None and value.type in FUNCTIONS)
+        shape = self.shape(field(node, "type") or ((value or node) if tells else None))
+        return optional(shape) if _has(node, "?") else shape
+
+    def _class(self, node: Node) -> Shape:
+        heritage = (one for child in _children(node) if child.type == "class_heritage" for one in _children(child))
+        extended = [base for one in heritage if (base := field(one, "value"))]
+        bases = [
+            self.lookup(text_of(base), True) if base.type == "identifier" else self.shape(base) for base in extended
+        ]
+        body = field(node, "body")
+
+        def parameters() -> Sequence[Parameter] | None:
+            own = [member for member in _children(body) if text_of(field(member, "name")) == "constructor"]
+            return self._function(own[-1]).parameters if own else bases[0].parameters if bases else []
+
+        return Shape(
+            "class",
+            text_of(field(node, "name")),
+            bases,
+            file=self.module.file,
+            read_members=self._object(body, bases).read_members,
+            read_parameters=parameters,
+        )
+
+    def _function(self, node: Node) -> Shape:
+        variables = (text_of(field(one, "name")) for one in _children(field(node, "type_parameters")))
+        inner = replace(self, trail=frozenset(), bound={**self.bound, **dict.fromkeys(variables, UNKNOWN)})
+
+        def parameters() -> list[Parameter]:
+            if lone := field(node, "parameter"):
+                return [Parameter(text_of(lone), UNKNOWN)]
+            return [one for one in map(inner._parameter, _children(field(node, "parameters"))) if one.name != "this"]
+
+        result = partial(inner.shape, field(node, "return_type"))
+        name = text_of(field(node, "name"))
+        return _commented(Shape("function", name, read_parameters=parameters, read_result=result), node)
+
+    def _parameter(self, node: Node) -> Parameter:
+        pattern = field(node, "pattern") or node
+        shape = self.shape(field(node, "type"))
+        if pattern.type == "object_pattern" and not any(option.members for option in shape.options):
+            shape = self.shape(pattern)
+        if node.type == "optional_parameter" or field(node, "value"):
+            shape = optional(shape)
+        name = "" if pattern.type in ("object_pattern", "array_pattern") else text_of(pattern).removeprefix("...")
+        return Parameter(name, shape, pattern.type == "rest_pattern")
+
+
+def _children(node: Node | None) -> list[Node]:
+    return [child for child in node.named_children if child.type != "comment"] if node else []
+
+
+def _has(node: Node, word: str) -> bool:
+    return any(child.type == word for child in node.children)
+
+
+def _is_hidden(node: Node) -> bool:
+    return any(child.type == "accessibility_modifier" and text_of(child) != "public" for child in node.children)
+
+
+def _literal(text: str) -> Shape:
+    try:
+        return Shape("literal", value=json.loads(text))
+    except ValueError:
+        return UNKNOWN
+
+
+def _commented(shape: Shape, node: Node) -> Shape:
+    while node.parent and node.parent.type in ("export_statement", "lexical_declaration", "ambient_declaration"):
+        node = node.parent
+    above = node.prev_named_sibling
+    return replace(shape, comment=text_of(above)) if above and above.type == "comment" else shape

@@ -1,0 +1,104 @@
+"""Reading an Outline from the reference's hints."""
+
+import inspect
+import typing
+from collections.abc import Iterator, Mapping
+from enum import Enum
+from types import NoneType, UnionType
+from typing import Any, get_args, get_origin
+
+from crosshost.suite.outline import CONSTRUCTOR, STATE, UNHINTED, Outline, Signature, Step, Use
+from crosshost.values.codecs import codec_of
+from crosshost.worker.hints.annotations import (
+    MISSING,
+    class_annotations,
+    fields_of_class,
+    is_named_tuple,
+    property_annotations,
+    public_fields,
+    signature_of,
+)
+from crosshost.worker.subjects.calls import CallSubject
+from crosshost.worker.subjects.subject import Subject
+
+# Models that refer to each other have ever more paths, and the first few levels show a port's style.
+_DEEPEST_PATH = 4
+
+
+def outline_of(subject: Subject) -> Outline:
+    assert isinstance(subject, CallSubject)
+    signatures = {name: _signature(callee.signature) for name, callee in subject.callees.items()}
+    if isinstance(kind := subject.target, type):
+        signatures[CONSTRUCTOR] = _signature(signature_of(kind).replace(return_annotation=None))
+        signatures[STATE] = Signature((), tuple(_fields(kind, None, (), ())))
+    modules = dict.fromkeys(filter(None, map(inspect.getmodule, subject.code())))
+    members = (member for module in modules for member in vars(module).values())
+    errors = (one for one in members if isinstance(one, type) and issubclass(one, Exception))
+    return Outline(signatures, tuple(dict.fromkeys(one.__name__ for one in errors if one.__module__ != "builtins")))
+
+
+def _signature(signature: inspect.Signature) -> Signature:
+    named = [one for one in signature.parameters.values() if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)]
+    uses = [
+        use
+        for one in signature.parameters.values()
+        for use in _uses(one.annotation, one.name, (), ())
+        # Where None is the default, a call leaves the argument out.
+        if use.kind != "None" or use.path or one.default is not None
+    ]
+    return Signature(tuple(one.name for one in named), (*uses, *_uses(signature.return_annotation, None, (), ())))
+
+
+def _uses(annotation: Any, parameter: str | None, path: tuple[Step, ...], within: tuple[int, ...]) -> Iterator[Use]:
+    """`within` holds the ids of the hints around this one."""
+    if len(path) > _DEEPEST_PATH or id(annotation) in within:
+        return
+    kind, inner, within = get_origin(annotation) or annotation, get_args(annotation), (*within, id(annotation))
+    if meanings := _meanings(kind, inner):
+        yield from (use for meaning in meanings for use in _uses(meaning, parameter, path, within))
+    elif kind in (None, NoneType) or (kind is typing.Literal and None in inner):
+        yield Use(parameter, path, "None")
+    elif kind is typing.Literal:
+        yield Use(parameter, path, "Literal")
+    elif kind in (MISSING, Any, object) or not isinstance(kind, type):
+        yield Use(parameter, path, UNHINTED)
+    elif issubclass(kind, Enum):
+        values = ((one.name, one.value if type(one.value) in (str, int, float) else None) for one in kind)
+        yield Use(parameter, path, "Enum", kind.__name__, tuple(values))
+    elif codec := codec_of(kind):
+        yield Use(parameter, path, codec.name or kind.__name__)
+    elif kind.__name__ in ("AwareDatetime", "NaiveDatetime", "PastDate", "FutureDate"):
+        yield Use(parameter, path, "datetime" if kind.__name__.endswith("time") else "date")
+    elif (is_record := fields_of_class(kind) is not None) or (not inner and public_fields(kind)):
+        name = "NamedTuple" if is_named_tuple(kind) else kind.__name__
+        yield Use(parameter, path, name, kind.__name__, is_record=is_record)
+        yield from _fields(kind, parameter, path, within)
+    else:
+        is_mapping = issubclass(kind, Mapping)
+        yield Use(parameter, path, "dict" if is_mapping else kind.__name__)
+        for item in inner[1:] if is_mapping else inner:
+            if item is not ...:
+                yield from _uses(item, parameter, (*path, Step()), within)
+
+
+def _meanings(kind: Any, inner: tuple[Any, ...]) -> tuple[Any, ...]:
+    """The hints that a union, an alias or a wrapper stands for."""
+    if kind in (typing.Union, UnionType):
+        return inner
+    if kind in (typing.Annotated, typing.Required, typing.NotRequired, typing.Final):
+        return inner[:1]
+    if isinstance(kind, typing.NewType):
+        return (kind.__supertype__,)
+    return (kind.__value__,) if type(kind).__name__ == "TypeAliasType" else ()
+
+
+def _fields(kind: type, parameter: str | None, path: tuple[Step, ...], within: tuple[int, ...]) -> Iterator[Use]:
+    fields, hints = fields_of_class(kind) or [], class_annotations(kind)
+    if not fields:
+        hints = {name: one.annotation for name, one in signature_of(kind).parameters.items()} | hints
+    annotations = {name: hints.get(name, MISSING) for name in public_fields(kind)}
+    annotations |= {field.name: field.annotation for field in fields}
+    annotations |= {} if parameter else property_annotations(kind)
+    aliases = {field.name: field.alias for field in fields}
+    for name, annotation in annotations.items():
+        yield from _uses(annotation, parameter, (*path, Step(name, aliases.get(name))), within)
