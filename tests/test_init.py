@@ -1,8 +1,10 @@
 """`crosshost init`, on an empty folder and on a project that has code and settings already."""
 
 import json
+import re
 import signal
 import time
+import tomllib
 
 import pytest
 
@@ -153,3 +155,94 @@ def test_an_interruption_takes_everything_back(own, tmp_path_factory):
         assert contents(own) != before
         process.send_signal(signal.SIGTERM)
     assert contents(own) == before
+
+
+SHOP = {
+    "shop/__init__.py": """
+        from .parts import Basket, Ledger, Price, wipe
+
+        __all__ = ["Basket", "Ledger", "Price", "double", "halve", "wipe"]
+
+        def double(n: bool) -> int:
+            return 2 * n
+
+        def halve(n: bool) -> float:
+            raise SystemExit("halve was called")
+    """,
+    "shop/parts.py": """
+        from dataclasses import dataclass
+
+        class _Holder:
+            def holds(self, full: bool) -> bool:
+                return full
+
+            def burn(self) -> None:
+                raise SystemExit("burn was called")
+
+        class Basket(_Holder): ...
+
+        @dataclass
+        class Price:
+            is_net: bool
+
+            def flipped(self) -> bool:
+                return not self.is_net
+
+        class Ledger:
+            def post(self) -> None: ...
+
+        def wipe() -> None:
+            raise SystemExit("wipe was called")
+    """,
+    "shop.ts": """
+        export * from "./basket";
+        export default class Price {
+          constructor(readonly isNet: boolean) {}
+          flipped() { return !this.isNet; }
+        }
+        export const double = (n: boolean) => 2 * Number(n), halve = double;
+    """,
+    "basket.ts": "class Basket { holds(full: boolean) { return full; } burn() {} }\nexport { Basket };",
+}
+
+
+def suites_of_shop(folder, *options):
+    for name, text in SHOP.items():
+        folder.write(name, text)
+    result = folder.run("init", "--reference", "shop", "--port", "shop.ts", *options)
+    assert result.exit == 0 and "was called" not in result.text and "not recorded" not in result.out, result.text
+    suites = tomllib.loads((folder.root / "pyproject.toml").read_text())["tool"]["crosshost"]["suites"]
+    return result, {
+        name: {key: suite[key] for key in ("port", "only", "skip") if key in suite} for name, suite in suites.items()
+    }
+
+
+def test_each_public_class_gets_a_suite_or_is_named_and_what_is_skipped_is_written(folder):
+    result, suites = suites_of_shop(folder, "--skip", "halve", "--skip", "w*", "--skip", "Basket.burn")
+    assert suites == {
+        "shop": {"port": "shop.ts", "skip": ["halve", "w*"]},
+        "basket": {"port": "shop.ts:Basket", "skip": ["burn"]},
+        "price": {"port": "shop.ts"},
+    }
+    assert 'skip = ["Ledger"]' in result.out
+
+
+def test_only_chooses_among_functions_classes_and_methods(folder):
+    _, suites = suites_of_shop(folder, "--only", "double", "--only", "holds")
+    assert suites == {
+        "shop": {"port": "shop.ts", "only": ["double"]},
+        "basket": {"port": "shop.ts:Basket", "only": ["holds"]},
+    }
+    before = contents(folder)
+    result = folder.run("init", "other", "--reference", "shop", "--port", "shop.ts", "--skip", "hlave")
+    assert (result.exit, contents(folder)) == (2, before)
+    assert 'Did you mean "halve"?' in result.err
+
+
+def test_calls_that_time_out_get_a_line_that_mends_them(folder):
+    folder.write("slow.py", "def count(limit: int) -> int:\n    while abs(limit) > 20:\n        pass\n    return limit")
+    folder.write("slow.ts", "export const count = (limit: number) => limit;")
+    result = folder.run("init", "--reference", "slow.py", "--port", "slow.ts")
+    assert "drawn calls of count time out in Python" in result.out and "no twin" not in result.out
+    folder.configure(re.search(r"ranges = \{.*\}", result.out)[0])
+    assert "2,500 steps" in folder.record().out

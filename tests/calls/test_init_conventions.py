@@ -1,7 +1,14 @@
-"""`init` works the config out by trying both sides."""
+"""`init` works the config out from names and declared types, and tries both sides only for what those leave open."""
 
 import tomllib
 
+import pytest
+
+from crosshost.cli.init_advice import pairing_lines
+from crosshost.commands.conventions.search import ConventionSearch
+from crosshost.hosts.session import Session
+from crosshost.suite.config import load_project
+from crosshost.suite.conventions import Conventions
 from support.projects import Project
 from support.twins import with_packages
 
@@ -68,3 +75,133 @@ def test_it_writes_what_it_worked_out_and_says_what_it_could_not_pair(tmp_path):
 
     verified = project.verify("--host", "node")
     assert (verified.exit, verified.findings()) == (3, [])
+
+
+HEAD = """
+from dataclasses import dataclass
+from datetime import date, timedelta
+from decimal import Decimal
+from enum import Enum
+from typing import NamedTuple
+
+class Size(Enum):
+    SMALL = "s"
+    LARGE = "l"
+
+class Spot(NamedTuple):
+    x: bool
+    y: bool
+
+@dataclass
+class Guest:
+    pet_name: str | None
+"""
+SIZE = "def size(big: bool) -> Size: return Size.LARGE if big else Size.SMALL"
+PET = "def pet(guest: Guest) -> bool: return guest.pet_name is None"
+WAIT = "def wait(long: bool) -> timedelta: return timedelta(seconds=5 + long)"
+FEE = "def fee(a: bool, *, is_member: bool = False) -> bool: return a and is_member"
+SPOT = "def spot(x: bool) -> Spot: return Spot(x, True)"
+CAMEL = {"names": "camelCase"}
+# Python, the port's file and source, and the conventions that aren't the default.
+VARIANTS = {
+    # Each of these ports has a bug that another convention would hide.
+    "enum": (SIZE, ".ts", 'type T = "s" | "l"; export const size = (b): T => b ? "LARGE" : "SMALL";', {}),
+    "enum_of_like_name": (
+        SIZE,
+        ".ts",
+        'enum Size { A = "s", B = "l" } export const size = (b) => b ? "LARGE" : "SMALL";',
+        {},
+    ),
+    "null": (PET, ".ts", "export const pet = (g: { petName: string | null }) => g.petName === undefined;", CAMEL),
+    "optional": (
+        PET,
+        ".ts",
+        "export const pet = (g: { petName?: string }) => g.petName === null;",
+        CAMEL | {"types": {"None": "undefined"}},
+    ),
+    "unit": (
+        WAIT,
+        ".ts",
+        "// In milliseconds.\nexport const wait = (l): number => 5 + l;",
+        {"types": {"timedelta": "ms"}},
+    ),
+    "options": (FEE, ".ts", "export const fee = (a: boolean, o?: { isMember?: boolean }) => a && o === true;", CAMEL),
+    "pair": (SPOT, ".ts", "export const spot = (x): [boolean, boolean] => ({ x, y: true }) as any;", {}),
+    "day": (
+        "def day(b: bool) -> date: return date(2024, 1, 1)",
+        ".ts",
+        'export const day = (b): Date => "2024-01-01" as any;',
+        {},
+    ),
+    "opposite": ("def is_unpaid(b: bool) -> bool: return b", ".ts", "export const isPaid = (b) => b;", {}),
+    # These are right.
+    "enum_by_name": (
+        SIZE,
+        ".ts",
+        'export const size = (b): "SMALL" | "LARGE" => b ? "LARGE" : "SMALL";',
+        {"types": {"Enum": "name"}},
+    ),
+    "all": (FEE, ".ts", "export const fee = ({ a, isMember = false }) => a && isMember;", CAMEL | {"keywords": "all"}),
+    "snake_field": (
+        PET.replace("pet(", "has_no_pet("),
+        ".ts",
+        "export const hasNoPet = (g: { pet_name: string | null }) => g.pet_name === null;",
+        CAMEL | {"rename": {"pet_name": "pet_name"}},
+    ),
+    "untyped_enum": (SIZE, ".js", 'export const size = (b) => b ? "LARGE" : "SMALL";', {"types": {"Enum": "name"}}),
+    "untyped_unit": (WAIT, ".cjs", 'exports["wa" + "it"] = (l) => 5 + l;', {"types": {"timedelta": "s"}}),
+    "untyped_none": (
+        PET,
+        ".js",
+        "export const pet = (g) => g.petName === undefined;",
+        CAMEL | {"types": {"None": "undefined"}},
+    ),
+    "untyped_flag": (FEE, ".js", "export const fee = (a, m) => a && m === true;", {"keywords": "positional"}),
+    "untyped_options": (FEE, ".js", "export const fee = (a, o = {}) => a && !!o.isMember;", CAMEL),
+    "untyped_spot": (SPOT, ".js", "export const spot = (x) => ({ x, y: true });", {"types": {"NamedTuple": "object"}}),
+    "untyped_decimal": (
+        "def minus(d: Decimal) -> bool: return d < 0",
+        ".js",
+        'import Big from "big.js"; export const minus = (d) => d.lt(Big(0));',
+        {"types": {"Decimal": "big.js"}},
+    ),
+    "package": (WAIT, "", "", {"types": {"timedelta": "ms"}}),
+}
+PACKAGE = {
+    "package.json": '{"name": "package", "main": "dist/main.js", "types": "types/all.d.ts"}',
+    "dist/main.js": "exports.wait = (l) => 5 + l;",
+    "types/all.d.ts": "/** Milliseconds. */\nexport function wait(long: boolean): number;",
+}
+
+
+@pytest.fixture(scope="module")
+def pairing_of(tmp_path_factory):
+    project = with_packages(Project(tmp_path_factory.mktemp("variants")))
+    for name, text in PACKAGE.items():
+        project.write(f"web/node_modules/package/{name}", text)
+    for name, (python, suffix, port, _) in VARIANTS.items():
+        project.write(f"{name}_py.py", HEAD + python)
+        if port:
+            project.write(name + suffix, port)
+        project.configure(f'[tool.crosshost.suites.{name}]\nreference = "{name}_py"\nport = "{name}{suffix}"')
+    loaded = load_project(project.root / "pyproject.toml")
+    with Session(loaded) as session:
+        yield lambda name: ConventionSearch(session, loaded.suites[name]).run()
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_declarations_decide_and_calls_only_break_ties(pairing_of, name):
+    pairing, expected = pairing_of(name), VARIANTS[name][3]
+    assert pairing.conventions == Conventions(**expected)
+    choices = [line for line in pairing_lines(pairing) if line.startswith("chose ")]
+    assert [line.split()[1].partition(".")[0] for line in choices] == list(expected)
+
+
+def test_a_choice_is_shown_with_an_example_and_its_ground(pairing_of):
+    assert (
+        'Size.SMALL is "SMALL", and not "s", as the port declares for size()'
+        in [*pairing_lines(pairing_of("enum_by_name"))][-1]
+    )
+    assert (
+        "timedelta(seconds=90) is 90. The port doesn't declare this" in [*pairing_lines(pairing_of("untyped_unit"))][-1]
+    )

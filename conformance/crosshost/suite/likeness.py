@@ -13,10 +13,26 @@ _FILLERS = frozenset(("is", "get", "has", "calc", "calculate", "compute"))
 # Around these, the order of the words is the meaning, as in `miles_to_km`.
 _DIRECTIONS = frozenset(("to", "from", "into", "per", "by", "in", "of", "over", "before", "after", "as", "2"))
 _ABBREVIATIONS = {
-    "amt": "amount", "avg": "average", "char": "character", "config": "configuration", "dist": "distance",
-    "fmt": "format", "idx": "index", "info": "information", "init": "initialize", "len": "length",
-    "max": "maximum", "min": "minimum", "msg": "message", "num": "number", "pct": "percent",
-    "percentage": "percent", "prev": "previous", "qty": "quantity", "str": "string", "val": "value",
+    "amt": "amount",
+    "avg": "average",
+    "char": "character",
+    "config": "configuration",
+    "dist": "distance",
+    "fmt": "format",
+    "idx": "index",
+    "info": "information",
+    "init": "initialize",
+    "len": "length",
+    "max": "maximum",
+    "min": "minimum",
+    "msg": "message",
+    "num": "number",
+    "pct": "percent",
+    "percentage": "percent",
+    "prev": "previous",
+    "qty": "quantity",
+    "str": "string",
+    "val": "value",
 }
 _BRITISH = ((r"(?<=\w{3})our$", "or"), (r"(?<=\w{3}[iy])s(?=e$|ed$|ation$)", "z"), (r"(?<=\w{2}t)re$", "er"))
 

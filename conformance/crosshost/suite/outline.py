@@ -39,6 +39,8 @@ class Use:
 class Signature:
     parameters: tuple[str, ...]
     uses: tuple[Use, ...]
+    # The names that its own `raise` statements give.
+    raises: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

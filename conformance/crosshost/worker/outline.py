@@ -1,9 +1,12 @@
 """Reading an Outline from the reference's hints."""
 
+import ast
 import inspect
 import typing
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from enum import Enum
+from textwrap import dedent
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin
 
@@ -27,9 +30,11 @@ _DEEPEST_PATH = 4
 
 def outline_of(subject: Subject) -> Outline:
     assert isinstance(subject, CallSubject)
-    signatures = {name: _signature(callee.signature) for name, callee in subject.callees.items()}
+    signatures = {name: _signature(callee.signature, callee.function) for name, callee in subject.callees.items()}
     if isinstance(kind := subject.target, type):
-        signatures[CONSTRUCTOR] = _signature(signature_of(kind).replace(return_annotation=None))
+        signatures[CONSTRUCTOR] = _signature(
+            signature_of(kind).replace(return_annotation=None), getattr(kind, "__init__", None)
+        )
         signatures[STATE] = Signature((), tuple(_fields(kind, None, (), ())))
     modules = dict.fromkeys(filter(None, map(inspect.getmodule, subject.code())))
     members = (member for module in modules for member in vars(module).values())
@@ -37,7 +42,7 @@ def outline_of(subject: Subject) -> Outline:
     return Outline(signatures, tuple(dict.fromkeys(one.__name__ for one in errors if one.__module__ != "builtins")))
 
 
-def _signature(signature: inspect.Signature) -> Signature:
+def _signature(signature: inspect.Signature, function: Any) -> Signature:
     named = [one for one in signature.parameters.values() if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)]
     uses = [
         use
@@ -46,7 +51,16 @@ def _signature(signature: inspect.Signature) -> Signature:
         # Where None is the default, a call leaves the argument out.
         if use.kind != "None" or use.path or one.default is not None
     ]
-    return Signature(tuple(one.name for one in named), (*uses, *_uses(signature.return_annotation, None, (), ())))
+    uses += _uses(signature.return_annotation, None, (), ())
+    return Signature(tuple(one.name for one in named), tuple(uses), tuple(_raised_in(function)))
+
+
+def _raised_in(function: Any) -> Iterator[str]:
+    with suppress(OSError, TypeError, SyntaxError):
+        for node in ast.walk(ast.parse(dedent(inspect.getsource(function)))):
+            match node:
+                case ast.Raise(ast.Call(ast.Name(name)) | ast.Name(name)):
+                    yield name
 
 
 def _uses(annotation: Any, parameter: str | None, path: tuple[Step, ...], within: tuple[int, ...]) -> Iterator[Use]:

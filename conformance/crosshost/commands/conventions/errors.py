@@ -43,8 +43,8 @@ def paired_errors(
         twins[pair[0]] = pair[1]
     habits = {name: next(iter(counts)) for name, counts in thrown.items() if len(counts) == 1 and name not in twins}
     spare = [name for name in left()[1] if name in declared and name not in bases and name not in habits.values()]
-    for name in sorted(thrown.keys() - twins.keys(), key=lambda name: -thrown[name].total()):
-        if habits.get(name) in left()[1] or (habits.get(name) in seen and not spare):
+    for name in sorted(habits, key=lambda name: -thrown[name].total()):
+        if habits[name] in left()[1] or (habits[name] in seen and not spare):
             twins[name] = habits[name]
     for name in sorted(thrown.keys() - twins.keys()):
         # The port throws another error's twin for it, and has a class to spare.

@@ -1,5 +1,6 @@
 """From a suite that names only its two sides to its conventions."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -73,7 +74,11 @@ class ConventionSearch:
         for style in list(evidence.keywords)[1:]:
             if (trial := self._trials.run(best)).score < _GOOD_SHARE * trial.possible:
                 best = self._trials.best_of(best, [self._improved(replace(start, keywords=style), evidence)])
-        thrown, declared = self._trials.run(best).errors, self._port.declarations.error_classes
+        # The few calls of a trial may miss an error that the suite's cases reach.
+        rare = (name for function in evidence.twins for name in self._outline.signatures[function].raises)
+        thrown = {name: Counter[str]() for name in rare if name in self._outline.errors}
+        thrown |= self._trials.run(best).errors
+        declared = self._port.declarations.error_classes
         bases = [base.name for one in declared for base in one.parts]
         errors = paired_errors(self._outline.errors, [one.name for one in declared], thrown, bases)
         taken = {*evidence.twins.values(), *map(best.port_name, self._state), *errors.values()}
