@@ -3,10 +3,11 @@
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 from crosshost.commands.conventions.port import PortExports
 from crosshost.errors import InputError, short_path
@@ -17,6 +18,7 @@ from crosshost.toolchain.port_entry import package_folder
 from crosshost.words import is_named, listed
 
 _SAMPLE = "counter"
+_NO_TWIN = "the port exports no twin"
 # Where a project's Python packages usually lie.
 _SOURCE_FOLDERS = (".", "src", "*/src", "*")
 
@@ -77,72 +79,90 @@ def _suite_name(member: str) -> str:
 
 
 def plans_within(session: Session, suite: Suite, whole: Plan, *, is_named_by_user: bool) -> list[Plan]:
-    """A module gives a suite for its functions, and one for each class that the port has too.
+    """A module gives a suite for its functions, and one for each class or submodule that the port has too.
 
     `suite` is that of `whole`, with nothing left out. Nothing is called.
     """
     assert suite.port
-    interface, port, is_whole_port = (
-        session.interface(suite),
-        PortExports(session, suite),
-        whole.port == suite.port.specifier,
-    )
+    suite = replace(suite, checked_elsewhere=())
+    interface, port = session.interface(suite), PortExports(session, suite)
+    names = [*(operation.name for operation in interface.operations), *interface.classes]
+
+    def export_of(name: str) -> str | None:
+        return port.export_of(name, names) if suite.port and whole.port == suite.port.specifier else None
+
     if ":" in whole.reference:
-        export = port.export_of(re.split("[:.]", whole.reference)[-1]) if is_whole_port else None
-        return [replace(whole, port=_port_of(whole, export))]
-    functions, wanted = [operation.name for operation in interface.operations], whole.members
-    plans, lacking, notes = list[Plan](), list[str](), list[str]()
-    emptied, used = list[str](), set[str]()
-    for name in interface.classes:
-        if is_named(name, wanted.skip):
-            continue
-        export = port.export_of(name, [*functions, *interface.classes]) if is_whole_port else None
-        plan = replace(
-            whole, name=_suite_name(name), reference=f"{whole.reference}:{name}", port=_port_of(whole, export)
-        )
-        try:
-            probe = replace(
-                suite, name=f"{suite.name} {name}", reference=plan.reference, port=parse_port(suite.root, plan.port)
-            )
-            methods, problem = [operation.name for operation in session.interface(probe).operations], ""
-        except InputError as error:
-            methods, problem = [], error.message
-        only, skip = (_for_methods(patterns, name, methods) for patterns in (wanted.only, wanted.skip))
-        used.update(only, skip)
-        is_chosen = is_named(name, wanted.only or ["*"])
-        members = Members(() if is_chosen else tuple(only.values()), tuple(skip.values()))
-        if not is_chosen and not only:
-            continue
-        if methods and not _chosen(methods, members):
-            emptied.append(name)
-        elif export and not problem:
-            plans.append(replace(plan, members=members))
-        else:
-            lacking.append(name)
-            notes += [f"can't check the class {name}: {problem}."] if export else []
-    if lacking:
-        notes += [
-            f"found no twin to check of the class {listed(lacking)}, so verify will be incomplete.",
-            f"  Export it from the port and run init again, or add to the suite: skip = {json.dumps(lacking)}",
-        ]
-    # A pattern that names nothing goes to the module's suite, which refuses it.
-    names = [*functions, *interface.classes]
-    only_here, skip_here = (
-        [one for one in patterns if one not in used or any(is_named(name, [one]) for name in names)]
-        for patterns in (wanted.only, wanted.skip)
-    )
-    only_here += [name for name in lacking if wanted.only and not is_named(name, only_here)]
-    members = Members(tuple(only_here), (*skip_here, *emptied))
-    is_stray = any(not any(is_named(name, [one]) for name in names) for one in (*only_here, *skip_here))
-    has_functions = _chosen(functions, members) and (only_here or not wanted.only)
-    if has_functions or lacking or is_stray or not plans:
-        plans.insert(0, replace(whole, members=members, notes=notes))
+        return [replace(whole, port=_port_of(whole, export_of(re.split("[:.]", whole.reference)[-1])))]
+    parts = [_part(session, suite, whole, name, export_of(name)) for name in interface.classes]
+    plans = [part.plan for part in parts if part.is_wanted and not part.obstacle]
+    # A base class is checked through its subclass's suite.
+    covered = replace(suite, name=f"{suite.name} 2", checked_elsewhere=tuple(plan.reference for plan in plans))
+    lacking = [part for part in parts if part.is_wanted and part.name in session.interface(covered).classes]
+    members = _module_members(whole.members, names, parts, lacking)
+    has_functions = _chosen(names[: len(interface.operations)], members) and (members.only or not whole.members.only)
+    # The module's suite refuses a pattern that names nothing.
+    has_typo = any(not _matches(pattern, names) for pattern in (*members.only, *members.skip))
+    if has_functions or lacking or has_typo or not plans:
+        plans.insert(0, replace(whole, members=members, notes=list(_notes(lacking))))
     elif is_named_by_user:
         plans[0] = replace(plans[0], name=whole.name)
     for index, plan in enumerate(plans):
         if any(other.name == plan.name for other in plans[:index]):
             plans[index] = replace(plan, name=f"{plan.name}-class")
     return plans
+
+
+class _Part(NamedTuple):
+    """A class or a submodule."""
+
+    name: str
+    plan: Plan
+    # Whether --only and --skip leave something of it.
+    is_wanted: bool
+    # Why it can have no suite, if it can't.
+    obstacle: str
+    # The user's patterns that name a method of it.
+    patterns: set[str]
+
+
+def _part(session: Session, suite: Suite, whole: Plan, name: str, export: str | None) -> _Part:
+    reference, port, wanted = f"{whole.reference}:{name}", _port_of(whole, export), whole.members
+    methods, obstacle = list[str](), "" if export else _NO_TWIN
+    try:
+        interface = session.interface(replace(suite, name=f"{suite.name} {name}", reference=reference, port=None))
+        methods = [operation.name for operation in interface.operations]
+        reference = f"{whole.reference}.{name}" if interface.independent_steps else reference
+    except InputError as error:
+        obstacle = obstacle or error.message
+    only, skip = (_for_methods(patterns, name, methods) for patterns in (wanted.only, wanted.skip))
+    is_chosen = is_named(name, wanted.only or ["*"])
+    members = Members(() if is_chosen else tuple(only.values()), tuple(skip.values()))
+    is_skipped = is_named(name, wanted.skip) or (methods and not _chosen(methods, members))
+    plan = replace(whole, name=_suite_name(name), reference=reference, port=port, members=members)
+    return _Part(name, plan, bool(is_chosen or only) and not is_skipped, obstacle, {*only, *skip})
+
+
+def _module_members(wanted: Members, names: Sequence[str], parts: Sequence[_Part], lacking: Sequence[_Part]) -> Members:
+    """The user's patterns, with those that name only methods replaced by the classes that they take in or leave out."""
+    of_methods = {pattern for part in parts for pattern in part.patterns}
+    only, skip = (
+        [pattern for pattern in patterns if pattern not in of_methods or _matches(pattern, names)]
+        for patterns in (wanted.only, wanted.skip)
+    )
+    only += [part.name for part in lacking if wanted.only and not is_named(part.name, only)]
+    skip += _chosen([part.name for part in parts if not part.is_wanted], Members(wanted.only, tuple(skip)))
+    return Members(tuple(only), tuple(skip))
+
+
+def _notes(lacking: Sequence[_Part]) -> Iterator[str]:
+    for obstacle in dict.fromkeys(part.obstacle for part in lacking):
+        names = [part.name for part in lacking if part.obstacle == obstacle]
+        yield f"added no suite for {listed(names)}, so verify will be incomplete: {obstacle}."
+        yield f"  Mend that and run init again, or add to the module's suite: skip = {json.dumps(names)}"
+
+
+def _matches(pattern: str, names: Sequence[str]) -> bool:
+    return any(is_named(name, [pattern]) for name in names)
 
 
 def _port_of(plan: Plan, export: str | None) -> str:
@@ -152,7 +172,7 @@ def _port_of(plan: Plan, export: str | None) -> str:
 def _for_methods(patterns: Sequence[str], owner: str, methods: Sequence[str]) -> dict[str, str]:
     """Those that name a method, as "add" or "Cart.add" does, each as the class's own suite spells it."""
     own = {pattern: pattern.removeprefix(f"{owner}.") for pattern in patterns}
-    return {pattern: bare for pattern, bare in own.items() if any(is_named(method, [bare]) for method in methods)}
+    return {pattern: bare for pattern, bare in own.items() if _matches(bare, methods)}
 
 
 def _chosen(names: Sequence[str], members: Members) -> list[str]:

@@ -30,7 +30,10 @@ def paired_names(names: Sequence[str], members: Collection[str], style: str) -> 
         spellings = (camel_case(name), name) if style == "camelCase" else (name, camel_case(name))
         if twin := next((one for one in spellings if one in members and one not in twins.values()), None):
             twins[name] = twin
-    lacking, free = [name for name in names if name not in twins], [one for one in members if one not in twins.values()]
+    lacking, free = (
+        [name for name in names if name not in twins],
+        [one for one in members if one not in twins.values() and one[0] != "_"],
+    )
     for name in lacking:
         if (twin := likely_twin(name, free)) and likely_twin(twin, lacking) == name:
             twins[name] = twin

@@ -82,7 +82,11 @@ class ConventionSearch:
         bases = [base.name for one in declared for base in one.parts]
         errors = paired_errors(self._outline.errors, [one.name for one in declared], thrown, bases)
         taken = {*evidence.twins.values(), *map(best.port_name, self._state), *errors.values()}
-        unused = [name for name in members if name not in taken] if members or not self._is_class else None
+        unused = (
+            [name for name in members if name not in taken and name[0] != "_"]
+            if members or not self._is_class
+            else None
+        )
         lacking = sorted(thrown.keys() - errors.keys())
         return Pairing(best, errors, lacking, evidence, self._outline, operations, unused, slow)
 
@@ -120,9 +124,11 @@ class ConventionSearch:
             for name, argument in arguments_of(self._outline.signatures[function], twin).items()
             if argument.is_option is not False
         }
+        # `names` leaves a constant's name as it is.
+        spelt = {name: twin for name, twin in twins.items() if not (name == twin and name.isupper())}
         return Evidence(
             twins,
-            naming({} if self._is_lone else twins, places, options, declarations.identifiers),
+            naming({} if self._is_lone else spelt, places, options, declarations.identifiers),
             self._keyword_styles(shapes),
             open_forms(self._suite, self._interface.types, places, declarations),
             places,

@@ -3,28 +3,26 @@
 import builtins
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from crosshost.check.generation import GenerationFault, generated_cases
 from crosshost.commands.conventions.port import HOST
-from crosshost.errors import InputError
 from crosshost.hosts.session import Session
 from crosshost.suite.case import Case
 from crosshost.suite.conventions import Conventions
-from crosshost.suite.interface import NO_TWIN, Interface
+from crosshost.suite.interface import Interface
 from crosshost.suite.model import REFERENCE, Generate, Suite
 from crosshost.suite.outline import CONSTRUCTOR
-from crosshost.triage.conventions import port_members
 from crosshost.values.stored import Json
+from crosshost.values.trace import NO_TWIN, REFUSED
 
 _SAMPLE = Generate(cases=30, steps=12)
 SECONDS_FOR_A_CALL = 2
 # After this many cases that ran out of time with no one call to blame, the code is taken to be slow throughout.
 _MOST_SLOW_CASES = 3
 # A step that raised one of these says nothing of the port's conventions.
-_NOT_RUN = (NO_TWIN, "CrosshostRefused")
+_NOT_RUN = (NO_TWIN, REFUSED)
 
 
 class SlowCall(NamedTuple):
@@ -64,12 +62,7 @@ class Trials:
 
     def instance_members(self, conventions: Conventions) -> list[str]:
         """Of an object of the port's class. Empty if none can be built. No method is called."""
-        suite = self._variant(conventions)
-        cases = list(suite.inputs.written[: _SAMPLE.cases])
-        with suppress(GenerationFault, InputError):
-            cases += generated_cases(self._session, suite, replace(_SAMPLE, steps=0))
-        # Either constructor may refuse some specs.
-        return next(filter(None, (port_members(self._session, suite, HOST, case) for case in cases)), [])
+        return self._session.port_members(self._variant(conventions)) or []
 
     def draw(self, conventions: Conventions, unpaired: Sequence[str]) -> list[SlowCall]:
         """Draws the cases for all trials. They call no function that is unpaired, or that turns out to hang."""
@@ -152,11 +145,13 @@ class Trials:
                     expected.raised.get(step),
                     bool(actual and expected.digest(step) == actual.digest(step)),
                 )
+                if actual and step in actual.raised and actual.raised[step].classes[0] in _NOT_RUN:
+                    continue
                 if not raised:
                     possible += 1
                     score += agrees
                 # Any two errors agree anyway. It is a team's own classes that are worth telling apart.
                 elif raised.classes[0] not in _NOT_RUN and not hasattr(builtins, raised.classes[0]):
                     thrown = actual.raised.get(step) if actual and agrees else None
-                    errors[raised.classes[0]].update({*thrown.classes[:1]} - {*_NOT_RUN} if thrown else ())
+                    errors[raised.classes[0]].update(thrown.classes[:1] if thrown else ())
         return Trial(score, possible, errors)

@@ -32,6 +32,8 @@ class Module:
         self.exports: dict[str, Meaning] = {}
         # The specifiers of `export * from`.
         self.stars: list[str] = []
+        # The ids of the bodies whose members are being read just now.
+        self.being_read: set[int] = set()
         for statement in self.root.named_children:
             self._read(statement)
 

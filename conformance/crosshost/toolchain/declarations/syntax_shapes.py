@@ -156,7 +156,14 @@ class Scope:
     def _object(self, body: Node | None, bases: Sequence[Shape]) -> Shape:
         def members() -> dict[str, Shape]:
             inherited = {name: member for base in bases for name, member in base.members.items()}
-            return inherited | dict(self._members(body))
+            # A member's type may ask for the members of its own holder, as `copy: Order["id"]` does within Order.
+            if body is None or body.id in self.module.being_read:
+                return inherited
+            self.module.being_read.add(body.id)
+            try:
+                return inherited | dict(self._members(body))
+            finally:
+                self.module.being_read.remove(body.id)
 
         return Shape("object", read_members=members)
 
