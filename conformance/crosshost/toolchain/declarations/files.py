@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from crosshost.toolchain.bundle import SCRIPTS, Bundle
@@ -15,6 +16,7 @@ class Files:
     def __init__(self, bundle: Bundle | None):
         """The bundle tells how esbuild resolved each import, path aliases and workspaces included."""
         self._resolved: dict[tuple[Path, str], Path] = {}
+        self.imported = cache(self._imported)
         # The packages that the port's code imports.
         self.packages: set[str] = set()
         for name, module in bundle.inputs.items() if bundle else ():
@@ -37,7 +39,7 @@ class Files:
         beside = _declaring(entry)
         return beside if beside != entry else next(filter(Path.is_file, _package_types(entry, specifier)), entry)
 
-    def imported(self, importer: Path, specifier: str) -> Path | None:
+    def _imported(self, importer: Path, specifier: str) -> Path | None:
         """None for a library's file."""
         if specifier.startswith("."):
             return _declaring(importer.parent / specifier)
