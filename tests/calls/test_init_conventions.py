@@ -205,3 +205,16 @@ def test_a_choice_is_shown_with_an_example_and_its_ground(pairing_of):
     assert (
         "timedelta(seconds=90) is 90. The port doesn't declare this" in [*pairing_lines(pairing_of("untyped_unit"))][-1]
     )
+
+
+def test_a_lone_function_finds_its_export_and_two_names_never_become_one(tmp_path):
+    project = Project.at(tmp_path)
+    project.write(
+        "cells.py", "def mix_up(*, a_1: bool, a1: bool, in_use: bool) -> bool:\n    return a_1 and a1 and in_use"
+    )
+    project.write("lossy.ts", "export const mixUp = ({ a1, inUse }) => a1 && inUse;")
+    project.write("whole.ts", "const mixUp = (o) => o.a_1 && o.a1 && o.inUse;\nexport { mixUp };")
+    refused = project.run("init", "--reference", "cells.py", "--port", "lossy.ts")
+    assert refused.exit == 2 and 'both become "a1"' in refused.err
+    assert project.run("init", "--reference", "cells.py:mix_up", "--port", "whole.ts").exit == 0
+    assert project.verify("--host", "node").exit == 0

@@ -2,7 +2,7 @@ import shlex
 import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -84,7 +84,8 @@ def _surveyed(root: Path, whole: Plan, *, is_named_by_user: bool) -> list[Plan]:
         project = load_project(scaffold.config)
         scaffold.undo()
         with open_session(project) as session:
-            return plans_within(session, project.suites[name], whole, is_named_by_user=is_named_by_user)
+            suite = replace(project.suites[name], name=whole.name)
+            return plans_within(session, suite, whole, is_named_by_user=is_named_by_user)
 
 
 def _sides(plan: Plan) -> dict[str, Any]:
@@ -148,7 +149,7 @@ def _add(scaffold: Scaffold, plan: Plan, existing: Project | None) -> list[str]:
         scaffold.configure(plan.name, table, None if existing else shared)
         return load_project(scaffold.config)
 
-    project, said, hangs = configured(None), list[str](), False
+    project, said, obstacle = configured(None), list[str](), ""
     suite, generate = project.suites[plan.name], Generate() if ":" in plan.reference else None
     if plan.sample:
         _write_sample(scaffold, suite, next(iter(project.pythonpath), project.root) / f"{plan.sample}.py")
@@ -162,7 +163,7 @@ def _add(scaffold: Scaffold, plan: Plan, existing: Project | None) -> list[str]:
                     said = [f"The port could not be tried, so `names` and `types` may be missing: {error}"]
                 else:
                     _adopt(pairing, suite, settings, settings if existing else shared)
-                    said, hangs = list(pairing_lines(pairing)), any(call.host == REFERENCE for call in pairing.slow)
+                    said, obstacle = list(pairing_lines(pairing)), _pairing_obstacle(pairing)
                 if suite.timezones == (UTC,) and not _DATES.isdisjoint(session.interface(suite).types):
                     (settings if existing else shared)["timezones"] = [UTC, SECOND_ZONE]
             elif generate:
@@ -172,8 +173,8 @@ def _add(scaffold: Scaffold, plan: Plan, existing: Project | None) -> list[str]:
         shared = {"hosts": DEFAULTS["hosts"]} | shared
     said = [*said, *plan.notes, ""] if said or plan.notes else []
     project = configured(generate)
-    if hangs:
-        return [*said, *_unrecorded(suite, ["Its drawn calls would time out."])]
+    if obstacle:
+        return [*said, *_unrecorded(suite, [obstacle])]
     return [*said, *_first_recording(scaffold, plan, project, lambda: configured(None))]
 
 
@@ -193,6 +194,12 @@ def _first_recording(
             return [*advice, "", *_record(scaffold, session, suite, plan)]
         example = '[{"name": "first", "commands": [...]}]'
         return _unrecorded(suite, [*advice, f"You can write cases in {short_path(suite.inputs.cases_file)}: {example}"])
+
+
+def _pairing_obstacle(pairing: Pairing) -> str:
+    if any(call.host == REFERENCE for call in pairing.slow):
+        return "Its drawn calls would time out."
+    return "" if pairing.evidence.twins or pairing.unused is None else "Nothing in it has a twin to call."
 
 
 def _adopt(pairing: Pairing, suite: Suite, settings: dict[str, Any], styles: dict[str, Any]) -> None:

@@ -50,6 +50,12 @@ def naming(
     declared = {**twins} | {
         name: min(found) for name, found in spellings.items() if len(found) == 1 and name not in twins
     }
+    # Where `q_1` stands beside `q1`, a port that mentions both can only mean one for each.
+    declared |= {
+        name: name
+        for name in sorted(spellings.keys() - declared.keys())
+        if name != camel_case(name) in spellings and name in identifiers
+    }
     mentioned = {}
     for name in sorted(spellings.keys() - declared.keys()):
         if len(found := {name, camel_case(name)}.intersection(identifiers)) == 1:

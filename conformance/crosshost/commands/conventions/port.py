@@ -1,6 +1,7 @@
 """What a port exports, by its declarations and by loading it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from crosshost.errors import UnavailableError
@@ -40,7 +41,11 @@ class PortExports:
     def names(self) -> Sequence[str]:
         """What a suite of the whole module can call. Loading the port also shows the names that it computes."""
         binding = {"kind": "module", "calls": {}, "classes": {}}
-        asking = Batch(self._suite, [Case("members", [{"call": "#members"}])], binding)
+        suite = self._suite
+        if ":" in suite.reference:
+            # Under a suite of a class or a function, a port that lacks the export wouldn't load.
+            suite = replace(suite, name=f"{suite.name} exports", reference=suite.reference.partition(":")[0])
+        asking = Batch(suite, [Case("members", [{"call": "#members"}])], binding)
         try:
             (trace,) = self._session.host(HOST).run_later(asking, keep=1).result()
         except UnavailableError:
