@@ -183,11 +183,12 @@ def _first_recording(
 ) -> list[str]:
     suite = project.suites[plan.name]
     with open_session(project) as session:
+        if session.interface(suite).has_no_function:
+            return [f"The suite {suite.name} has no function to record. It reports the classes that go unchecked."]
         obstacle = _spec_obstacle(session, suite)
         if obstacle or exists(suite.golden_file):
             return _unrecorded(suite, obstacle or [f"{short_path(suite.golden_file)} was there already."])
-        has_no_calls = ":" not in plan.reference and not session.interface(suite).operations
-        if has_no_calls or not (advice := list(_generation_obstacle(session, suite))):
+        if not (advice := list(_generation_obstacle(session, suite))):
             return _record(scaffold, session, suite, plan)
         suite = without_generate().suites[plan.name]
         if suite.inputs.written:
@@ -230,7 +231,7 @@ def _write_sample(scaffold: Scaffold, suite: Suite, module: Path) -> None:
 
 def _spec_obstacle(session: Session, suite: Suite) -> list[str]:
     """Cases drawn while the constructor rejects the spec would be empty, and `record` would keep them."""
-    if session.interface(suite).operations or ":" not in suite.reference:
+    if session.interface(suite).operations:
         return []
     (trace,) = session.host(REFERENCE).run(suite, [Case("start", [])], keep=1, careful=True)
     assert trace

@@ -47,6 +47,8 @@ def arguments_of(signature: Signature, twin: Shape) -> dict[str, Argument]:
             is_plain = all(one.kind != "unknown" and not one.package for one in shape.options)
             is_placed = index < last or is_plain or own in (name, camel_case(name))
             found[name] = Argument(own, shape, False if is_placed else None)
+        else:
+            found[name] = Argument("", UNKNOWN, None)
     return found
 
 

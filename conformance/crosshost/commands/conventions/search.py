@@ -149,7 +149,6 @@ class ConventionSearch:
                 arguments[name][parameter].is_option == (index < count)
                 for name, count in layout.items()
                 for index, parameter in enumerate(signatures[name].parameters)
-                if parameter in arguments[name]
             )
             for style, layout in layouts.items()
         }
