@@ -25,8 +25,8 @@ from crosshost.values.canonical import DIGEST_ALGORITHM, digest, digests_of, joi
 from crosshost.values.stored import Json, ValueProblem, dump, dump_stable, has_sound_tags, has_tag_like, load
 from crosshost.values.trace import DIGEST_WIDTH, Raised, Trace
 
-# Format 2 only adds fields, so a file of format 1 reads as one that lacks them.
-FORMAT = 2
+# Each format only adds fields, so an older file reads as one that lacks them.
+FORMAT = 3
 _FIRST_OPENING, _OPENING = b'{"step":0,"frame":', b'{"step":%d,"command":%b,"frame":'
 _REPAIR = "Restore it from version control, or record it anew: crosshost record --regenerate"
 
@@ -121,6 +121,11 @@ class Entry:
             fields["port"] = {"spec": self.port.spec, "commands": self.port.commands}
         if trace.raised:
             fields["raised"] = {str(step): error.classes[0] for step, error in trace.raised.items()}
+        if trace.getter_errors:
+            fields["getters"] = {
+                str(step): {name: error.classes[0] for name, error in errors.items()}
+                for step, errors in trace.getter_errors.items()
+            }
         if trace.frames:
             fields["frames"] = True
         elif self.packed:
@@ -248,6 +253,8 @@ class Reader:
             self._check_tags(case)
         if "raised" in fields:
             trace.raised = self._raised(fields["raised"], len(commands))
+        if "getters" in fields:
+            trace.getter_errors = self._getter_errors(fields["getters"])
         frames = 1 if 0 in trace.raised else len(commands) + 1
         if len(digests) != frames * DIGEST_WIDTH - 1 or len(commands) > MAX_COMMANDS:
             raise self._damaged(f'case "{name}" should have {frames} digests of eight hex digits')
@@ -279,6 +286,12 @@ class Reader:
         except (AttributeError, ValueError):
             pass
         raise self._damaged('"raised" should give a class for some of the steps')
+
+    def _getter_errors(self, steps: Any) -> dict[int, dict[str, Raised]]:
+        try:
+            return {int(step): {key: Raised((str(name),)) for key, name in steps[step].items()} for step in steps}
+        except (AttributeError, TypeError, ValueError):
+            raise self._damaged('"getters" should give classes by step and name') from None
 
     def _intact_frames(self, case: Case, trace: Trace) -> list[str]:
         """Frames that give their digests need no parsing. If these don't, nothing is read."""

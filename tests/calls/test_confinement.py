@@ -107,8 +107,6 @@ def project(tmp_path_factory, server):
         "class Log:\n    def __init__(self): open('made.txt', 'w')\n    def size(self) -> int: return 0",
         "export class Log { size() { return 0; } }",
         member="Log",
-        cases={"one": [call("size")]},
-        generate="",
     )
     for name, twin in twins.items():
         add_twin(project, name, twin)

@@ -6,16 +6,17 @@ A case goes only when each test that had a part in it either ran to its end or n
 import json
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from crosshost.files import JsonFile
+from crosshost.files import JsonFile, write_file
+from crosshost.secrets import hidden
 from crosshost.suite.case import Case
 from crosshost.suite.model import Suite
-from crosshost.values.stored import dump
+from crosshost.values.stored import Json, dump
 from crosshost.worker.messages import Captured
 
 _NUMBER = re.compile(r" \([0-9]+\)$")
@@ -39,17 +40,26 @@ class Merged:
     concerns_earlier: bool = False
 
     def text(self, cases: Sequence[Case]) -> str:
-        lines = []
-        for case in cases:
-            sharers = self.sharers.get(case.name)
-            fields = {
-                "name": case.name,
-                **({"description": "\n".join([_SHARED, *sharers])} if sharers else {}),
-                **({} if case.spec == {} else {"spec": case.spec}),
-                "commands": case.commands,
-            }
-            lines.append("\n  " + json.dumps(fields, ensure_ascii=False))
-        return f"[{','.join(lines)}\n]\n"
+        return _file_text(map(self._fields, cases))
+
+    def _fields(self, case: Case) -> dict[str, Json]:
+        sharers = self.sharers.get(case.name)
+        return {
+            "name": case.name,
+            **({"description": "\n".join([_SHARED, *sharers])} if sharers else {}),
+            **({} if case.spec == {} else {"spec": case.spec}),
+            "commands": case.commands,
+        }
+
+
+def _file_text(cases: Iterable[dict[str, Json]]) -> str:
+    """A parametrized test's name may hold a secret, and so may a description that lists it."""
+    shown = (case | {"description": hidden(case["description"])} if "description" in case else case for case in cases)
+    return "[" + ",".join("\n  " + json.dumps(case, ensure_ascii=False) for case in shown) + "\n]\n"
+
+
+def keep_only(file: Path, names: Container[str]) -> None:
+    write_file(file, _file_text(case for case in JsonFile(file).value if case["name"] in names), screened=True)
 
 
 class _Tests:

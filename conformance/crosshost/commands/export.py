@@ -151,6 +151,7 @@ def _settings(suite: Suite, zone: str) -> dict[str, Json]:
         "zone": zone,
         "offsets": list(zip(PROBED_INSTANTS, offsets, strict=True)),
         "seconds": suite.timeout,
+        "allow": suite.allow,
         "define": [pair for pair in suite.define.items() if _is_definable(*pair)],
         "errors": list(suite.errors.items()),
         "rules": [{"parts": rule.pattern.parts, "kind": rule.kind, "bounds": rule.bounds} for rule in suite.rules],

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 from crosshost.check.fingerprint import Fingerprint
 from crosshost.check.fixtures import Fixtures
@@ -63,8 +64,10 @@ class _Run:
         kind, names = self._binding["kind"], self._python_names
         if kind == "function":
             names = dict.fromkeys(self._binding["calls"], re.split("[.:]", self._suite.reference)[-1])
-        calls = () if kind == "machine" else self._binding["calls"]
-        operations = tuple(Operation(names.get(name, name), name) for name in calls)
+        calls = {} if kind == "machine" else self._binding["calls"]
+        operations = tuple(
+            Operation(names.get(name, name), name, never_returns="neverReturns" in calls[name]) for name in calls
+        )
         return Interface(
             kind in ("module", "function"), False, operations=operations, binding=self._fixtures.header.binding
         )
@@ -78,9 +81,11 @@ class _Run:
             if entry.edited_step() is not None:
                 hint = f'Look at case "{case.name}". Restore the file from version control, or run: crosshost record'
                 raise InputError(EDITED, file=self._suite.golden_file, hint=hint)
-            for step, error in raised.items():
-                name = error.classes[0]
-                raised[step] = Raised((name, *bases.get(name, builtin_bases(name))))
+            tables: list[dict[Any, Raised]] = [raised, *entry.trace.getter_errors.values()]
+            for errors in tables:
+                for key, error in errors.items():
+                    name = error.classes[0]
+                    errors[key] = Raised((name, *bases.get(name, builtin_bases(name))))
             if has_names and len(names) < len(self._binding["calls"]):
                 pairs = zip((entry.port or case).commands, case.commands, strict=True)
                 names |= {theirs["call"]: ours["call"] for theirs, ours in pairs}

@@ -18,9 +18,10 @@ from crosshost.check.generation import GenerationFault, generated_cases, telling
 from crosshost.check.judge import Judge
 from crosshost.check.stream import batches
 from crosshost.check.whole_suite import settled
+from crosshost.commands.captured_cases import keep_only
 from crosshost.commands.screening import Screen, has_secret_inputs, rotation_note, stored_secrets
 from crosshost.errors import InputError
-from crosshost.files import replacing, write_file, writing
+from crosshost.files import replacing, writing
 from crosshost.findings import Finding, Report, SuiteCoverage
 from crosshost.golden import DamagedError, Entry, Header, Reader, bases_of, pack_frames
 from crosshost.hosts.host import Batch
@@ -28,7 +29,6 @@ from crosshost.hosts.python import HASH_SEEDS
 from crosshost.hosts.session import Session
 from crosshost.suite.branch import Coverage
 from crosshost.suite.case import Case
-from crosshost.suite.inputs import appended
 from crosshost.suite.model import REFERENCE, Suite
 from crosshost.triage.pipeline import Triage
 from crosshost.values.stored import dump
@@ -107,7 +107,7 @@ def record(
     if not is_final:
         inputs.captured = captured
     elif len(inputs.captured) < len(captured) and inputs.captured_file.exists():
-        write_file(inputs.captured_file, appended("[]", inputs.captured), screened=True)
+        keep_only(inputs.captured_file, {case.name for case in inputs.captured})
     recording.triage.notes += screen.notes()
     if stored:
         recording.triage.notes.append(rotation_note(suite, stored, removed=not stored_secrets(suite)))
@@ -133,8 +133,9 @@ def _record(
             recorder.run(draft, written, old, header, regenerate)
     if recording.refused or (not header.cases and old is None):
         return recording
-    # A file of format 1 lacks only what gives no verdict, so it stays as it is for as long as it is true.
-    is_old_format = bool(old and old.header.format == 1 and old.header == replace(header, binding=None))
+    # An old file with no binding lacks only what gives no verdict, so it stays as it is for as long as it is true.
+    lacks_binding = old and (old.header.format == 1 or header.binding) and old.header == replace(header, binding=None)
+    is_old_format = bool(lacks_binding)
     same = old and old.header == header and _same_cases(Path(draft.name), suite.golden_file)
     recording.outdated = bool(recording.changes or regenerate or recorder.reshaped) if is_old_format else not same
     recording.outdated |= recorder.holds_secrets
@@ -266,12 +267,17 @@ class _Recorder:
             for case in telling_cases(self._session, self._suite, self._suite.generate, meter):
                 commanded = commanded or bool(case.commands)
                 yield case
-            if not commanded:
+            if not commanded and not self._constructor_is_refused(case):
                 message = "no generated case has a command: commands() offered none, or the constructor raised"
                 raise self._suite.error("generate", message, "Correct the reference or the spec, or remove `generate`.")
         except GenerationFault as fault:
             message = f"The reference failed {fault}. Look at its commands() and specs()."
             self.recording.triage.findings.append(Finding(self._suite.name, None, (REFERENCE,), fault.kind, message))
+
+    def _constructor_is_refused(self, case: Case) -> bool:
+        """That is a gap, which says what to allow."""
+        (trace,) = self._session.host(REFERENCE).run(self._suite, [case])
+        return trace is not None and trace.left_unrun(0)
 
     def _write(
         self, draft: BinaryIO, pairs: Iterable[tuple[Case, Entry | None]], header: Header, *, frames: bool
@@ -341,6 +347,9 @@ class _Recorder:
             changes.append(Change(name, "added"))
             return new
         step = self._judge.matcher.first_difference(old.trace, new.trace, strict=True)
+        # A call that could not be run when it was recorded has a result now.
+        ran = (at for at in old.trace.raised if old.trace.left_unrun(at) and not new.trace.left_unrun(at))
+        step = min([*ran, *([] if step is None else [step])], default=None)
         if not same_inputs(old.case, new.case):
             changes.append(Change(name, "changed", _first_changed_input(old.case, new.case), inputs=True))
         elif step is not None or (step := old.edited_step()) is not None:

@@ -11,6 +11,7 @@ from crosshost.check.coverage import is_current, measure_as_recorded, measure_bo
 from crosshost.check.fingerprint import Fingerprint
 from crosshost.check.fixtures import Fixtures, stale
 from crosshost.check.judge import Judge
+from crosshost.check.older_format import binding_change, with_upgrade_explained
 from crosshost.check.stream import Stream
 from crosshost.check.whole_suite import settled, with_unused_known
 from crosshost.commands.export import export_caveats
@@ -140,9 +141,9 @@ class Verification:
         if is_current(self._judge.suite, header):
             triage.coverage = SuiteCoverage(header.coverage)
         if header.binding and header.binding != self._judge.interface.binding:
-            triage.findings.append(stale(self._judge.suite, "a signature, a class's fields or a convention changed"))
+            triage.findings.append(stale(self._judge.suite, binding_change(header)))
         for failures in self._stream:
-            triage.add(failures)
+            triage.add(with_upgrade_explained(header, self._judge.interface, failure) for failure in failures)
         if self._playing_in:
             from crosshost.pages.suite import Playing
 

@@ -39,7 +39,12 @@ class RecordedHost:
             entry, length = _entry_of(case), len(case.commands) + 1
             raised = {step: error for step, error in entry.trace.raised.items() if step < length}
             frames = entry.recorded_frames()[:length][-keep:] if keep else []
-            yield Trace(entry.trace.digests[: length * DIGEST_WIDTH - 1], raised, frames)
+            yield Trace(
+                entry.trace.digests[: length * DIGEST_WIDTH - 1],
+                raised,
+                frames,
+                getter_errors=entry.trace.getter_errors,
+            )
 
     def prepare(self, suite: Suite) -> None:
         """There is no process."""

@@ -1,14 +1,14 @@
 """A port that spells things otherwise than the config says gets the line of config that mends it."""
 
 import re
-from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
+from collections.abc import Iterator
 
 from crosshost.check.failure import Failure, is_typo
 from crosshost.check.judge import Judge
 from crosshost.check.unrun import twinless_functions
 from crosshost.findings import Gap
 from crosshost.suite.conventions import camel_case
+from crosshost.suite.likeness import likely_twin
 from crosshost.suite.model import REFERENCE
 from crosshost.values.canonical import parse
 from crosshost.words import listed
@@ -27,14 +27,6 @@ _FORMS = {
 
 def _public_members(judge: Judge) -> list[str]:
     return [name for name in judge.session.port_members(judge.suite) or () if name[0] != "_" and name != "default"]
-
-
-def likely_twin(name: str, candidates: Sequence[str]) -> str | None:
-    def plain(text: str) -> str:
-        return re.sub(r"^(is|get|has)(?=_|[A-Z])|_", "", text).lower()
-
-    by_plain = {plain(candidate): candidate for candidate in candidates}
-    return next((by_plain[close] for close in get_close_matches(plain(name), by_plain, 1, 0.75)), None)
 
 
 def twinless_gaps(judge: Judge) -> Iterator[Gap]:

@@ -18,6 +18,7 @@ from crosshost.suite.case import Case
 from crosshost.suite.constants import Constants
 from crosshost.suite.interface import Interface
 from crosshost.suite.model import Reference
+from crosshost.suite.outline import Outline
 from crosshost.suite.statement import Statement
 from crosshost.values.stored import Json, ValueProblem
 
@@ -89,6 +90,16 @@ class ListSecrets(Request[dict[str, str]]):
 
     def serve(self, subject: "Subject") -> Replies[dict[str, str]]:
         return [secrets_of(os.environ.items())]
+
+
+@dataclass(frozen=True)
+class ReadOutline(Request[Outline]):
+    """Calls nothing."""
+
+    def serve(self, subject: "Subject") -> Replies[Outline]:
+        from crosshost.worker.outline import outline_of
+
+        return [outline_of(subject)]
 
 
 class BadCommand(NamedTuple):

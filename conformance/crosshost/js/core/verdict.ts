@@ -59,11 +59,7 @@ export function judge(
     const [wanted, thrown] = [golden.raised[step], raised.get(step)];
     if (thrown?.[0] === NO_TWIN) return objection("the port lacks the function that it calls");
     if (thrown?.[0] === REFUSED) return objection(`the port needs "${thrown[1]}" under the suite's \`allow\``);
-    if (wanted?.[0] === NO_TWIN || wanted?.[0] === REFUSED) {
-      return objection(
-        "the reference did not run this call when it was recorded. For the reason, run: crosshost verify",
-      );
-    }
+    if (wanted?.[0] === NO_TWIN || wanted?.[0] === REFUSED) return objection("the reference did not run this call");
     for (const [at, name, classes] of answer.getters ?? []) {
       const recorded = at === step && golden.getters?.[step]?.[name];
       if (recorded && !errorsAgree(recorded, classes, errors)) {

@@ -20,6 +20,7 @@ const WRITING = fs.constants.O_WRONLY | fs.constants.O_RDWR | fs.constants.O_TRU
 const LOOKUPS = Object.keys(dns).filter((name) => /^(lookup|resolve|reverse)/.test(name));
 
 const { existsSync, realpathSync } = fs;
+let installed = false;
 const withSync = (names: string[]) => names.flatMap((name) => [name, `${name}Sync`]);
 
 /** With links resolved, as far as the path exists. */
@@ -58,6 +59,8 @@ function guardBun(bun: { file(path: string): object } | undefined): void {
 
 /** Call it before the port loads, since the port may keep the functions that it finds then. */
 export function installGuards(): void {
+  if (installed) return;
+  installed = true;
   guardFiles(fs);
   guardFiles(fs.promises);
   guard(childProcess, ["fork", ...withSync(["exec", "execFile", "spawn"])], "processes");

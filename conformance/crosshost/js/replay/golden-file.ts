@@ -16,6 +16,7 @@ export interface Entry extends Inputs {
   digests: string;
   port?: Inputs;
   raised?: Record<number, string>;
+  getters?: Record<number, Record<string, string>>;
   frames: string[];
   packed?: string;
 }
@@ -28,7 +29,7 @@ export interface Golden {
   entries: Entry[];
 }
 
-const FORMAT = 2;
+const FORMAT = 3;
 const BASE85 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
 const REPAIR = "Restore it from version control, or record it anew: crosshost record --regenerate";
 

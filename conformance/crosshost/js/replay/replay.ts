@@ -7,6 +7,7 @@ import { Comparer } from "../core/rules";
 import type { Answer, Batch } from "../core/runner";
 import { adopt, answer } from "../core/service";
 import { judge } from "../core/verdict";
+import { installGuards } from "../node/confinement";
 import { failure } from "./failure";
 import { type Entry, type Golden, readGolden, recordedFrames } from "./golden-file";
 import { requireSameCases, requireSameSpec, specText } from "./inputs";
@@ -55,7 +56,7 @@ class Replay {
   }
 
   async #run(entry: Entry, whole: boolean): Promise<Answer> {
-    const { suite, name, seconds } = this.#settings;
+    const { suite, name, seconds, allow } = this.#settings;
     this.#bundle ??= withinLimit(`Loading the port of ${suite}`, LOAD_SECONDS, () => withoutExit(this.#load));
     adopt(suite, { bundle: await this.#bundle, name, defers: true, isRewritten: false });
     const { spec, commands } = entry.port ?? entry;
@@ -64,6 +65,7 @@ class Replay {
       cases: [[0, commands]],
       tagged: true,
       binding: this.#golden.binding,
+      allow,
     };
     const request = { op: "run", suite, batch, keep: whole ? commands.length + 1 : 0, careful: false } as const;
     const run = () => asACase(seconds, (deferred) => answer(request, 0, () => {}, deferred));
@@ -73,8 +75,11 @@ class Replay {
   async #judge(entry: Entry): Promise<Outcome> {
     const { rules, known, errors } = this.#settings;
     const bases = new Map(Object.entries({ ...this.#settings.bases, ...this.#golden.bases }));
-    const raised = Object.fromEntries(
-      Object.entries(entry.raised ?? {}).map(([step, name]) => [step, [name, ...(bases.get(name) ?? [])]]),
+    const withBases = (names: Record<string, string> = {}) =>
+      Object.fromEntries(Object.entries(names).map(([key, name]) => [key, [name, ...(bases.get(name) ?? [])]]));
+    const raised = withBases(entry.raised);
+    const getters = Object.fromEntries(
+      Object.entries(entry.getters ?? {}).map(([at, names]) => [at, withBases(names)]),
     );
     const excuses = new Excuses(this.#settings, entry, (this.#golden.binding?.kind ?? "machine") !== "machine");
     const notRun = notRunByReference(entry, this.#settings);
@@ -82,7 +87,7 @@ class Replay {
     const attempt = async (whole: boolean) => {
       const [given, frames] = [await this.#run(entry, whole), whole ? recordedFrames(entry) : []];
       const objection = judge(
-        { digests: entry.digests, frames, raised },
+        { digests: entry.digests, frames, raised, getters },
         given,
         this.#comparer,
         new Map(errors),
@@ -148,6 +153,7 @@ export function goldenTests(
   const folder = resolvePath(dirname(fileURLToPath(url)), settings.fixtures);
   const golden = readGolden(join(folder, "golden.jsonl"));
   requireSameSpec(folder, JSON.parse(settings.spec));
+  installGuards();
   const replay = new Replay(settings, golden, load);
   const passes = async (entry: Entry) => {
     const { error } = await replay.check(entry);

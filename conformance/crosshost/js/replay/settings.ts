@@ -1,5 +1,6 @@
 // What an exported test knows of its suite. commands/export.py writes it.
 
+import type { Need } from "../core/confinement";
 import type { Rule } from "../core/rules";
 
 export interface Known {
@@ -27,6 +28,7 @@ export interface Settings {
   /** Instants, and what getTimezoneOffset() gives for them in that zone. */
   offsets: [number, number][];
   seconds: number;
+  allow: Need[];
   /** JSON, by the name that it stands for. */
   define: [string, string][];
   errors: [string, string][];

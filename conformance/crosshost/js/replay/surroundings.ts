@@ -1,7 +1,11 @@
 // Gives the port what a host would, inside someone else's test runner, and puts everything back afterwards.
 
+import { mkdtempSync, rmSync } from "node:fs";
 import { url as inspectorUrl } from "node:inspector";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { clearTimeout, setImmediate, setTimeout } from "node:timers";
+import { confine } from "../core/confinement";
 import { Deferred } from "../core/deferred";
 import type { Settings } from "./settings";
 
@@ -45,9 +49,14 @@ async function idle(): Promise<void> {
   while (process.getActiveResourcesInfo().some((kind) => kind.includes("Req")) && performance.now() < deadline);
 }
 
-/** Runs one case, with the port's timers and uncaught errors in our hands. */
+/** Runs one case, with the port's timers and uncaught errors in our hands, and a temporary folder of its own. */
 export async function asACase<T>(seconds: number, work: (deferred: Deferred) => Promise<T>): Promise<T> {
   const undo = TIMERS.map((name) => replace(globalThis, name, globalThis[name]));
+  const folder = mkdtempSync(join(tmpdir(), "crosshost-"));
+  undo.push(replace(process.env, "TMPDIR", folder), () => {
+    confine(undefined);
+    rmSync(folder, { recursive: true, force: true });
+  });
   const listen = (report: (error: unknown) => void) => {
     process.on("unhandledRejection", report).on("uncaughtException", report);
     undo.push(() => process.off("unhandledRejection", report).off("uncaughtException", report));

@@ -1,5 +1,6 @@
 // Why a suite's agreement would prove nothing: the twin of check/caveats.py and check/whole_suite.py.
 
+import { NO_TWIN, REFUSED } from "../core/confinement";
 import { covers, isTag, numberOf, type Rule } from "../core/rules";
 import { digestOf, type Entry, type Golden, recordedFrames } from "./golden-file";
 import type { Excuses } from "./known";
@@ -7,9 +8,9 @@ import type { Settings } from "./settings";
 
 const PLAUSIBLE_BOUND = 10;
 /** What a golden file holds as the raised class of a call that the reference did not run, and why it didn't. */
-const NOT_RUN = new Map([
-  ["CrosshostNoTwin", "the port had no such function when the case was recorded"],
-  ["CrosshostRefused", "it tried to write a file, start a process or open a connection"],
+const NOT_RUN = new Map<string, string>([
+  [NO_TWIN, "the port had no such function when the case was recorded"],
+  [REFUSED, "it tried to write a file, start a process or open a connection"],
 ]);
 
 /** The function or method that a step calls. A constructor and a lone function go by the reference's own name. */
@@ -73,7 +74,8 @@ export function* emptyProofs({ entries, binding }: Golden, settings: Settings): 
     if (binding.kind === "module" || binding.kind === "class") {
       for (const name of Object.keys(binding.calls)) if (!called.has(name)) yield `no case calls ${name}()`;
     }
-    for (const name of called) if (!returned.has(name)) yield `no call of ${name}() returned`;
+    for (const name of called)
+      if (!returned.has(name) && !binding.calls[name]?.neverReturns) yield `no call of ${name}() returned`;
   }
 }
 

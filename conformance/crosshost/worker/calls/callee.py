@@ -183,7 +183,7 @@ class Callee:
                 and not slot.hint.obstacle()
             ):
                 value = self.draw_one(slot, drawing)
-                if drawing.ordinary and self.is_left_out(slot, value):
+                if self.is_left_out(slot, value):
                     continue
                 drawn.args.append(value) if by_position else drawn.kwargs.update({slot.name: value})
         if self._rest and len(drawn.args) == len(self.positional) and not self._rest.hint.obstacle():

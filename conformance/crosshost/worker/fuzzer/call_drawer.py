@@ -63,6 +63,9 @@ class CallDrawer(Drawer):
 
     def draw(self, chooser: Chooser) -> Json:
         callees = [pair for pair in self._callees if pair[1] or not chooser.unaided] or self._callees
+        if chooser.searching:
+            # `record` draws them all the same, so that a function is checked as soon as it is ported.
+            callees = [pair for pair in callees if pair[0].has_twin] or callees
         subject, random, count = self._subject, chooser.random, len(callees)
         chooser.primitives.begin(again=False)
         # A class gets further if a case favours some methods. A module's calls have nowhere to get.
@@ -77,7 +80,7 @@ class CallDrawer(Drawer):
         if pools and (not is_hinted or (not chooser.unaided and random.random() < _CHANGED_SHARE)):
             given = self._changed(callee, nudges, random.choice(pools), chooser)
         given = given or (self._fresh(callee, chooser) if is_hinted else random.choice(pools[0]))
-        if chooser.searching and is_hinted and subject.kind == "module" and random.random() < _LIMIT_SHARE:
+        if chooser.searching and is_hinted and subject.interface.independent_steps and random.random() < _LIMIT_SHARE:
             extreme = Arguments(*nudges.at_the_limit(list(given)))
             return subject.command(callee, extreme if subject.allows(callee, extreme) else given)
         if own and own.boundaries and random.random() < _BOUNDARY_SHARE:

@@ -41,25 +41,17 @@ def _members(name: str, value: Any) -> Iterator[tuple[str, Any]]:
     elif isinstance(value, list | tuple):
         yield from ((name, item) for item in value)
     elif not isinstance(value, str | int | float | Enum) and not codec_of(type(value)):
-        yield from (fields_of(value) or {}).items()
+        # What is private may be a secret, and a value that is reused gets stored.
+        yield from ((field, member) for field, member in (fields_of(value) or {}).items() if field[0] != "_")
 
 
 class Drawing:
-    def __init__(self, primitives: Primitives, earlier: Seen, function: str, *, ordinary: bool):
-        """Unless values are to be `ordinary`, a number without bounds may be of any size."""
+    def __init__(self, primitives: Primitives, earlier: Seen, function: str):
         self.primitives, self.random, self.numbers = primitives, primitives.random, primitives.numbers
-        self.function, self.ordinary = function, ordinary
-        # Of extreme integers, how many are at the very limit of what a double holds exactly.
-        self.share_at_the_limit = 0.6 if ordinary else 0
+        self.function = function
         self.earlier, self.in_this_call = earlier, Seen()
         # The hints being drawn, outermost first.
         self.within: list[object] = []
-
-    def wants_extreme(self) -> bool:
-        return self.primitives.wants_extreme() if self.ordinary else self.random.random() < 1 / 3
-
-    def wants_any_number(self) -> bool:
-        return not self.ordinary or self.wants_extreme()
 
     def reused(self, name: str, holds: Callable[[Any], bool]) -> Sequence[Any]:
         """Now and then, one value that was seen before and suits here."""

@@ -99,7 +99,7 @@ class Hint:
         if not self.is_narrowed or any(hint.checks or hint.runs_user_code for hint in self.walk()):
             return ""
         primitives = Primitives(Random(0), Constants(), safe_integers=True, extremes=False)
-        drawing, problem = Drawing(primitives, Seen(), "", ordinary=True), "has a hint that no drawn value fits"
+        drawing, problem = Drawing(primitives, Seen(), ""), "has a hint that no drawn value fits"
         for _ in range(_ATTEMPTS):
             primitives.start_over()
             try:

@@ -173,11 +173,11 @@ class CallSubject(Subject):
         return option
 
     def drawing(self, chooser: Chooser, callee: Callee) -> Drawing:
-        return Drawing(chooser.primitives, chooser.seen, callee.name, ordinary=True)
+        return Drawing(chooser.primitives, chooser.seen, callee.name)
 
     def allows(self, callee: Callee, stored: Arguments) -> bool:
         """Whether the call keeps to the signature, the hints and the suite's `ranges`."""
-        drawing = Drawing(self._idle.primitives, Seen(), callee.name, ordinary=True)
+        drawing = Drawing(self._idle.primitives, Seen(), callee.name)
         try:
             callee.signature.bind(*stored.args, **stored.kwargs)
             given = callee.read(Arguments(restore(stored.args), restore(stored.kwargs)), strict=True)

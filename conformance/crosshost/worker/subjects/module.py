@@ -60,8 +60,7 @@ class ModuleSubject(CallSubject):
     @cached_property
     def interface(self) -> Interface:
         self.refuse_keys("a module", "args", "observe")
-        public = public_members(self.target).values()
-        if not self.callees and (not public or any(map(is_function, public))):
+        if not self.callees and not self._members and not self._has_only_classes:
             raise InputError(f"{self.target.__name__} has no public function to check", hint="Name another module.")
         interface = self.describe(independent_steps=True, cannot_explore="it is a module, which has no states")
         return replace(
@@ -69,6 +68,11 @@ class ModuleSubject(CallSubject):
             classes=tuple(name for name, member in self._members.items() if self._goes_unchecked(member)),
             cannot_draw=interface.cannot_draw if self.callees else "the module has only classes",
         )
+
+    @property
+    def _has_only_classes(self) -> bool:
+        public = public_members(self.target).values()
+        return bool(public) and not any(map(is_function, public))
 
     def _goes_unchecked(self, member: Any) -> bool:
         """Whether it is a submodule or a class with logic, and no suite has it, or a subclass of it, as reference."""
