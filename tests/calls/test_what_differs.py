@@ -7,7 +7,7 @@ from support.twins import Twin, assert_agrees, assert_diverges, call, faults_of,
 TWINS = {
     "prefixes": Twin(
         "def prefixes(items: list[int]):\n    for n in range(len(items)): yield items[: n + 1]",
-        "export function* prefixes(items) { const run = []; for (const one of items) { run.push(one); yield [...run]; } }",
+        "export function* prefixes(all) { const run = []; for (const one of all) { run.push(one); yield [...run]; } }",
         faults={"reused_buffer": ("[...run]", "run")},
     ),
     "lone": Twin(
@@ -22,7 +22,12 @@ TWINS = {
             def __init__(self, cards: list[int]): self.cards = cards[::-1]
             def put(self, card: int) -> None: self.cards.append(card)
         """,
-        "export class Pile { constructor(cards) { this.cards = [...cards].reverse(); } put(card) { this.cards.push(card); } }",
+        """
+        export class Pile {
+          constructor(cards) { this.cards = [...cards].reverse(); }
+          put(card) { this.cards.push(card); }
+        }
+        """,
         member="Pile",
         faults={"constructor_changes": ("[...cards].reverse()", "[...cards.reverse()]")},
     ),
@@ -65,7 +70,12 @@ TWINS = {
                 self.entries[str(key).lower()] = 1
                 self.entries.move_to_end(str(key).lower())
         """,
-        "export class Recent { entries = new Map(); touch(key) { this.entries.delete(`${key}`); this.entries.set(`${key}`, 1); } }",
+        """
+        export class Recent {
+          entries = new Map();
+          touch(key) { this.entries.delete(`${key}`); this.entries.set(`${key}`, 1); }
+        }
+        """,
         member="Recent",
         faults={"order_in_state": ("this.entries.delete(`${key}`);", "")},
     ),

@@ -53,6 +53,9 @@ class Drawing:
         # The hints being drawn, outermost first.
         self.within: list[object] = []
 
+    def wants_extreme(self) -> bool:
+        return self.primitives.wants_extreme()
+
     def reused(self, name: str, holds: Callable[[Any], bool]) -> Sequence[Any]:
         """Now and then, one value that was seen before and suits here."""
         roll = self.random.random()

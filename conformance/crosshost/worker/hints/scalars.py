@@ -80,14 +80,9 @@ class Integer(Ranged):
         bounds, random = self.bounds_for(drawing, name), drawing.random
         low = None if bounds.low is None else math.ceil(bounds.low)
         high = None if bounds.high is None else math.floor(bounds.high)
-        if (
-            low is None
-            and high is None
-            and drawing.primitives.wants_extreme()
-            and random.random() < _SHARE_AT_THE_LIMIT
-        ):
+        if low is None and high is None and drawing.wants_extreme() and random.random() < _SHARE_AT_THE_LIMIT:
             value = random.choice((1, -1)) * (MAX_SAFE_INTEGER - random.choice((0, 0, 1, 2)))
-        elif (low is not None and high is not None) or drawing.primitives.wants_extreme():
+        elif (low is not None and high is not None) or drawing.wants_extreme():
             value = drawing.primitives.integer(low, high)
         elif drawing.numbers and random.random() < 0.25:
             value = int(random.choice(drawing.numbers)) + random.choice((0, 0, 1, -1))
@@ -114,7 +109,7 @@ class Real(Ranged):
         return type(value) is float
 
     def fresh(self, drawing: Drawing, name: str) -> Json:
-        bounds, any_size = self.bounds_for(drawing, name), drawing.primitives.wants_extreme()
+        bounds, any_size = self.bounds_for(drawing, name), drawing.wants_extreme()
         reach = (sys.float_info.max if bounds.allow_inf_nan is False else math.inf) if any_size else _ORDINARY_FLOAT
         low = min(-reach, (bounds.high or 0) - reach) if bounds.low is None else bounds.low
         high = max(reach, low + reach if low > 0 else 0) if bounds.high is None else bounds.high

@@ -4,10 +4,12 @@ import inspect
 import symtable
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from types import GenericAlias, ModuleType, UnionType
 from typing import Any
 
 from crosshost.worker.hints.annotations import is_model, own_bases, properties_of
+from crosshost.worker.origins import is_library
 
 _PYDANTIC_HOOKS = (
     *("validators", "field_validators", "root_validators", "model_validators"),
@@ -22,7 +24,9 @@ def public_members(module: ModuleType) -> dict[str, Any]:
         names = [
             name
             for name, member in vars(module).items()
-            if name[0] != "_" and callable(member) and (name in assigned or _is_defined_in(member, module))
+            if name[0] != "_"
+            and callable(member)
+            and (_is_defined_in(member, module) or (name in assigned and _is_code(member)))
         ]
     members = {name: getattr(module, name) for name in names if hasattr(module, name)}
     return {name: member for name, member in members.items() if not _is_only_a_type(member)}
@@ -34,6 +38,13 @@ def _assigned_names(module: ModuleType) -> set[str]:
         symbols = symtable.symtable(inspect.getsource(module), module.__name__, "exec").get_symbols()
         return {one.get_name() for one in symbols if one.is_assigned() and not one.is_imported()}
     return set()
+
+
+def _is_code(member: Any) -> bool:
+    """A library's object that happens to be callable, such as a database connection, is a variable like any other."""
+    is_wrapper = isinstance(member, partial) or hasattr(member, "__wrapped__")
+    file = getattr(inspect.getmodule(type(member)), "__file__", None)
+    return inspect.isroutine(member) or is_wrapper or (file is not None and not is_library(file))
 
 
 def _is_defined_in(member: Any, module: ModuleType) -> bool:
