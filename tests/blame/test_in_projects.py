@@ -6,7 +6,7 @@ import re
 import pytest
 
 from benchmarks.guilty_lines import attempt, in_projects
-from crosshost.triage.edits.edit import patched_file
+from crosshost.triage.repair.edit import patched_file
 
 MISTAKES = {mistake.name: mistake for mistake in in_projects()}
 RIGHT_LINES = {

@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from crosshost.triage.blame.sketches import NAN, UNDEFINED, differences
+from crosshost.triage.locate.sketches import NAN, UNDEFINED, differences
 from support.projects import Project
 
 RECENT = """

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from crosshost.triage.edits.remedies import REMEDIES
+from crosshost.triage.repair.mutators.remedies import REMEDIES
 from support import manual
 from support.projects import Project
 

@@ -4,8 +4,8 @@ import ast
 
 import pytest
 
+from crosshost.mutation.of_reference import reference_edits
 from crosshost.suite.statement import Statement
-from crosshost.triage.edits.of_reference import reference_edits
 from support.projects import Project
 
 REFERENCE = """

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pytest
 
-from crosshost.pitfalls import PITFALLS
+from crosshost.causes import PITFALLS
 from crosshost.worker.mutants.trial import Switchboard
 from support import manual
 from support.projects import Project

@@ -1,6 +1,6 @@
 import pytest
 
-from crosshost.triage.blame.contrast import contrast
+from crosshost.triage.locate.contrast import contrast
 
 LONG = "x" * 90
 

@@ -24,8 +24,8 @@ from crosshost.words import is_named
 from crosshost.worker.messages import TestCall
 
 if TYPE_CHECKING:
-    from crosshost.check.known_causes import Imitations
-    from crosshost.hosts.switched_reference import SwitchedReference
+    from crosshost.mutation.known_causes import Imitations
+    from crosshost.mutation.switched_reference import SwitchedReference
 
 
 class KnownDifferences:
@@ -39,7 +39,7 @@ class KnownDifferences:
 
     @cached_property
     def switched(self) -> "SwitchedReference":
-        from crosshost.hosts.switched_reference import SwitchedReference
+        from crosshost.mutation.switched_reference import SwitchedReference
 
         return SwitchedReference(self.session, self.suite)
 
@@ -180,7 +180,7 @@ class _CaseReview:
 
     @cached_property
     def _imitations(self) -> "Imitations":
-        from crosshost.check.known_causes import Imitations
+        from crosshost.mutation.known_causes import Imitations
 
         return Imitations(self._known.switched, self._case, {entry.cause or "" for entry in self._entries.values()})
 

@@ -9,7 +9,7 @@ from crosshost.findings import Finding, Report
 from crosshost.hosts.session import Session
 from crosshost.secrets import variables_in
 from crosshost.suite.model import Project, Suite
-from crosshost.triage.edits.edit import patched_file
+from crosshost.triage.repair.edit import patched_file
 
 _MAX_PATCHES = 50
 

@@ -4,19 +4,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 
+from crosshost.causes.switch import Switch, in_order
+from crosshost.check.further_cases import calls, drawn_cases, ending_at, golden_cases
 from crosshost.check.tally import Tally
+from crosshost.check.variation import varied_cases
 from crosshost.commands.record import record
 from crosshost.commands.save import savable, save_cases
 from crosshost.commands.untried import untried_calls
 from crosshost.errors import InputError
 from crosshost.findings import Gap, HostSummary, Mutant, Mutants, Report, SuiteSummary
 from crosshost.hosts.session import Session
-from crosshost.hosts.switched_reference import Run, SwitchedReference
-from crosshost.pitfalls.switch import Switch, in_order
+from crosshost.mutation.switched_reference import Run, SwitchedReference
 from crosshost.suite.case import Case
 from crosshost.suite.model import REFERENCE, Suite
-from crosshost.triage.causes.samples import calls, drawn_cases, ending_at, golden_cases
-from crosshost.triage.causes.variation import varied_cases
 from crosshost.values.trace import ALL_FRAMES, Trace
 from crosshost.words import counted, listed
 

@@ -5,8 +5,8 @@ import builtins
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from crosshost.causes import WAYS_OF_SHAPE
 from crosshost.findings import Mutant
-from crosshost.pitfalls import WAYS_OF_SHAPE
 
 # What these do is tried by leaving their statement out.
 _PLAIN = frozenset(name for owner in (builtins, list, dict, set) for name in dir(owner))

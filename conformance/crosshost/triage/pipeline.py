@@ -86,7 +86,7 @@ class Triage:
     def _split_by_shown_patches(self, groups: list[Group], shown: Sequence[Finding]) -> tuple[list[Group], list[Group]]:
         """Those that they mend will only be counted, so they need no probe and no cause."""
         if groups and self.judge.hosts and any(finding.blame and finding.blame.patch for finding in shown):
-            from crosshost.triage.blame.grouping import split_by_shown_patches
+            from crosshost.triage.grouping import split_by_shown_patches
 
             # `_with_blame` would meet the same error, and it tells of it.
             with suppress(Exception):
@@ -95,7 +95,7 @@ class Triage:
 
     def _with_causes(self, groups: list[Group]) -> list[Group]:
         if any(group.first.kind == "divergence" for group in groups):
-            from crosshost.triage.causes.regroup import with_causes
+            from crosshost.triage.regroup import with_causes
 
             groups, notes = with_causes(self.judge.session, self.judge.suite, groups)
             self.notes += notes
@@ -130,7 +130,7 @@ class Triage:
         return join_flaky(groups, judge.hosts)
 
     def _with_blame(self, groups: list[Group]) -> list[Group]:
-        from crosshost.triage.blame.grouping import with_blame
+        from crosshost.triage.grouping import with_blame
 
         self.judge.session.progress(f"{self.judge.suite.name}: looking for the guilty lines", 0, None)
         order = {id(failure): at for at, group in enumerate(groups) for failure in group.failures}

@@ -1,5 +1,5 @@
 // Functions that do what Python does. A patch adds to the port those that it needs, without `export`.
-// For a JavaScript port the types are cut out by a pattern, so they are kept simple: see triage/edits/edit.py.
+// For a JavaScript port the types are cut out by a pattern, so they are kept simple: see triage/repair/edit.py.
 // biome-ignore-all lint/suspicious/noExplicitAny: these must fit whatever types the port has
 
 export function mod(a: number, n: number): number {

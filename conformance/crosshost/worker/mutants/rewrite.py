@@ -10,9 +10,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from crosshost.pitfalls import WAYS_OF_SHAPE
-from crosshost.pitfalls.model import Behaviour
-from crosshost.pitfalls.ordering import ORDERINGS
+from crosshost.causes import WAYS_OF_SHAPE
+from crosshost.causes.model import Behaviour
+from crosshost.causes.ordering import ORDERINGS
 from crosshost.words import shortened
 from crosshost.worker.mutants import sites
 

@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 from types import BuiltinFunctionType, MethodDescriptorType, ModuleType
 from typing import Any
 
-from crosshost.pitfalls import WAYS, WAYS_OF_SHAPE
-from crosshost.pitfalls import javascript as js
-from crosshost.pitfalls.formats import format_field
-from crosshost.pitfalls.model import Behaviour, Thrown
-from crosshost.pitfalls.ordering import sorted_positions
-from crosshost.pitfalls.switch import switch_name
+from crosshost.causes import WAYS, WAYS_OF_SHAPE
+from crosshost.causes import javascript as js
+from crosshost.causes.formats import format_field
+from crosshost.causes.model import Behaviour, Thrown
+from crosshost.causes.ordering import sorted_positions
+from crosshost.causes.switch import switch_name
 
 _LIBRARIES = ("builtins", "collections", "json", "re")
 _CONSUMING = ("sum()", "prod()")

@@ -1,4 +1,4 @@
-"""Runs cases with switches set. hosts/switched_reference.py is the harness's side."""
+"""Runs cases with switches set. mutation/switched_reference.py is the harness's side."""
 
 import ast
 import builtins
@@ -15,9 +15,9 @@ from importlib.util import decode_source
 from types import CodeType
 from typing import Any
 
+from crosshost.causes import javascript as js
+from crosshost.causes.model import Behaviour
 from crosshost.errors import InputError
-from crosshost.pitfalls import javascript as js
-from crosshost.pitfalls.model import Behaviour
 from crosshost.values.canonical import Encoder, encode
 from crosshost.values.stored import restore
 from crosshost.values.trace import REFUSED

@@ -1,0 +1,91 @@
+"""The order of sorted items, and of a dict's keys."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from crosshost.causes import javascript as js
+from crosshost.causes.model import Behaviour, Pitfall, Way
+
+ORDERINGS: dict[str, Behaviour] = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+def sorted_positions(keys: list[Any], reverse: bool) -> list[int]:
+    """A sort as its behaviours see it, so that the user's key function runs only once."""
+    return sorted(range(len(keys)), key=keys.__getitem__, reverse=reverse)
+
+
+def ordered_by(rank: Callable[[Any], Any]) -> dict[str, Behaviour]:
+    def comparing(holds: Behaviour) -> Behaviour:
+        def behave(left: Any, right: Any) -> Any:
+            return holds(rank(left), rank(right)) if isinstance(left, str | list | tuple) else NotImplemented
+
+        return behave
+
+    def sort(keys: list[Any], reverse: bool) -> list[int]:
+        return sorted_positions(list(map(rank, keys)), reverse)
+
+    return {"sorted()": sort, ".sort()": sort} | {shape: comparing(holds) for shape, holds in ORDERINGS.items()}
+
+
+def each_string(rank: Callable[[str], Any]) -> Callable[[Any], Any]:
+    def ranked(key: Any) -> Any:
+        if isinstance(key, str):
+            return rank(key)
+        return list(map(ranked, key)) if isinstance(key, list | tuple) else key
+
+    return ranked
+
+
+def _as_text(key: Any) -> Any:
+    # Strings are left as they are: how they compare is a matter of UTF-16.
+    return key if isinstance(key, str) else js.text(key)
+
+
+def _sorted_then_reversed(keys: list[Any], reverse: bool) -> Any:
+    return sorted_positions(keys, False)[::-1] if reverse else NotImplemented
+
+
+def _listing(name: Callable[[Any], Any]) -> dict[str, Behaviour]:
+    def as_object(members: dict[Any, Any]) -> dict[Any, Any]:
+        return {name(key): members[key] for key in sorted(members, key=js.key_rank)}
+
+    return {
+        "iteration": as_object,
+        ".keys()": lambda members: as_object(members).keys(),
+        ".values()": lambda members: as_object(members).values(),
+        ".items()": lambda members: as_object(members).items(),
+        ".most_common()": lambda counts, n=None: sorted(as_object(counts).items(), key=lambda pair: -pair[1])[:n],
+    }
+
+
+PITFALLS = (
+    Pitfall(
+        "sort-order",
+        "Python orders numbers by value, strings by code point and tuples item by item, and keeps ties in order. "
+        "JavaScript's sort() and < compare arrays and sort numbers as text, and localeCompare follows a dictionary.",
+        "Write items.sort(compare), or (a, b) => compare(b, a) for reverse=True:\n"
+        "function compare(a: any, b: any): number {\n"
+        "  if (!Array.isArray(a)) return a < b ? -1 : a > b ? 1 : 0;\n"
+        "  return a.slice(0, b.length).map((it, i) => compare(it, b[i])).find(Boolean) ?? a.length - b.length;\n"
+        "}",
+        (
+            Way("`sort()` with no comparator, or `<` on arrays", (list, tuple), ordered_by(_as_text)),
+            Way("`localeCompare`", (list, tuple, str), ordered_by(each_string(js.collation_key))),
+            Way("`sort` and then `reverse`", list, dict.fromkeys(("sorted()", ".sort()"), _sorted_then_reversed)),
+        ),
+    ),
+    Pitfall(
+        "key-order",
+        "A dict keeps its keys as they were added. An object lists those that look like integers first, ascending.",
+        "Keep the entries in a Map, which holds their order. Pass input whose order counts as a list of pairs.",
+        (
+            Way("an object", dict, _listing(lambda key: key)),
+            Way(
+                "an object, whose keys turn into text",
+                dict,
+                _listing(lambda key: str(key) if type(key) is int else key),
+            ),
+        ),
+    ),
+)

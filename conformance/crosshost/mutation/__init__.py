@@ -1,0 +1,1 @@
+"""Altering a copy of the reference until it acts as the port does."""

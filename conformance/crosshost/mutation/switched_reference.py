@@ -1,0 +1,137 @@
+"""Runs cases on a copy of the reference in which chosen operations behave as a naive port of them would."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from crosshost.causes import WAYS, WAYS_OF_SHAPE
+from crosshost.causes.switch import Switch, switch_name
+from crosshost.compare.rules import Comparer
+from crosshost.hosts.answers import read_answer
+from crosshost.hosts.process import HostFault
+from crosshost.hosts.session import Session
+from crosshost.suite.case import Case
+from crosshost.suite.model import Suite
+from crosshost.values.paths import Steps
+from crosshost.values.stored import dump
+from crosshost.values.trace import Fault, Trace
+from crosshost.worker.messages import Trial, TrialEnd, TrialRun
+
+# A switched case hangs if it takes this much more CPU time than it did unswitched.
+_GRACE_SECONDS = 0.2
+_SLOWDOWN = 30
+# Watching every site slows a case down, which must not make it time out.
+_WATCHING_SLOWDOWN = 10
+# For a hang that no signal interrupts, by the clock.
+_STUCK_SECONDS = 10
+
+
+@dataclass
+class Run:
+    trace: Trace
+    # The last step at which each switch made a difference at its site, or would have if it were on.
+    fired: dict[Switch, int] = field(default_factory=dict)
+    # The steps at which the site of each switch that is on was passed.
+    passed: dict[Switch, Collection[int]] = field(default_factory=dict)
+    seconds: float = 0
+
+    def last_frame(self, case: Case) -> str | None:
+        return self.trace.frame(len(case.commands))
+
+
+class SwitchedReference:
+    def __init__(self, session: Session, suite: Suite):
+        self.session, self.suite = session, suite
+        # Its own, so that experiments don't count toward the largest error that a rule accepted.
+        self.comparer = Comparer(suite.rules)
+        # These grow as cases run.
+        self.switches: dict[str, Switch] = {}
+        self.reached: set[str] = set()
+        self.applied: set[str] = set()
+        self.interface = session.interface(suite)
+        self._files: list[str] = []
+        self._slowest = 0.0
+        self._reference = session.reference("switched", variant="switchable")
+
+    def run(
+        self,
+        cases: Sequence[Case],
+        on: Iterable[Switch] = (),
+        *,
+        unwatched: Iterable[Switch] | None = None,
+        passes: int | None = None,
+        keep: int = 0,
+        hangs: int = 1,
+        trusted: bool = False,
+        pace: float | None = None,
+        overlay: Mapping[str, bytes] | None = None,
+    ) -> list[Run]:
+        """Watches all switches but `unwatched`, if that is given: for `passes` passes of each site, or throughout.
+
+        After `hangs` hangs, the rest count as hung.
+        Cases that are `trusted` to end get the suite's whole time, and the others time by the slowest
+        so far, or by `pace`: the seconds that the slowest of them took unswitched.
+        """
+        names = [switch.name for switch in on]
+        seconds = self.suite.timeout * _WATCHING_SLOWDOWN
+        if not trusted:
+            pace = self._slowest if pace is None else pace
+            seconds = min(_GRACE_SECONDS + _SLOWDOWN * pace, max(self.suite.timeout, 3 * self._slowest))
+        runs: list[Run] = []
+        for _ in range(hangs):
+            if len(runs) == len(cases):
+                break
+            rest = cases[len(runs) :]
+            watched = None if unwatched is None else [switch.name for switch in unwatched]
+            request = Trial(rest, names, watched, passes, keep, seconds, self._files, overlay or {})
+            replies = self._reference.stream(self.suite, request, _STUCK_SECONDS + 4 * seconds)
+            try:
+                for reply in replies:
+                    self._learn(reply, paced=not (names or overlay))
+                    if isinstance(reply, TrialRun):
+                        runs.append(self._run_of(reply, cases[len(runs)], keep))
+            except HostFault:
+                replies.close()
+            if len(runs) < len(cases):
+                runs.append(_hung(seconds))
+        return runs + [_hung() for _ in cases[len(runs) :]]
+
+    def _run_of(self, reply: TrialRun, case: Case, keep: int) -> Run:
+        return Run(
+            read_answer(dump(reply.answer), case, keep),
+            {self.switches[name]: step for name, step in reply.fired.items()},
+            {self.switches[name]: steps for name, steps in reply.passed.items()},
+            reply.seconds,
+        )
+
+    def _learn(self, reply: TrialRun | TrialEnd, *, paced: bool) -> None:
+        for file, sites in reply.new_files.items():
+            self._files.append(file)
+            for site, shape, line, code, aside in sites:
+                for number in WAYS_OF_SHAPE[shape]:
+                    name = switch_name(site, number)
+                    self.switches[name] = Switch(name, site, file, shape, line, code, aside, *WAYS[number], number)
+        if isinstance(reply, TrialEnd):
+            self.reached.update(reply.reached)
+            self.applied.update(reply.applied)
+        elif paced:
+            self._slowest = max(self._slowest, reply.seconds)
+
+    def alike(self, left: Trace, right: Trace, step: int) -> bool:
+        """Whether two traces agree at a step, under the suite's rules. Any two errors do."""
+        if left.digest(step) == right.digest(step):
+            return True
+        frames = left.frame(step), right.frame(step)
+        return bool(self.suite.rules and frames[0] and frames[1] and self.comparer.agree(frames[0], frames[1]))
+
+    def differing(self, left: str, right: str) -> list[Steps]:
+        return [difference.steps for difference in self.comparer.differences(left, right)]
+
+    def parting(self, left: Trace, right: Trace) -> int | None:
+        """The first step at which two traces differ, or which only one of them has."""
+        if left.digests == right.digests:
+            return None
+        return next((step for step in range(max(left.length, right.length)) if not self.alike(left, right, step)), None)
+
+
+def _hung(seconds: float = 0) -> Run:
+    return Run(Trace("", fault=Fault("timeout", None, "it hung, died or could not be imported")), seconds=seconds)

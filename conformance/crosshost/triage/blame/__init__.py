@@ -1,1 +1,0 @@
-"""From a failure to the port's guilty line, and to a patch that proves it."""

@@ -1,1 +1,0 @@
-"""Naming the difference between the two languages that lies behind a divergence."""

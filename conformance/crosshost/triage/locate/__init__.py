@@ -1,0 +1,1 @@
+"""Finding the port's line at which a failing case goes wrong."""

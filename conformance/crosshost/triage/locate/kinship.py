@@ -1,0 +1,136 @@
+"""Which places of a port do the job of a statement of the reference, where the two share no names and no order.
+
+Such code runs as often as that statement in each step, and has some of its words.
+"""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from tree_sitter import Node
+
+from crosshost.suite.statement import Statement
+from crosshost.triage.locate.lockstep import Run
+from crosshost.triage.locate.suspects import Line, Tracer
+from crosshost.triage.repair.gaps import Gap, gaps_within
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+(?:\.\d+)?|[-+*/%<>=!&|?]+")
+_STEM = 4
+_SAYS_NOTHING = "self this const let in of for lambda is new number string export key math else = =>"
+_SYNONYMS = {
+    word: group.split()[0]
+    for group in (
+        *("push append add", "sort sorted", "delete remove discard del pop splice", "length len size", "null none"),
+        *("&& and", "|| or", "== ===", "!= !==", "floor //", "! not", "throw raise", "if elif ?", "reduce sum"),
+        *("some any", "every all", "trim strip", "< <= > >=", "+= ++", "-= --"),
+    )
+    for word in group.split()
+} | dict.fromkeys(_SAYS_NOTHING.split(), "")
+_LEAST_TOGETHER = 0.3
+
+# How often something ran, by case and step.
+_Counts = Counter[tuple[int, int]]
+
+
+def words_of(code: str) -> set[str]:
+    words = (_SYNONYMS.get(word.lower(), word.lower()) for word in _WORD.findall(code))
+    return {word[:_STEM] for word in words if word and not (len(word) == 1 and word.isalpha())}
+
+
+def _together(left: _Counts, right: _Counts) -> tuple[float, float]:
+    """Of the steps in which either ran: the share in which both did, and in which both did equally often."""
+    both, either = left.keys() & right.keys(), max(len(left.keys() | right.keys()), 1)
+    return len(both) / either, sum(left[step] == right[step] for step in both) / either
+
+
+class Kinship:
+    def __init__(self, tracer: Tracer, runs: Iterable[tuple[Run, Run, int | None]]):
+        """Each pair of runs comes with the step at which it fails, if any. Later steps don't count."""
+        self._tracer, self._port = tracer, tracer.statements
+        self._in_python: dict[Statement, _Counts] = defaultdict(Counter)
+        self._in_port: dict[int, _Counts] = defaultdict(Counter)
+        # For an `if`, by the way that it went.
+        self._ways: dict[tuple[int, bool], _Counts] = defaultdict(Counter)
+        for case, (python, port, wrong_at) in enumerate(runs):
+            last = min(python.last_whole_step, port.last_whole_step, math.inf if wrong_at is None else wrong_at)
+            for number, visits in python.visits.items():
+                self._in_python[python.statements[number]].update(
+                    (case, one.step) for one in visits if one.step <= last
+                )
+            for visit in (visit for visits in port.visits.values() for visit in visits if visit.step <= last):
+                self._in_port[visit.number][case, visit.step] += 1
+                if visit.outcome and port.statements[visit.number].kind == "test":
+                    self._ways[visit.number, bool(visit.outcome[0])][case, visit.step] += 1
+
+    @cached_property
+    def _lines(self) -> dict[int, dict[Line, set[str]]]:
+        """For each statement that ran, or stands outside all functions, the words of its lines."""
+        rows = {script: script.data.decode().split("\n") for script in {entry.script for entry in self._port}}
+        return {
+            number: {(entry.script, line): words_of(rows[entry.script][line - 1]) for line in entry.lines}
+            for number, entry in enumerate(self._port)
+            if entry.statement.kind != "entry" and (self._in_port[number] or not entry.statement.function)
+        }
+
+    @cached_property
+    def _weights(self) -> dict[str, float]:
+        """A rare word says more."""
+        lines = {line: words for lines in self._lines.values() for line, words in lines.items()}
+        counts = Counter(word for words in lines.values() for word in words)
+        return {word: math.log(1 + len(lines) / (count + 0.5)) ** 2 for word, count in counts.items()}
+
+    def _likeness(self, left: set[str], right: set[str]) -> float:
+        shared, *sizes = (math.fsum(self._weights.get(word, 1) for word in one) for one in (left & right, left, right))
+        return shared and shared / math.sqrt(math.prod(sizes))
+
+    def lines(self, python: Statement) -> Iterator[tuple[Line, float, float]]:
+        """Each with how far it runs as that statement does, and how far it reads so."""
+        words = words_of(" ".join((python.code, *python.assigned)))
+        for number, lines in self._lines.items():
+            beside, as_often = _together(self._in_python[python], self._in_port[number])
+            beside = beside if python.function else not self._port[number].statement.function
+            yield from ((line, as_often, beside * self._likeness(words, own)) for line, own in lines.items())
+
+    @cached_property
+    def _numbers(self) -> dict[Node | None, int]:
+        return {entry.node: number for number, entry in enumerate(self._port) if entry.statement.kind != "entry"}
+
+    @cached_property
+    def _gaps(self) -> list[tuple[Gap, int, _Counts]]:
+        """Each with a statement of its function, and the steps in which it was passed."""
+        found = []
+        for script in dict.fromkeys(entry.script for entry in self._port):
+            for gap in gaps_within(script, script.root):
+                holder = gap.block.parent
+                is_else = holder is not None and holder.type == "else_clause"
+                if (number := self._numbers.get(gap.before, self._numbers.get(gap.after))) is not None:
+                    found.append((gap, number, self._in_port[number]))
+                elif (number := self._numbers.get(holder.parent if holder and is_else else holder)) is not None:
+                    found.append((gap, number, self._ways[number, not is_else]))
+        return found
+
+    def gaps(self, python: Statement) -> list[tuple[Gap, float]]:
+        """Where the port would have that statement, the likeliest first. Each with how far it runs as that does."""
+        at = self._tracer.reference.index(python)
+        before, after = (
+            [one for one in side if one.function == python.function and one.depth <= python.depth][:1]
+            for side in (self._tracer.reference[:at][::-1], self._tracer.reference[at + 1 :])
+        )
+        scored = []
+        for gap, number, counts in self._gaps:
+            beside, as_often = _together(self._in_python[python], counts)
+            if beside >= _LEAST_TOGETHER:
+                score = (
+                    beside + as_often + (self._stands_for(gap.after, before) + self._stands_for(gap.before, after)) / 2
+                )
+                score += 0.3 * (self._port[number].statement.function == python.function)
+                scored.append((score + 0.15 * (gap.is_last and python.kind == "simple"), gap, beside))
+        return [(gap, beside) for _, gap, beside in sorted(scored, key=lambda one: -one[0])]
+
+    def _stands_for(self, node: Node | None, statements: Sequence[Statement]) -> float:
+        if (number := self._numbers.get(node)) is None or not statements:
+            return 0
+        likeness = self._likeness(words_of(statements[0].code), words_of(self._port[number].statement.code))
+        return max(likeness, (self._tracer.partner(number) == statements[0]) / 2)

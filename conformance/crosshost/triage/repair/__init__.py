@@ -1,0 +1,1 @@
+"""Finding and confirming an edit of the port that mends a fault."""
