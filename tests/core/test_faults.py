@@ -134,7 +134,9 @@ def test_trace_shows_the_steps_before_a_death(project):
 
 def test_a_death_that_does_not_recur_is_still_a_finding(project):
     once = "if (command === 7 && !fs.existsSync('died')) { fs.writeFileSync('died', ''); process.abort() }"
-    project.add(port=counter_ts(once, top="import fs from 'node:fs';"), cases=CASES).record()
+    project.add(
+        port=counter_ts(once, top="import fs from 'node:fs';"), cases=CASES, settings='allow = ["files"]'
+    ).record()
     finding = project.verify().finding()
     assert (finding["kind"], finding["case"]) == ("flaky", "faulty")
     assert "SIGABRT" in finding["message"]

@@ -31,7 +31,8 @@ def caveats_of(judge: Judge) -> Iterator[Caveat]:
     for host in judge.hosts if suite.known else ():
         if host not in judge.known.compared_on:
             yield Caveat(suite.name, _ALL_EXCUSED, host, fails=True)
-    yield from judge.known.unconditional()
+    if judge.hosts:
+        yield from judge.known.unconditional()
     if len(tally.digests) == 1 and tally.stepped:
         yield Caveat(suite.name, _NO_CHANGE)
     raised = {name for classes in tally.errors for name in classes}

@@ -49,4 +49,5 @@ class Tally:
 
     @property
     def exercised(self) -> bool:
-        return is_exercised(stepped=self.stepped, built=self.built, commanded=self.commanded)
+        # Calls that were not run are a gap of their own, and must not pass for calls that raised.
+        return bool(self.unrun) or is_exercised(stepped=self.stepped, built=self.built, commanded=self.commanded)

@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 
 from crosshost.check.judge import Judge
-from crosshost.findings import Gap
+from crosshost.findings import Caveat, Gap
 from crosshost.suite.model import REFERENCE, is_browser
 from crosshost.values.trace import NO_TWIN, REFUSED, Raised
+from crosshost.words import listed, shortened
 
 _TRIED = {
     "files": "change a file outside its temporary folder",
@@ -21,6 +22,14 @@ def twinless_functions(judge: Judge) -> dict[str, set[str]]:
     of_ports = {host: names for host, names in found.items() if names and host != REFERENCE}
     alone = found.get(REFERENCE, set()).difference(*of_ports.values()) if judge.hosts else set()
     return of_ports | ({REFERENCE: alone} if alone else {})
+
+
+def twinless_caveats(judge: Judge) -> list[Caveat]:
+    """For `record`, in which no port runs."""
+    names = sorted(_names(judge.tally.unrun.get(REFERENCE, {}), NO_TWIN))
+    which = shortened(listed(f"{name}()" for name in names), 300)
+    message = f"not called, since the port has no twin: {which}. crosshost verify says how to pair or skip them"
+    return [Caveat(judge.suite.name, message)] if names else []
 
 
 def _names(reasons: Mapping[str | None, Raised], kind: str) -> set[str]:

@@ -196,9 +196,7 @@ def _first_recording(
 
 
 def _pairing_obstacle(pairing: Pairing) -> str:
-    if any(call.host == REFERENCE for call in pairing.slow):
-        return "Its drawn calls would time out."
-    return "" if pairing.evidence.twins or pairing.unused is None else "Nothing in it has a twin to call."
+    return "Its drawn calls would time out." if any(call.host == REFERENCE for call in pairing.slow) else ""
 
 
 def _adopt(pairing: Pairing, suite: Suite, settings: dict[str, Any], styles: dict[str, Any]) -> None:

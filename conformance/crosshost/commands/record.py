@@ -17,6 +17,7 @@ from crosshost.check.float_sum import SUM_CHANGED, stale_by_sum
 from crosshost.check.generation import GenerationFault, generated_cases, telling_cases
 from crosshost.check.judge import Judge
 from crosshost.check.stream import batches
+from crosshost.check.unrun import twinless_caveats
 from crosshost.check.whole_suite import settled
 from crosshost.commands.captured_cases import keep_only
 from crosshost.commands.screening import Screen, has_secret_inputs, rotation_note, stored_secrets
@@ -144,7 +145,9 @@ def _record(
         coverage = recorder.coverage()
         header = replace(header, coverage=coverage, coverage_of=lines_digest(suite, coverage))
         recording.triage.coverage = SuiteCoverage(coverage)
-    moved = measure and old and not is_old_format and old.header.encode() != header.encode()
+    # The same behaviour gives the same bytes, so an edit that leaves the coverage as it was rewrites nothing.
+    before = old and replace(old.header, coverage_of=header.coverage_of)
+    moved = measure and before and not is_old_format and before.encode() != header.encode()
     recording.declined = bool(accept and recording.changes and not check and not accept(recording))
     if (recording.outdated or moved) and not check and not recording.declined:
         with replacing(suite.golden_file, session.workspace.remove_on_death) as target:
@@ -166,6 +169,7 @@ def record_suite(
     report = recording.triage.report()
     # The recording itself is sound, so what would fail a `verify` is only a warning here.
     serious = [caveat for caveat in report.caveats if caveat.fails and report.suites[0].exercised]
+    serious += twinless_caveats(recording.triage.judge)
     serious += recording.triage.judge.tally.calls.caveats(suite.name, recording.triage.judge.interface)
     warnings = [
         replace(caveat, fails=False) for caveat in (*dict.fromkeys(serious), *file_caveats(session.project, suite))
