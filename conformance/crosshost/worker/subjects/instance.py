@@ -57,6 +57,13 @@ class _Instance:
         method = partial(getattr, self.instance, callee.name) if is_property else getattr(self.instance, callee.name)
         return self.caller.call(callee, method, given)
 
+    def shown(self) -> Iterator[tuple[str, Any]]:
+        """The public attributes and properties that are observed, as Python has them."""
+        for entry in self._subject.observed_entries:
+            if entry[0] != "_" and not entry.endswith("()"):
+                with suppress(Exception):
+                    yield entry, getattr(self.instance, entry)
+
     def snapshot(self) -> Any:
         return self.caller.with_changes(self._subject.state_of(self.instance))
 
@@ -69,9 +76,8 @@ class _NextCall(Drawer):
 
     def draw(self, chooser: Chooser) -> Json:
         if chooser.random.random() < 0.3:
-            for name, value in getattr(self._machine.instance, "__dict__", {}).items():
-                if name[0] != "_":
-                    chooser.seen.add(name, value)
+            for name, value in self._machine.shown():
+                chooser.seen.add(name, value)
         chooser.seen.add("", self._machine.caller.result)
         return self._calls.draw(chooser)
 
@@ -169,6 +175,10 @@ class ClassSubject(CallSubject):
             observed[entry] = _Observed(port_name, self.hints.of(annotation), [[port_name, *one] for one in places])
         distinct({entry: one.port_name for entry, one in observed.items()}, kind.__name__)
         return observed
+
+    @property
+    def observed_entries(self) -> list[str]:
+        return list(self._observed)
 
     @cached_property
     def _guides(self) -> list[tuple[str, str, Hint | None]]:
