@@ -2,6 +2,7 @@
 
 import builtins
 import codecs
+import json
 import zlib
 from base64 import b85decode, b85encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -222,7 +223,7 @@ class Reader:
 
     def _read_header(self) -> Header:
         line = self._next_line()
-        if line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in line[:2]:
+        if not json.detect_encoding(line).startswith("utf-8"):
             raise self._damaged("it was saved as UTF-16, and must be UTF-8")
         fields = self._parse(line.removeprefix(codecs.BOM_UTF8))
         if type(found := fields.get("format")) is int and found > FORMAT:

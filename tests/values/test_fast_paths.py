@@ -91,7 +91,7 @@ def test_sets_instants_and_records_give_the_exact_bytes(value, other):
 @given(value=nested(scalars | typed | typed))
 def test_viewing_on_demand_gives_the_bytes_of_viewing_all(types, value):
     conventions = Conventions(names="camelCase", types=types)
-    view = PortView(conventions, Hints(conventions, tagged=False), public_only=False)
+    view = PortView(conventions, Hints(conventions), public_only=False)
     frame = {"result": None, "state": value}
     assert encoder_through(view)(frame, True) == encode_exact(view(frame))
 

@@ -71,7 +71,8 @@ def telling_cases(session: Session, suite: Suite, settings: Generate, meter: Ref
     with closing(generated_cases(session, suite, replace(settings, cases=settings.cases + spare_draws))) as drawn:
         for case in islice(drawn, settings.cases - spare_places):
             yield case
-            waiting += [case] * (meter.steps + len(waiting) * settings.steps < MOST_MEASURED_STEPS)
+            if meter.steps + len(waiting) * settings.steps < MOST_MEASURED_STEPS:
+                waiting.append(case)
         try:
             candidates += islice(drawn, spare_places)
         except GenerationFault:

@@ -14,8 +14,9 @@ from typing import Any
 
 import orjson
 
+from crosshost.values.attributes import fields_of
 from crosshost.values.codecs import CODEC_OF_TAG, codec_of
-from crosshost.values.stored import ListedSet, fields_of
+from crosshost.values.stored import ListedSet
 
 # Stands for "#" in text that is canonical already, so that it isn't taken for a user's. No JSON holds this byte.
 OWN_HASH = b"\x01"

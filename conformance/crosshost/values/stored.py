@@ -3,23 +3,22 @@
 It loses nothing that a replay could notice: `4.0` stays a float, and keys keep their order.
 """
 
-import dataclasses
 import json
 import math
 import re
 from array import array
-from collections import UserDict, UserList, deque
+from collections import UserList, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from enum import Enum
 from numbers import Number
 from os import PathLike
-from types import MemberDescriptorType, SimpleNamespace
 from typing import Any
 
 import orjson
 
 from crosshost.limits import MAX_DEPTH
+from crosshost.values.attributes import added_fields, fields_of
 from crosshost.values.codecs import CODEC_OF_TAG, codec_of
 from crosshost.values.codecs.codec import Codec
 from crosshost.values.codecs.numbers import MAX_SAFE_INTEGER
@@ -34,8 +33,6 @@ HINTED_TAGS = tuple(tag for tag, codec in CODEC_OF_TAG.items() if codec.needs_hi
 TAG_LIKE = re.compile("#+(?:" + "|".join(tag[1:] for tag in TAGS) + ")")
 has_tag_like = re.compile(TAG_LIKE.pattern.encode()).search
 _TAGGED_TEXT = re.compile(rb'\{"(#\w+)":"([^"\\]*)"\}')
-_CONTAINERS = (dict, list, tuple, set, frozenset, deque, UserDict, UserList)
-_HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 
 
 class ListedSet(Set[Any]):
@@ -172,45 +169,6 @@ def _store_members(
             problem.steps.insert(0, name)
             raise
     return stored
-
-
-def added_fields(value: Any) -> dict[str, Any]:
-    """The public attributes that a subclass of a container keeps beside its items."""
-    if not isinstance(value, _CONTAINERS) or (attributes := getattr(value, "__dict__", {})) is value:
-        return {}
-    slots = (name for base in type(value).__mro__ for name, member in vars(base).items() if _is_slot(member))
-    attributes = {name: getattr(value, name) for name in slots if hasattr(value, name)} | attributes
-    items = ("data",) if isinstance(value, UserDict | UserList) else ()
-    return {
-        name: member
-        for name, member in attributes.items()
-        if not name.startswith("_") and name not in items and not callable(member)
-    }
-
-
-def _is_slot(member: object) -> bool:
-    return type(member) is MemberDescriptorType and hasattr(member.__objclass__, "__slots__")
-
-
-def fields_of(value: Any) -> dict[str, Any] | None:
-    """The fields of a dataclass or plain instance. None for types written in C, whose state is out of sight."""
-    kind = type(value)
-    if dataclasses.is_dataclass(kind):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(kind)}
-    if kind is SimpleNamespace:
-        return dict(vars(value))
-    bases = [base for base in kind.__mro__[:-1] if base.__module__ != "typing"]
-    if not bases or any(base.__flags__ & (_HEAP_TYPE | _IMMUTABLE_TYPE) != _HEAP_TYPE for base in bases):
-        return None
-    if not hasattr(value, "__dict__") and not hasattr(kind, "__slots__"):
-        return None
-    slots = [
-        name
-        for base in bases
-        for name, member in vars(base).items()
-        if type(member) is MemberDescriptorType and not name.startswith("__")
-    ]
-    return {name: getattr(value, name) for name in slots if hasattr(value, name)} | getattr(value, "__dict__", {})
 
 
 def restore(stored: Json) -> Any:

@@ -24,7 +24,7 @@ def require_project_module(module: str, pythonpath: Sequence[str]) -> None:
 
 
 def require_project_imports() -> None:
-    """The same for what the reference has imported."""
+    """Applies `require_project_module` to each module that the reference has imported."""
     names = {entry.stem for entry in Path(_SOURCE_FOLDER).glob("*")}
     for name in sorted((names & sys.modules.keys()) - sys.stdlib_module_names):
         require_project_module(name, ())

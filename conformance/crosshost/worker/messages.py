@@ -1,18 +1,16 @@
 """Every request that the harness makes of the reference's process, with the type of its replies.
 
-Both processes import this file, and the harness imports no other of worker/. A request's `serve` runs in the worker
-only, and imports what it needs there. Running cases is not here: that request is JSON, and the same for every host.
+Both processes import this file, and the harness imports no other of worker/. handlers.py answers each request.
+Running cases is not here: that request is JSON, and the same for every host.
 """
 
-import os
 import pickle
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
-from crosshost.secrets import secrets_of
 from crosshost.suite.branch import Survey
 from crosshost.suite.case import Case
 from crosshost.suite.constants import Constants
@@ -20,14 +18,9 @@ from crosshost.suite.interface import Interface
 from crosshost.suite.model import Reference
 from crosshost.suite.outline import Outline
 from crosshost.suite.statement import Statement
-from crosshost.values.stored import Json, ValueProblem
-
-if TYPE_CHECKING:
-    from crosshost.worker.subjects.subject import Subject
+from crosshost.values.stored import Json
 
 Reply = TypeVar("Reply", covariant=True)
-# A handler yields None now and then, so that long work is not taken for a hang. The harness never sees these.
-Replies = Iterable[Reply | None]
 # How a process runs the reference: as it is, rewritten so that a Trial can switch its operations,
 # rewritten to note the branches or the statements that it runs, or with the sum() of the Pythons on the other side of
 # 3.12.
@@ -68,8 +61,7 @@ class Done:
 
 
 class Request(Generic[Reply]):
-    def serve(self, subject: "Subject") -> Replies[Reply]:
-        raise NotImplementedError
+    """Its type argument is the type of each of its replies."""
 
 
 @dataclass(frozen=True)
@@ -80,26 +72,15 @@ class Load(Request[Interface]):
     pythonpath: Sequence[Path]
     variant: Variant
 
-    def serve(self, subject: "Subject") -> Replies[Interface]:
-        return [replace(subject.interface, port_specs=tuple(subject.sample_port_specs()))]
-
 
 @dataclass(frozen=True)
 class ListSecrets(Request[dict[str, str]]):
     """Importing the reference may have added to the environment, as `load_dotenv` does."""
 
-    def serve(self, subject: "Subject") -> Replies[dict[str, str]]:
-        return [secrets_of(os.environ.items())]
-
 
 @dataclass(frozen=True)
 class ReadOutline(Request[Outline]):
     """Calls nothing."""
-
-    def serve(self, subject: "Subject") -> Replies[Outline]:
-        from crosshost.worker.outline import outline_of
-
-        return [outline_of(subject)]
 
 
 class BadCommand(NamedTuple):
@@ -112,9 +93,6 @@ class BadCommand(NamedTuple):
 @dataclass(frozen=True)
 class CheckCases(Request[BadCommand]):
     """Finds the written commands that the reference can't be given at all."""
-
-    def serve(self, subject: "Subject") -> Replies[BadCommand]:
-        return subject.bad_commands(subject.reference.examples)
 
 
 @dataclass(frozen=True)
@@ -147,11 +125,6 @@ class Captured(Request[tuple[int, int]]):
     passed: set[str] = field(default_factory=set)
     files: set[str] = field(default_factory=set)
 
-    def serve(self, subject: "Subject") -> Replies[tuple[int, int]]:
-        from crosshost.worker.capture.life import outside_changes
-
-        return outside_changes(subject, self)
-
 
 class DrawnCase(NamedTuple):
     spec: Json
@@ -172,11 +145,6 @@ class DrawCases(Request[DrawnCase]):
     # Whether to reply before each step too, so that a hang can be placed.
     careful: bool = False
 
-    def serve(self, subject: "Subject") -> Replies[DrawnCase]:
-        from crosshost.worker.fuzzer.generate import generate
-
-        return generate(subject, self)
-
 
 @dataclass(frozen=True)
 class Fuzz(Request[DrawnCase]):
@@ -194,34 +162,17 @@ class Fuzz(Request[DrawnCase]):
     promising: Sequence[tuple[int, int]] = ()
     port_constants: Constants | None = None
 
-    def serve(self, subject: "Subject") -> Replies[DrawnCase]:
-        from crosshost.worker.fuzzer.random_walk import fuzz
-
-        return fuzz(subject, self)
-
 
 @dataclass(frozen=True)
 class ListBranches(Request[Survey]):
-    """Those that the suite's cases could take, given the keys of those that they took."""
+    """Lists the branches that the suite's cases could take, given the keys of those that they took."""
 
     reached: frozenset[str]
-
-    def serve(self, subject: "Subject") -> Replies[Survey]:
-        from crosshost.worker.tracing.branches import BranchNoter
-
-        assert isinstance(subject.importer.compiler, BranchNoter)
-        return [subject.importer.compiler.survey(subject, self.reached)]
 
 
 @dataclass(frozen=True)
 class ListStatements(Request[list[Statement]]):
-    """Those of the modules that are loaded so far. Events name them by their place in this list."""
-
-    def serve(self, subject: "Subject") -> Replies[list[Statement]]:
-        from crosshost.worker.tracing.statements import StatementNoter
-
-        assert isinstance(subject.importer.compiler, StatementNoter)
-        return [subject.importer.compiler.statements]
+    """Lists the statements of the modules loaded so far. A trace's events name them by their index."""
 
 
 @dataclass(frozen=True)
@@ -233,19 +184,15 @@ class Unexplorable:
 class ListSpecs(Request[list[Json] | Unexplorable]):
     """The patches that specs() lists."""
 
-    def serve(self, subject: "Subject") -> Replies[list[Json] | Unexplorable]:
-        from crosshost.worker.state_graph import list_specs
-
-        return [list_specs(subject)]
-
 
 # In place of a transition's target: the reference crashed, or the state is one too many.
-CRASHED, BEYOND_LIMIT = -1, -2
+CRASHED = -1
+BEYOND_LIMIT = -2
 
 
 @dataclass(frozen=True)
 class Transitions:
-    """Those of the next state, each as its command and its target. States are numbered as they are found."""
+    """The transitions of the next state, as pairs of a command and a target. States are numbered as they are found."""
 
     targets: list[tuple[Json, int]]
 
@@ -266,11 +213,6 @@ class Expand(Request[Transitions | HiddenState | Unexplorable]):
     max_states: int
     journal: Path
 
-    def serve(self, subject: "Subject") -> Replies[Transitions | HiddenState | Unexplorable]:
-        from crosshost.worker.state_graph import expand
-
-        return expand(subject, self)
-
 
 @dataclass(frozen=True)
 class FindShortcuts(Request[list[Json]]):
@@ -280,20 +222,12 @@ class FindShortcuts(Request[list[Json]]):
     max_steps: int
     journal: Path
 
-    def serve(self, subject: "Subject") -> Replies[list[Json]]:
-        from crosshost.worker.state_graph import shortcuts
-
-        return shortcuts(subject, self)
-
 
 @dataclass(frozen=True)
 class AreOffered(Request[bool]):
     """Whether each case keeps to the type hints, or to what commands() lists."""
 
     cases: Sequence[Case]
-
-    def serve(self, subject: "Subject") -> Replies[bool]:
-        return map(subject.offers, self.cases)
 
 
 @dataclass(frozen=True)
@@ -302,26 +236,12 @@ class FindExtremes(Request[tuple[str, Json, Json]]):
 
     commands: Sequence[Json]
 
-    def serve(self, subject: "Subject") -> Replies[tuple[str, Json, Json]]:
-        return (extreme for command in self.commands for extreme in subject.extremes(command))
-
 
 @dataclass(frozen=True)
 class Translate(Request[Case]):
-    """Each case as the port gets it. What can't be translated says why, and crashes the port."""
+    """Gives each case as the port gets it. What can't be translated says why, and crashes the port."""
 
     cases: Sequence[Case]
-
-    def serve(self, subject: "Subject") -> Replies[Case]:
-        def attempt(translate: Callable[[Json], Json], value: Json) -> Json:
-            try:
-                return translate(value)
-            except ValueProblem as problem:
-                return {"#unfit": problem.problem}
-
-        for case in self.cases:
-            commands = [attempt(subject.translated, command) for command in case.commands]
-            yield Case(case.name, commands, attempt(subject.port_spec, case.spec))
 
 
 @dataclass(frozen=True)
@@ -330,11 +250,6 @@ class TestCall(Request[bool]):
 
     predicate: str
     command: Json
-
-    def serve(self, subject: "Subject") -> Replies[bool]:
-        from crosshost.worker.calls.predicates import holds
-
-        return [holds(subject, self.predicate, self.command)]
 
 
 class SiteInfo(NamedTuple):
@@ -381,8 +296,3 @@ class Trial(Request[TrialRun | TrialEnd]):
     known_files: Sequence[str]
     # Text to import in place of some of the reference's files. It has no sites.
     overlay: Mapping[str, bytes]
-
-    def serve(self, subject: "Subject") -> Replies[TrialRun | TrialEnd]:
-        from crosshost.worker.mutants.trial import trial
-
-        return trial(subject, self)

@@ -11,6 +11,8 @@ _STANDARD_LIBRARY = str(Path(os.__file__).parent) + os.sep
 _HYPOTHESIS = f"-packages{os.sep}hypothesis{os.sep}"
 # A call that doesn't fit the user's signature fails before their code has a frame.
 _WRONG_SIGNATURE = re.compile(r"\(\) (missing|takes) |is not callable")
+# Running out of stack or memory is no outcome of the logic, so it must never agree with a rejection.
+EXHAUSTION = (RecursionError, MemoryError)
 
 
 class OwnFailure(BaseException):
@@ -45,7 +47,7 @@ def is_own(error: BaseException) -> bool:
     """Whether crosshost failed with none of the user's code running."""
     if isinstance(error, OwnFailure):
         return True
-    if not isinstance(error, Exception) or isinstance(error, RecursionError | MemoryError):
+    if not isinstance(error, Exception) or isinstance(error, EXHAUSTION):
         return False
     if not all(is_python_or_harness(file) or _HYPOTHESIS in file for file in files_of(error)):
         return False
@@ -53,6 +55,6 @@ def is_own(error: BaseException) -> bool:
 
 
 def describe_own_failure(error: BaseException) -> tuple[str, str]:
-    """Its summary and its traceback."""
+    """The summary and the traceback of a failure of crosshost's own."""
     error = error.__cause__ or error if isinstance(error, OwnFailure) else error
     return ascii(error)[:2000], "".join(traceback.format_exception(error))

@@ -64,7 +64,7 @@ def _raised_in(function: Any) -> Iterator[str]:
 
 
 def _uses(annotation: Any, parameter: str | None, path: tuple[Step, ...], within: tuple[int, ...]) -> Iterator[Use]:
-    """`within` holds the ids of the hints around this one."""
+    """Where a hint uses each type. `within` holds the ids of the hints around this one."""
     if len(path) > _DEEPEST_PATH or id(annotation) in within:
         return
     kind, inner, within = get_origin(annotation) or annotation, get_args(annotation), (*within, id(annotation))

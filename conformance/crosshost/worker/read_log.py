@@ -41,7 +41,7 @@ class ReadLog:
         return noting
 
     def module(self, name: str, file: str) -> None:
-        """By name too, since the same name may lead to another file in another shard."""
+        """Notes a module by its name too, since the same name may lead to another file in another shard."""
         path = Path(file)
         if name.rpartition(".")[2] in (path.stem, path.parent.name):
             self._note(f"module {name}", file)

@@ -1,17 +1,21 @@
 """Bringing the reference to a state, with no frames made on the way. Faults are for the real run to report."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from crosshost.suite.case import patched
+from crosshost.suite.model import Reference
 from crosshost.values.stored import Json, dump, load, restore
-from crosshost.worker.runner import EXHAUSTION
+from crosshost.worker.origins import EXHAUSTION
 
-if TYPE_CHECKING:
-    from crosshost.worker.subjects.subject import Subject
+
+class Buildable(Protocol):
+    reference: Reference
+
+    def build(self, spec: Any) -> Any: ...
 
 
 class Replayer:
-    def __init__(self, subject: "Subject"):
+    def __init__(self, subject: Buildable):
         self._subject = subject
         self._patch: Json = None
         self._text = b""

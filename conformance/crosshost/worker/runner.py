@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fnv_hash_fast import fnv1a_32
 
@@ -12,19 +12,15 @@ from crosshost.values.codecs.undefined import UNDEFINED
 from crosshost.values.stored import ValueProblem
 from crosshost.worker.calls.getters import raised_by_getters
 from crosshost.worker.confinement import guard
-from crosshost.worker.origins import OwnFailure, describe_own_failure, files_of, is_own
+from crosshost.worker.origins import EXHAUSTION, OwnFailure, describe_own_failure, files_of, is_own
 from crosshost.worker.sources import message_of, stack_of
+from crosshost.worker.subjects.subject import Subject
 
-if TYPE_CHECKING:
-    from crosshost.worker.subjects.subject import Subject
-
-# Running out of stack or memory is no outcome of the logic, so it must never agree with a rejection.
-EXHAUSTION = (RecursionError, MemoryError)
 _UNRUN = b'{"error":true,"state":null}'
 
 
 def run_case(
-    subject: "Subject",
+    subject: Subject,
     spec: Any,
     commands: list[Any],
     keep: int = 0,

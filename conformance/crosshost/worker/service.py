@@ -8,6 +8,7 @@ from crosshost.errors import InputError
 from crosshost.values.stored import dump, has_tag_like, load, restore
 from crosshost.worker.confinement import guard
 from crosshost.worker.copies import require_project_imports, require_project_module
+from crosshost.worker.handlers import replies_to
 from crosshost.worker.messages import Done, Load, OwnError, Refusal, Request, from_line, to_line
 from crosshost.worker.origins import describe_own_failure, is_own, raised_in_hypothesis
 from crosshost.worker.runner import run_case
@@ -106,7 +107,7 @@ class Service:
     def _serve(self, subject: Subject, request: Request[object]) -> None:
         guard.allowed = subject.reference.allow
         try:
-            for reply in request.serve(subject):
+            for reply in replies_to(request, subject):
                 self._write(to_line(reply))
         except InputError:
             raise

@@ -24,7 +24,8 @@ from crosshost.worker.replay import Replayer, advance
 from crosshost.worker.subjects.subject import Subject
 
 # The random walks that check whether the snapshot holds the whole state.
-_WALKS, _WALK_STEPS = 100, 30
+_WALKS = 100
+_WALK_STEPS = 30
 
 
 class _NotAList(Exception):
@@ -146,7 +147,7 @@ class _Search:
         return self.numbers[key]
 
     def key(self, machine: Any) -> Hashable:
-        """None if the snapshot can't be taken."""
+        """What identifies the machine's state, or None if its snapshot can't be taken."""
         if not self._subject.has_own_key:
             try:
                 return _digest(self._subject.state_key(machine))

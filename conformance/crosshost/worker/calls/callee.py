@@ -91,7 +91,7 @@ class Callee:
 
     @property
     def hints(self) -> list[Hint]:
-        """Those of the parameters."""
+        """The hints of all the parameters."""
         return [slot.hint for slot in (*self.by_name.values(), self._rest, self._more) if slot]
 
     @property
@@ -107,7 +107,7 @@ class Callee:
 
     @property
     def layout(self) -> Json:
-        """See Layout in js/core/calls.ts."""
+        """How the port takes this function's arguments. See Layout in js/core/calls.ts."""
         layout: Json = {"names": [slot.port_name for slot in self._placed]}
         if self.ordered:
             layout["ordered"] = self.ordered
@@ -130,7 +130,7 @@ class Callee:
         return Operation(self.name, self.port_name, cannot_draw, options, tuple(obstacles.items()), self.never_returns)
 
     def slots(self, given: Arguments) -> Iterable[tuple[Slot, Any]]:
-        """Each argument with its parameter. One beyond the signature has a parameter that takes anything."""
+        """Pairs each argument with its parameter. An argument beyond the signature gets one that takes anything."""
         args, kwargs = given
         pairs: Iterable[tuple[Slot, Any]] = zip(self.positional, args)  # noqa: B905
         if kwargs or len(args) > len(self.positional):
@@ -144,7 +144,7 @@ class Callee:
         return pairs
 
     def read(self, given: Arguments, *, strict: bool = False) -> Arguments:
-        """Python values for those from JSON. Unless `strict`, one that doesn't fit its hint is passed as it is."""
+        """Turns arguments from JSON into Python values. Unless `strict`, a misfit for its hint stays as it is."""
         values = []
         for slot, value in self.slots(given):
             try:
@@ -173,7 +173,7 @@ class Callee:
         return [*placed, viewed] if viewed else placed
 
     def draw(self, drawing: Drawing) -> Arguments:
-        """In stored form. A parameter with a default is now given and now left out, since the defaults must agree."""
+        """Draws arguments in stored form. An optional one is sometimes left out, since the defaults must agree too."""
         drawn, random = Arguments([], {}), drawing.random
         for index, slot in enumerate(self.by_name.values()):
             by_position = len(drawn.args) == index < len(self.positional)
@@ -206,13 +206,14 @@ class Callee:
             ) from None
 
     def every_call(self) -> list[Arguments] | None:
-        """If they are few."""
+        """Every possible call, or None if there are too many to list."""
         each = [slot.hint.every_value for slot in self.by_name.values()]
         if self._rest or self._more or any(values is None for values in each):
             return None
         calls, count = [], len(self.positional)
         choices = [
-            [value for value in values or () if not self.is_left_out(slot, value)] + [UNDEFINED] * (not slot.required)
+            [value for value in values or () if not self.is_left_out(slot, value)]
+            + ([] if slot.required else [UNDEFINED])
             for slot, values in zip(self.by_name.values(), each, strict=True)
         ]
         for values in product(*choices):

@@ -2,25 +2,13 @@
 
 from collections import deque
 from collections.abc import Mapping, Set
-from contextlib import suppress
 from enum import Enum
 from typing import Any
 
+from crosshost.values.attributes import fields_of
 from crosshost.values.codecs import codec_of
-from crosshost.values.stored import fields_of
 
 _DEEPEST = 12
-
-
-def attributes_of(value: Any) -> dict[str, Any]:
-    """Also those that a dataclass or a pydantic model keeps beside its fields."""
-    if (fields := fields_of(value)) is None and not isinstance(value, dict | list | tuple | deque | set):
-        return {}
-    attributes = dict(fields or {})
-    for name in ("__dict__", "__pydantic_private__"):
-        with suppress(AttributeError):
-            attributes |= object.__getattribute__(value, name) or {}
-    return attributes
 
 
 def _members_of(value: Any) -> list[Any]:
@@ -33,7 +21,7 @@ def _members_of(value: Any) -> list[Any]:
 
 
 def contents(value: Any, depth: int = _DEEPEST) -> Any:
-    """Equal for two objects, or one at two times, if they hold the same."""
+    """A comparable copy of all that an object holds, private or not."""
     if members := _members_of(value) if depth else None:
         return type(value), [contents(member, depth - 1) for member in members]
     return repr(value) if isinstance(value, Enum | str | int | float | None) or codec_of(type(value)) else type(value)

@@ -8,7 +8,7 @@ from typing import Any
 
 
 def holds_keywords(function: Callable[..., Any], parameter: str) -> bool:
-    """They are keywords if the function hands them on, as `super().__init__(**kwargs)`, or picks one by its name.
+    """Whether the function hands them on, as in `super().__init__(**kwargs)`, or picks one by its name.
 
     One that only goes through them, as `for name, value in attributes.items()`, treats them as a dict.
     """

@@ -20,7 +20,7 @@ Place = list[str | None]
 
 
 def ordered_places(annotation: Any, port_name: Callable[[str], str], within: tuple[Any, ...] = ()) -> Iterator[Place]:
-    """Inner places come first, so that the list of a mapping's keys is never taken for one of its values."""
+    """Where a value of this type holds an OrderedDict. Inner places come first, before "#order" is added above."""
     kind, parts = get_origin(annotation) or annotation, get_args(annotation)
     members: Iterable[tuple[Place, Any]] = ()
     if kind in (Union, UnionType, Annotated):

@@ -11,10 +11,11 @@ from types import NoneType
 from typing import Any
 
 from crosshost.suite.conventions import Conventions, collision
+from crosshost.values.attributes import added_fields, fields_of
 from crosshost.values.codecs import codec_of
 from crosshost.values.codecs.codec import Codec
 from crosshost.values.codecs.undefined import UNDEFINED
-from crosshost.values.stored import ListedSet, ValueProblem, added_fields, fields_of
+from crosshost.values.stored import ListedSet, ValueProblem
 from crosshost.worker.calls.getters import in_place_of
 from crosshost.worker.hints.annotations import (
     class_annotations,

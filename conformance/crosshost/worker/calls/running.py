@@ -72,7 +72,7 @@ class _Watched:
             self._record, self._before = None, self._view(self._value, self._slot.guide)
 
     def change(self) -> dict[str, Any]:
-        """Its name and its value, if that has changed since it was last seen."""
+        """The argument's name and value if it has changed since it was last seen, or else nothing."""
         view, value, before = self._view, self._value, self._before
         if self._record:
             fields = view.fields_of(self._record.names, value) or {}

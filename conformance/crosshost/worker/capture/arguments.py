@@ -11,10 +11,10 @@ from collections.abc import Mapping, Sequence, Set
 from enum import Enum
 from typing import Any, NamedTuple
 
+from crosshost.values.attributes import attributes_of
 from crosshost.values.codecs import codec_of
 from crosshost.values.stored import Json, ValueProblem, restore, store
 from crosshost.worker.calls.callee import Arguments, Callee
-from crosshost.worker.calls.contents import attributes_of
 from crosshost.worker.capture.fingerprint import fingerprint
 from crosshost.worker.hints.annotations import fields_of_class, is_url, signature_of
 from crosshost.worker.hints.drawing import as_typed
@@ -118,7 +118,7 @@ class _Fields(dict[str, Any]):
 
 
 def _public(value: Any) -> Any:
-    """With each record as the public ones of the fields that build it."""
+    """A copy of the value in which each record has only the public fields that build it."""
     if _is_scalar(value):
         return value
     if isinstance(value, Mapping):
@@ -148,7 +148,7 @@ def read_call(test: str, name: str, is_outermost: bool, given: Arguments, *, is_
 
 
 def checked_arguments(subject: CallSubject, callee: Callee, call: Call) -> Arguments:
-    """Raises unless replaying them would give the function what the test gave it."""
+    """The arguments in stored form. Raises NotKept unless a replay would get what the test gave."""
     try:
         again = callee.read(Arguments(*restore(list(call.stored))))
     except Misfit:
@@ -165,7 +165,7 @@ def checked_arguments(subject: CallSubject, callee: Callee, call: Call) -> Argum
 
 
 def by_position(callee: Callee, given: Arguments) -> Arguments:
-    """`f(x=1)` as `f(1)`, for a function with no decorator that could tell the two apart."""
+    """Turns `f(x=1)` into `f(1)`, if the function has no decorator that could tell the two apart."""
     args, kwargs = list(given.args), dict(given.kwargs)
     for slot in callee.positional[len(args) :]:
         if slot.name not in kwargs or callee.signature.parameters[slot.name].kind is inspect.Parameter.POSITIONAL_ONLY:

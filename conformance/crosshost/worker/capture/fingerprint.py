@@ -8,17 +8,19 @@ from types import FunctionType
 from typing import Any
 from zlib import crc32
 
+from crosshost.values.attributes import attributes_of
 from crosshost.values.codecs import codec_of
-from crosshost.worker.calls.contents import attributes_of
 
 _SCALARS = frozenset((type(None), bool, int, float, str, bytes))
-_GLANCE_DEPTH, _GLANCE_ITEMS, _GLANCE_ATTRIBUTES = 2, 2, 30
+_GLANCE_DEPTH = 2
+_GLANCE_ITEMS = 2
+_GLANCE_ATTRIBUTES = 30
 # Hashing this many bytes takes about as long as visiting one member.
 _BYTES_PER_MEMBER = 200
 
 
 def _text(value: Any) -> bytes | None:
-    """None unless the value is a scalar."""
+    """A scalar's text, or None for a value that has members."""
     kind = type(value)
     if issubclass(kind, Enum):
         return str(value._name_).encode()

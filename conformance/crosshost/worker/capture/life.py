@@ -25,11 +25,12 @@ from crosshost.worker.subjects.subject import Subject
 CHANGED = "are made on an object that was changed from outside"
 COMMAND = ""
 # In members visited.
-_WORK_AT_FIRST, _WORK_PER_CALL = 50_000, 100
+_WORK_AT_FIRST = 50_000
+_WORK_PER_CALL = 100
 
 
 def frame_of(result: Any) -> FrameType | None:
-    """That of a generator or a coroutine, until it has finished."""
+    """The frame of a generator or a coroutine, until it has finished."""
     return getattr(result, "gi_frame", None) or getattr(result, "cr_frame", None) or getattr(result, "ag_frame", None)
 
 

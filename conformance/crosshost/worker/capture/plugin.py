@@ -88,7 +88,7 @@ class _Capture:
         self._collected.add(self._name(item))
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        """Only now, since a conftest.py may have to prepare the import."""
+        """The references are imported only now, since a conftest.py may have to prepare the import."""
         named = (argument.partition("::")[0] for argument in session.config.args if "::" in argument)
         self._partly_searched.update(self._file(self._root / file) for file in named)
         if session.config.getoption("lf", False):

@@ -131,7 +131,7 @@ class _Tap:
 
 
 def identity(target: Any) -> object:
-    """The same for a callable and its proxy, and for a method each time that it is bound to one object."""
+    """A key that is equal for a callable and its proxy, and for a method each time that it is bound to one object."""
     if type(target) is MethodType:
         return id(target.__self__), identity(target.__func__)
     tap = _taps.get(id(target))
@@ -154,7 +154,7 @@ def listen(target: Any, listener: Listener) -> None:
 
 
 def listen_to_method(owner: type, name: str, listener: Listener) -> None:
-    """The same for a method of any kind that takes `self`, which the listener gets as the first argument."""
+    """Reports the calls of a method that takes `self`, which the listener gets as the first argument."""
     member = vars(owner)[name]
     if type(member) is FunctionType or id(member) in _taps:
         listen(member, listener)

@@ -264,7 +264,7 @@ class Watcher:
         return {maker: list(own.values()) for maker, own in commands.items()}
 
     def finish(self, users: Mapping[str, list[str]]) -> Captured:
-        """`users` has the tests that used each fixture."""
+        """What was captured. `users` has, for each fixture, the tests that used it."""
         captured, commands = self._captured, self._commands_by_test()
         cases = [(life, self._case_of(life, life.construction)) for life in self._lives if life.construction]
         # A static method needs some object beside it, and any will do.

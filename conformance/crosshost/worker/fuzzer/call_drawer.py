@@ -5,11 +5,11 @@ from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property
 from random import Random
-from typing import TYPE_CHECKING
 
 from crosshost.errors import InputError
 from crosshost.values.stored import Json, ValueProblem, restore
 from crosshost.worker.calls.callee import Arguments, Callee
+from crosshost.worker.fuzzer.callables import Callables
 from crosshost.worker.fuzzer.datetimes import Datetimes
 from crosshost.worker.fuzzer.nudges import Nudges
 from crosshost.worker.fuzzer.options import Chooser, Drawer
@@ -17,11 +17,9 @@ from crosshost.worker.fuzzer.own_constants import Boundary, Definitions, OwnCons
 from crosshost.worker.hints.drawing import as_typed
 from crosshost.worker.hints.hint import Misfit, NoValue
 
-if TYPE_CHECKING:
-    from crosshost.worker.subjects.calls import CallSubject
-
 # The shares of calls that are a known one changed, and whose arguments are then made to relate.
-_CHANGED_SHARE, _RELATED_SHARE = 0.45, 0.25
+_CHANGED_SHARE = 0.45
+_RELATED_SHARE = 0.25
 # In a search, the share of a module's calls in which one integer is at the limit.
 _LIMIT_SHARE = 0.1
 # Among this many functions, one function's constants get lost in those of the module.
@@ -34,7 +32,7 @@ _MAX_KNOWN = 2000
 
 
 class CallDrawer(Drawer):
-    def __init__(self, subject: "CallSubject"):
+    def __init__(self, subject: Callables):
         self._subject = subject
         # For each function, the arguments of written calls, and of calls that reached new code.
         self._written: dict[str, list[Arguments]] = defaultdict(list)
@@ -58,7 +56,7 @@ class CallDrawer(Drawer):
 
     @cached_property
     def _callees(self) -> list[tuple[Callee, bool]]:
-        """Each with whether its hints are enough to draw from."""
+        """The functions that can be drawn, each with whether its hints alone are enough for that."""
         return [(callee, not callee.obstacle) for callee in self._subject.callees.values() if not self.obstacle(callee)]
 
     def draw(self, chooser: Chooser) -> Json:
@@ -102,7 +100,7 @@ class CallDrawer(Drawer):
     def _at_boundaries(
         self, callee: Callee, nudges: Nudges, given: Arguments, boundaries: list[Boundary], random: Random
     ) -> Arguments:
-        """Now and then at several, since one condition may guard another."""
+        """Moves arguments to a boundary, or to several, since one condition may guard another."""
         names = [slot.name for slot in callee.positional]
         for boundary in random.choices(boundaries, k=random.choice((1, 1, 2, 3))):
             moved = Arguments(*nudges.at_a_boundary(list(given), names, boundary))

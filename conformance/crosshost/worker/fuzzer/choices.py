@@ -13,8 +13,10 @@ _MAX_REMEMBERED = 500_000
 # A command after which the hosts differed counts as tried this often in its state.
 _FAILED = 1_000_000
 # Drawing from a strategy takes some twenty times as long as choosing from a list, so it gets fewer tries.
-_TRIES_FROM_A_LIST, _TRIES_FROM_A_STRATEGY = 12, 4
-_SEVERAL_FROM_A_LIST, _SEVERAL_FROM_A_STRATEGY = 40, 12
+_TRIES_FROM_A_LIST = 12
+_TRIES_FROM_A_STRATEGY = 4
+_SEVERAL_FROM_A_LIST = 40
+_SEVERAL_FROM_A_STRATEGY = 12
 
 
 class History:
@@ -56,7 +58,7 @@ class History:
 
 
 class Choices:
-    """One case's. A case that leaves some verbs out and repeats others gets further than one with even odds.
+    """Chooses the commands of one case. Favouring a few verbs gets further than choosing all with even odds.
 
     With even odds of "push" and "pop", for example, a stack never grows deep.
     """

@@ -16,12 +16,13 @@ from datetime import UTC, datetime
 from functools import cached_property, partial
 from itertools import combinations, islice, takewhile
 from random import Random
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from crosshost.errors import InputError
 from crosshost.suite.case import Case
 from crosshost.values.stored import Json, ValueProblem, dump, restore, scalar_in
 from crosshost.worker.calls.callee import Callee
+from crosshost.worker.fuzzer.callables import Callables
 from crosshost.worker.fuzzer.options import Chooser
 from crosshost.worker.fuzzer.own_constants import Definitions
 from crosshost.worker.hints.drawing import Seen, as_typed
@@ -29,9 +30,6 @@ from crosshost.worker.hints.hint import NoValue
 from crosshost.worker.hints.scalars import Moment
 from crosshost.worker.origins import OwnFailure
 from crosshost.worker.replay import Replayer
-
-if TYPE_CHECKING:
-    from crosshost.worker.subjects.calls import CallSubject
 
 # A function, and one of its parameters or a field within one.
 Place = tuple[str, str]
@@ -76,7 +74,7 @@ class Kinds:
         return list(dict.fromkeys(function for function, _ in self.asked))
 
     def variants(self, function: str) -> list["Kinds"]:
-        """With the other kind at some of one function's places: at all of them, then at one, at two and so on."""
+        """Copies with the other kind at some of one function's places: at all, then at one, at two and so on."""
         places = [place for place in self.asked if place[0] == function]
         some = (chosen for size in range(1, len(places)) for chosen in combinations(places, size))
         choices = (places, *islice(some, _MOST_TRIED_COMBINATIONS))
@@ -131,7 +129,7 @@ def _mixes(error: BaseException | None) -> bool:
 
 
 def _changed(value: Json, change: Callable[[datetime], datetime]) -> Json:
-    """With each datetime in a stored value changed."""
+    """A copy of a stored value with `change` applied to each datetime in it."""
     if scalar := scalar_in(value):
         return as_typed(change(scalar[1])) if isinstance(scalar[1], datetime) else value
     if type(value) is dict:
@@ -148,7 +146,7 @@ def _takes_datetimes(callee: Callee) -> bool:
 
 
 class Datetimes:
-    def __init__(self, subject: "CallSubject", callees: Sequence[Callee], definitions: Definitions):
+    def __init__(self, subject: Callables, callees: Sequence[Callee], definitions: Definitions):
         """`callees` are those that may be called."""
         self._subject, self._replayer, self._definitions = subject, Replayer(subject), definitions
         self._independent = subject.interface.independent_steps
@@ -311,5 +309,5 @@ class Datetimes:
 
 
 def _without_offsets(offsets: set[str] | None, moment: datetime) -> datetime:
-    """In UTC, if its offset is one of these, such as "+02:00". None stands for all."""
+    """The datetime in UTC if its offset is one of these, such as "+02:00". None stands for every offset."""
     return moment.astimezone(UTC) if moment.tzinfo and (not offsets or moment.isoformat()[-6:] in offsets) else moment

@@ -19,7 +19,7 @@ _EXACT_UP_TO = 128
 
 
 def features_of(machine: Any, subject: Subject) -> list[Feature]:
-    """Of the snapshot, and of the machine's own attributes, since progress may be private."""
+    """The features of the snapshot, and of the machine's own attributes, since progress may be private."""
     features: list[Feature] = []
     state = machine.snapshot()
     _gather(state, "", 0, features)

@@ -26,7 +26,7 @@ _LAST_TRIED_RELEASE = "6.179.0"
 
 
 def draw_from(strategy: Any, primitives: Primitives, *, again: bool = False) -> list[Any]:
-    """One value, or none if the strategy has none. `again` repeats the last draw as far as this one allows."""
+    """A list of one drawn value, empty if the strategy has none. `again` repeats the last draw if it can."""
     _require_known_internals()
     return _drawer()(strategy, primitives, again)
 

@@ -25,7 +25,7 @@ def constants_of(modules: Iterable[ModuleType | None]) -> Constants:
                     case ast.Constant(value):
                         literals.append(value)
                     case ast.Call(ast.Attribute(ast.Name("re"), name), [ast.Constant(str(text)), *_]):
-                        patterns += [text] * (name in _TAKE_PATTERNS[1:])
+                        patterns += [text] if name in _TAKE_PATTERNS[1:] else []
         # Only the compiled ones show their flags, and how they were put together.
         classes = (member for member in vars(module).values() if inspect.isclass(member))
         for owner in (module, *(kind for kind in classes if kind.__module__ == module.__name__)):

@@ -28,7 +28,7 @@ def _stored_number(new: float, old: float) -> Json:
 
 
 class Nudges:
-    """Each method takes and gives `[args, kwargs]`."""
+    """Makes small changes to a call's arguments. Each method takes and gives `[args, kwargs]`."""
 
     def __init__(self, random: Random, constants: Constants):
         self._random, self._constants = random, constants

@@ -5,24 +5,52 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Set
 from functools import cached_property
 from random import Random
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Protocol
 
 from crosshost.errors import InputError
+from crosshost.suite.constants import Constants
+from crosshost.suite.interface import Interface
 from crosshost.values.canonical import write
 from crosshost.values.stored import Json, ValueProblem, store
 
 if TYPE_CHECKING:
-    from crosshost.worker.fuzzer.datetimes import Datetimes, Kinds
     from crosshost.worker.fuzzer.primitives import Primitives
     from crosshost.worker.hints.drawing import Seen
-    from crosshost.worker.subjects.calls import CallSubject
-    from crosshost.worker.subjects.subject import Subject
 
 # A list, or else something to draw from. Hypothesis is slow to import, so its types can't be named here.
 Options = Any
 
 # How often a case keeps the spec as it is, where `specs()` offers patches.
 PLAIN_SPEC_SHARE = 0.25
+
+
+class DatetimeKinds(Protocol):
+    def is_naive(self, function: str, name: str) -> bool: ...
+
+
+class DatetimeChoices(Protocol):
+    """See datetimes.py."""
+
+    @property
+    def kinds(self) -> DatetimeKinds: ...
+
+    def mended(self, patch: Json, commands: list[Json]) -> tuple[Json, list[Json]]: ...
+
+
+class Drawable(Protocol):
+    """What choosing a case's inputs needs of a Subject."""
+
+    @property
+    def interface(self) -> Interface: ...
+
+    @property
+    def constants(self) -> Constants: ...
+
+    @property
+    def patches(self) -> Options | None: ...
+
+    @property
+    def datetimes(self) -> DatetimeChoices | None: ...
 
 
 class Drawer(ABC):
@@ -61,12 +89,12 @@ class Chooser:
 
     def __init__(
         self,
-        subject: "Subject",
+        subject: Drawable,
         random: Random,
         *,
         searching: bool = False,
         unaided: bool = False,
-        kinds: "Kinds | None" = None,
+        kinds: DatetimeKinds | None = None,
     ):
         """`searching` is for `fuzz`, which may try what would be out of place in a golden file.
 
@@ -92,12 +120,10 @@ class Chooser:
         primitives.is_naive, primitives.offsets = self._is_naive, self._kinds is None
         return primitives
 
-    @property
-    def _datetimes(self) -> "Datetimes":
-        return cast("CallSubject", self._subject).drawer.datetimes
-
     def _is_naive(self, function: str, name: str) -> bool:
-        return (self._kinds or self._datetimes.kinds).is_naive(function, name)
+        if self._kinds:
+            return self._kinds.is_naive(function, name)
+        return (datetimes := self._subject.datetimes) is not None and datetimes.kinds.is_naive(function, name)
 
     @property
     def mends(self) -> bool:
@@ -106,7 +132,8 @@ class Chooser:
 
     def mended(self, patch: Json, commands: list[Json]) -> tuple[Json, list[Json]]:
         """A drawn case, without the datetimes that would have a correct port blamed."""
-        return self._datetimes.mended(patch, commands) if self.mends else (patch, commands)
+        datetimes = self._subject.datetimes if self.mends else None
+        return datetimes.mended(patch, commands) if datetimes else (patch, commands)
 
     def pick(self, options: Options, *, again: bool = False) -> list[Any]:
         """One option, or none if there are none. `again` asks for the last one again, as far as it can be drawn."""

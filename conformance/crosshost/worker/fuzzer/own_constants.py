@@ -70,7 +70,7 @@ class Definitions:
                 self._add(ast.iter_child_nodes(node), in_function=in_function)
 
     def of(self, name: str, patterns: Iterable[str]) -> OwnConstants:
-        """Those of the function of this name. Of the module's `patterns`, it keeps those that it spells out."""
+        """The constants of the function of this name, with those of the module's `patterns` that it spells out."""
         nodes = [node for root in self._reached_from(name) for node in ast.walk(root)]
         literals = [node.value for node in nodes if isinstance(node, ast.Constant)]
         own_patterns = [pattern for pattern in patterns if pattern.removeprefix("(?x)") in literals]
@@ -78,7 +78,7 @@ class Definitions:
         return OwnConstants(Constants.of(literals, own_patterns), list(boundaries))
 
     def source_of(self, name: str) -> str:
-        """That of the function of this name, and of what it names."""
+        """The source of the function of this name, and of the definitions that it names."""
         return "\n".join(map(ast.unparse, self._reached_from(name)))
 
     def _reached_from(self, name: str) -> list[ast.AST]:

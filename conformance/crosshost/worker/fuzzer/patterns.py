@@ -92,7 +92,7 @@ class Pattern:
 
 @lru_cache(500)
 def hinted_pattern(pattern: str | re.Pattern[str]) -> Pattern:
-    """That of a hint. pydantic gives a text to its own engine, and leaves a compiled one to Python."""
+    """The pattern of a type hint. pydantic gives a text to its own engine, and a compiled one to Python."""
     if isinstance(pattern, str):
         return Pattern(pattern, _pydantic, _python)
     flags = "".join(letter for flag, letter in _FLAG_LETTERS.items() if pattern.flags & flag)
@@ -101,7 +101,7 @@ def hinted_pattern(pattern: str | re.Pattern[str]) -> Pattern:
 
 @lru_cache(500)
 def source_pattern(pattern: str) -> Pattern:
-    """One that stands in the source of the reference or of the port."""
+    """A pattern that stands in the source of the reference or of the port."""
     return Pattern(pattern, _python, _javascript)
 
 

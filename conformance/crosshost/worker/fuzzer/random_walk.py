@@ -31,12 +31,17 @@ _AT_A_GOAL_SHARE = 0.35
 _MAX_WAITING = 400
 _PROMISING_SHARE = 0.12
 
+# What `fuzz` has learnt of each subject in its earlier rounds.
+_walks: dict[Subject, "RandomWalk"] = {}
+
 
 def fuzz(subject: Subject, request: Fuzz) -> Iterator[DrawnCase | None]:
     yield None
-    if request.port_constants and not subject.random_walk:
-        subject.constants |= request.port_constants
-    subject.random_walk = walker = subject.random_walk or RandomWalk(subject, request.steps)
+    if subject not in _walks:
+        if request.port_constants:
+            subject.constants |= request.port_constants
+        _walks[subject] = RandomWalk(subject, request.steps)
+    walker = _walks[subject]
     walker.learn(request)
     with closing(Journal(request.journal)) as journal:
         for number in request.numbers:

@@ -17,7 +17,7 @@ _DATE_FORMAT = re.compile("%[YymdHM]")
 
 
 def from_source(primitives: Primitives, nearby: Sequence[str]) -> str | None:
-    """`nearby` are the other texts of the same call."""
+    """A text made from the source's patterns, date formats or words. `nearby` are the call's other texts."""
     random, constants = primitives.random, primitives.constants
     formats = [word for word in constants.words if _DATE_FORMAT.search(word)]
     if constants.patterns and random.random() < 0.6:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
+from crosshost.values.attributes import slots_of
 from crosshost.values.bounds import Bounds
 
 MISSING = inspect.Parameter.empty
@@ -29,7 +30,7 @@ class Field(NamedTuple):
 
 
 def evaluated(annotation: Any, names: Mapping[str, Any]) -> Any:
-    """One that can't be, such as a name that is imported only under TYPE_CHECKING, becomes its text."""
+    """The annotation as a type, or its text if it names something that is imported only under TYPE_CHECKING."""
     try:
         holder = type("Holder", (), {"__annotations__": {"value": annotation}})
         return typing.get_type_hints(holder, dict(names), include_extras=True)["value"]
@@ -38,7 +39,7 @@ def evaluated(annotation: Any, names: Mapping[str, Any]) -> Any:
 
 
 def signature_of(function: Callable[..., Any]) -> inspect.Signature:
-    """With its annotations evaluated. For a class, that of its constructor."""
+    """The signature of a function, or of a class's constructor, with its annotations evaluated."""
     options: dict[str, Any] = {}
     if sys.version_info >= (3, 14):
         from annotationlib import Format
@@ -61,7 +62,7 @@ def _module_names(owner: Any) -> dict[str, Any]:
 
 
 def class_annotations(kind: type) -> dict[str, Any]:
-    """Those of the class and its bases. Each is evaluated alone, so that one bad name doesn't spoil the rest."""
+    """The annotations of a class and its bases. Each is evaluated alone, so that one bad name spoils no other."""
     found: dict[str, Any] = {}
     for base in reversed(kind.__mro__):
         if sys.version_info >= (3, 14):
@@ -82,7 +83,7 @@ def assigned_attributes(kind: type) -> list[str]:
 
 @dataclasses.dataclass(frozen=True)
 class _ClassName:
-    """Equal for a class and its like from another import of the module. Experiments import it again and again."""
+    """A cache key for a class that stays equal when its module is imported again, as mutation does many times."""
 
     name: tuple[object, ...]
     kind: type = dataclasses.field(compare=False)
@@ -115,7 +116,7 @@ def own_bases(kind: type) -> list[type]:
 
 
 def properties_of(kind: type) -> list[str]:
-    """The public ones."""
+    """The names of the class's public properties."""
     names = dict.fromkeys(name for base in own_bases(kind) for name in vars(base) if not name.startswith("_"))
     return [name for name in names if isinstance(inspect.getattr_static(kind, name), property | cached_property)]
 
@@ -137,10 +138,7 @@ def public_fields(kind: type) -> list[str]:
     else:
         declared = [field.name for field in getattr(kind, "__attrs_attrs__", ())]
         declared += [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
-        slots = (
-            name for base in kind.__mro__ for name, member in vars(base).items() if inspect.ismemberdescriptor(member)
-        )
-        names = [*declared, *slots, *assigned_attributes(kind)]
+        names = [*declared, *slots_of(kind), *assigned_attributes(kind)]
     properties = properties_of(kind)
     return [name for name in dict.fromkeys(names) if not name.startswith("_") and name not in properties]
 
@@ -186,7 +184,7 @@ def fields_of_class(kind: Any) -> list[Field] | None:
 
 
 def specialised(annotation: Any, arguments: Mapping[Any, Any]) -> Any:
-    """With a type in place of each type variable, as `list[T]` is `list[int]` within a `Box[int]`."""
+    """Puts a type in place of each type variable: within a `Box[int]`, `list[T]` becomes `list[int]`."""
     if isinstance(annotation, typing.TypeVar):
         return arguments.get(annotation, annotation)
     variables = getattr(annotation, "__parameters__", ()) if typing.get_origin(annotation) else ()

@@ -52,11 +52,11 @@ _PYDANTIC_TYPES: dict[str, tuple[type, dict[str, Any]]] = {
 
 
 class Hints:
-    """One suite's. Each annotation gives one Hint, so that a class which holds itself is seen to."""
+    """Makes one suite's hints. Each annotation gives one Hint object, so that a recursive class is recognised."""
 
-    def __init__(self, conventions: Conventions, *, tagged: bool, own_class: type | None = None):
-        """`tagged` is as for Anything. `own_class` is the class under test, which the port can build too."""
-        self._conventions, self._tagged, self._own_class = conventions, tagged, own_class
+    def __init__(self, conventions: Conventions, *, own_class: type | None = None):
+        """`own_class` is the class under test, which the port can build too."""
+        self._conventions, self._own_class = conventions, own_class
         self._made: dict[int, tuple[Any, Hint]] = {}
 
     def of(self, annotation: Any) -> Hint:
@@ -64,15 +64,12 @@ class Hints:
             try:
                 hint = self._make(annotation, ())
             except Exception:
-                hint = self._anything(f"has the hint {annotation!r:.80}, which crosshost can't read")
+                hint = Anything(f"has the hint {annotation!r:.80}, which crosshost can't read")
             self._made[id(annotation)] = annotation, hint
         return self._made[id(annotation)][1]
 
-    def _anything(self, problem: str = "") -> Hint:
-        return Anything(problem, tagged=self._tagged)
-
     def _make(self, annotation: Any, notes: Sequence[Any]) -> Hint:
-        """`notes` come from an Annotated around it."""
+        """`notes` are the metadata of an `Annotated` around this annotation."""
         origin, inner = get_origin(annotation), get_args(annotation)
         if origin is typing.Annotated:
             return self._make(inner[0], [*flat_notes(annotation.__metadata__), *notes])
@@ -100,17 +97,17 @@ class Hints:
         kind, inner = get_origin(annotation) or annotation, get_args(annotation)
         ranges = self._conventions.ranges
         if annotation is MISSING:
-            return self._anything("has no type hint")
+            return Anything("has no type hint")
         if isinstance(annotation, str):
-            return self._anything(f"has the hint {annotation}, which can't be evaluated")
+            return Anything(f"has the hint {annotation}, which can't be evaluated")
         if isinstance(kind, typing.TypeVar):
             narrowed = kind.__constraints__ or ([kind.__bound__] if kind.__bound__ else [])
-            return Union([self.of(option) for option in narrowed]) if narrowed else self._anything()
+            return Union([self.of(option) for option in narrowed]) if narrowed else Anything()
         if kind is typing.Self and self._own_class:
             return self.of(self._own_class)
         kind = _SUPPORTED.get(kind, kind) if isinstance(kind, type) else kind
         if kind in (Any, object):
-            return self._anything()
+            return Anything()
         if kind is typing.Literal:
             return OneOf(inner)
         if kind in (None, NoneType, bool):
@@ -120,7 +117,7 @@ class Hints:
         if kind is tuple and inner and inner[-1] is not ...:
             return FixedTuple([self.of(part) for part in inner])
         if not isinstance(kind, type):
-            return self._anything(f"has the hint {annotation!r:.80}, which can't be carried to the port")
+            return Anything(f"has the hint {annotation!r:.80}, which can't be carried to the port")
         if kind in _COLLECTIONS:
             any_item = int if _COLLECTIONS[kind] in (set, frozenset) else Any
             return Collection(_COLLECTIONS[kind], self.of(inner[0] if inner else any_item))
@@ -153,9 +150,9 @@ class Hints:
             fields = [Field(one.name, one.annotation, one.default is MISSING, one.name) for one in named]
             return Record(kind, fields, self.of, is_plain=False)
         if kind is abc.Callable or inspect.isabstract(kind) or getattr(kind, "_is_protocol", False):  # type: ignore[comparison-overlap]
-            return self._anything(f"is a {kind.__name__}, which can't be carried to the port")
+            return Anything(f"is a {kind.__name__}, which can't be carried to the port")
         line = f'types = {{ {kind.__name__} = "converters.ts:NAME" }}'
-        hint = self._anything(f"is a {kind.__name__}, for which the port needs a converter: {line}")
+        hint = Anything(f"is a {kind.__name__}, for which the port needs a converter: {line}")
         hint.result_class = kind if public_fields(kind) or properties_of(kind) else None
         return hint
 

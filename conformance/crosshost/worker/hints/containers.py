@@ -80,7 +80,7 @@ class FixedTuple(Hint):
 
 
 class Dictionary(Hint):
-    """Its keys are text in JSON, whatever their type."""
+    """The hint of a mapping. In JSON its keys are texts, whatever their type in Python."""
 
     def __init__(self, key: Hint, value: Hint, build: Callable[[dict[Any, Any]], Any] = dict):
         super().__init__()

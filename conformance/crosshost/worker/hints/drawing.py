@@ -6,8 +6,9 @@ from enum import Enum
 from itertools import islice
 from typing import Any
 
+from crosshost.values.attributes import fields_of
 from crosshost.values.codecs import CODEC_OF_TAG, codec_of
-from crosshost.values.stored import TAG_LIKE, Json, fields_of, scalar_in, store
+from crosshost.values.stored import TAG_LIKE, Json, scalar_in, store
 from crosshost.worker.fuzzer.primitives import Primitives
 from crosshost.worker.hints.annotations import fields_of_class, is_url, signature_of
 
@@ -16,7 +17,8 @@ from crosshost.worker.hints.annotations import fields_of_class, is_url, signatur
 SAME_NAME_SHARES = (0.1, 0.35, 0.6, 0.75)
 _SAME_TYPE_SHARE = 0.15
 _REMEMBERED_VALUES = 200
-_SCANNED_DEPTH, _SCANNED_MEMBERS = 3, 12
+_SCANNED_DEPTH = 3
+_SCANNED_MEMBERS = 12
 
 
 class Seen:
@@ -57,7 +59,7 @@ class Drawing:
         return self.primitives.wants_extreme()
 
     def reused(self, name: str, holds: Callable[[Any], bool]) -> Sequence[Any]:
-        """Now and then, one value that was seen before and suits here."""
+        """Sometimes a list of one earlier value that suits this parameter, and otherwise an empty one."""
         roll = self.random.random()
         if roll < _SAME_TYPE_SHARE:
             own = [value for _, value in self.in_this_call.values if holds(value)]

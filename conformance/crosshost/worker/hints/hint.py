@@ -66,7 +66,7 @@ class Hint:
         return None
 
     def resolved(self, value: Any) -> "Hint":
-        """Of a union, the option that this Python value belongs to."""
+        """For a union, the option that this Python value belongs to. Any other hint gives itself."""
         return self
 
     @property
@@ -75,7 +75,7 @@ class Hint:
 
     @property
     def every_value(self) -> list[Json] | None:
-        """If they are few."""
+        """Every value of this type, or None if there are too many to list."""
         return None
 
     def obstacle(self, within: tuple["Hint", ...] = ()) -> str:

@@ -14,7 +14,7 @@ GIVEN_SHARE = 0.6
 
 
 class Record(Hint):
-    """In JSON it is an object under Python's names, but a NamedTuple is a list."""
+    """A dataclass or its like. In JSON it is an object under Python's names, but a NamedTuple is a list."""
 
     runs_user_code = True
 
@@ -29,7 +29,7 @@ class Record(Hint):
 
     @cached_property
     def _hints(self) -> dict[str, Hint]:
-        """Not before they are needed, since a field may be of this very class."""
+        """The fields' hints. They are made late, since a field may be of this very class."""
         return {name: self._hint_of(field.annotation) for name, field in self.fields.items()}
 
     def read(self, value: Any) -> Any:

@@ -19,7 +19,8 @@ from crosshost.worker.fuzzer.texts import from_source
 from crosshost.worker.hints.drawing import Drawing, as_typed, from_typed
 from crosshost.worker.hints.hint import Hint, Misfit, NoValue, expect
 
-_ORDINARY_INTEGER, _ORDINARY_FLOAT = 1000, 1e6
+_ORDINARY_INTEGER = 1000
+_ORDINARY_FLOAT = 1e6
 _FROM_SOURCE_SHARE = 0.3
 _OFFSET_SHARE = 0.5
 _OFFSET_HOURS = (-11, -8, -5, -3.5, -1, 1, 2, 5.5, 5.75, 9, 14)
@@ -29,7 +30,7 @@ _SHARE_AT_THE_LIMIT = 0.6
 
 
 class _CodePoints(Sequence[int]):
-    """All but the surrogates."""
+    """All code points but the surrogates."""
 
     def __len__(self) -> int:
         return sys.maxunicode + 1 - 0x800
@@ -278,13 +279,13 @@ class Moment(Coded):
 class Anything(Hint):
     """Any JSON value. With a `problem`, it is one that can be written in a case, but not drawn."""
 
-    def __init__(self, problem: str = "", *, tagged: bool = False):
-        """If `tagged`, a value such as {"#decimal": "1.5"} is what its tag says. If not, it is plain data."""
+    def __init__(self, problem: str = ""):
+        """`problem` says why no value can be drawn, if none can."""
         super().__init__()
-        self.problem, self._tagged = problem, tagged
+        self.problem = problem
 
     def read(self, value: Any) -> Any:
-        return from_typed(value) if self._tagged else value
+        return from_typed(value)
 
     def fresh(self, drawing: Drawing, name: str, depth: int = 2) -> Json:
         if self.problem:

@@ -18,7 +18,7 @@ from crosshost.worker.calls.callee import Arguments, Callee
 from crosshost.worker.calls.port_view import PortView
 from crosshost.worker.calls.running import Caller
 from crosshost.worker.fuzzer.call_drawer import CallDrawer
-from crosshost.worker.fuzzer.options import Chooser, Options
+from crosshost.worker.fuzzer.options import Chooser, DatetimeChoices, Options
 from crosshost.worker.hints.annotations import is_named_tuple, is_typed_dict
 from crosshost.worker.hints.catalogue import Hints
 from crosshost.worker.hints.drawing import Drawing, Seen
@@ -39,7 +39,7 @@ class CallSubject(Subject):
 
     @cached_property
     def hints(self) -> Hints:
-        return Hints(self.reference.conventions, tagged=True)
+        return Hints(self.reference.conventions)
 
     @cached_property
     def view(self) -> PortView:
@@ -75,7 +75,7 @@ class CallSubject(Subject):
         return [*self.parameter_hints(), *(part for one in self.callees.values() for part in one.returns.walk())]
 
     def classes(self) -> list[type]:
-        """Those whose instances may be in a frame, as far as that can be told beforehand."""
+        """The classes whose instances may be in a frame, as far as the hints tell."""
         kinds = dict.fromkeys(hint.kind if isinstance(hint, Record) else hint.result_class for hint in self.all_hints())
         return [kind for kind in kinds if kind and not is_named_tuple(kind)]
 
@@ -115,7 +115,7 @@ class CallSubject(Subject):
         return list(distinct(self.view.names_of(kind), kind.__name__).values())
 
     def parse(self, command: Any) -> tuple[Callee, Arguments]:
-        """Raises ValueProblem if it is no call of this subject's."""
+        """The function and the stored arguments of a command. Raises ValueProblem if it calls none of the suite's."""
         if (callee := self.callees.get(called_name(command) or "")) is None:
             raise ValueProblem("is no call of a function in the suite")
         return callee, Arguments(command.get("args", []), command.get("kwargs", {}))
@@ -137,7 +137,7 @@ class CallSubject(Subject):
             raise ValueProblem(f"is a call that {misfit}") from None
 
     def call_of(self, command: Any) -> tuple[Callee, Arguments]:
-        """For running it. If an argument's own class refuses it, that error is the outcome of the step."""
+        """Reads a command in order to run it. If an argument's own class refuses it, that is the step's outcome."""
         try:
             return self.read(command)
         except Rejected as rejected:
@@ -159,6 +159,10 @@ class CallSubject(Subject):
     @cached_property
     def drawer(self) -> CallDrawer:
         return CallDrawer(self)
+
+    @property
+    def datetimes(self) -> DatetimeChoices:
+        return self.drawer.datetimes
 
     def commands(self, machine: Any) -> Options:
         return self.drawer

@@ -116,7 +116,7 @@ class ClassSubject(CallSubject):
 
     @cached_property
     def hints(self) -> Hints:
-        return Hints(self.reference.conventions, tagged=True, own_class=self.target)
+        return Hints(self.reference.conventions, own_class=self.target)
 
     @cached_property
     def constructor(self) -> Callee:
@@ -148,7 +148,7 @@ class ClassSubject(CallSubject):
 
     @cached_property
     def _observed(self) -> dict[str, _Observed]:
-        """By the entries of `observe`."""
+        """What the state is read from, by the entries of `observe`."""
         kind, listed = self.target, self.reference.members.observe
         usual, annotations = [*public_fields(kind), *properties_of(kind)], class_annotations(kind)
         known = {*usual, *annotations, *assigned_attributes(kind), *getattr(kind, "__dataclass_fields__", ())}
@@ -250,7 +250,7 @@ class ClassSubject(CallSubject):
         return {"#new": self.constructor.for_port(self._arguments(fields), self.inbound)}
 
     def _arguments(self, spec: Any) -> Arguments:
-        """All by name, but for those that Python takes only by position."""
+        """The constructor's arguments in a spec. All go by name, but for those that Python takes only by position."""
         named, args = dict(spec) if isinstance(spec, dict) else {}, []
         for name, parameter in self.constructor.signature.parameters.items():
             if parameter.kind is parameter.POSITIONAL_ONLY and name in named:
@@ -275,7 +275,7 @@ class ClassSubject(CallSubject):
         return machine.instance
 
     def state_key(self, machine: Any) -> Any:
-        """Private attributes too, since states that look alike may go on differently."""
+        """The state with its private attributes, since states that look alike may go on differently."""
         return [self.state_of(machine.instance), repr(contents(machine.instance))]
 
     def port_spec(self, patch: Json) -> Json:

@@ -53,7 +53,7 @@ class MachineSubject(Subject):
         from crosshost.worker.calls.port_view import PortView
         from crosshost.worker.hints.catalogue import Hints
 
-        return PortView(conventions, Hints(conventions, tagged=False), public_only=False)
+        return PortView(conventions, Hints(conventions), public_only=False)
 
     def build(self, spec: Any) -> Machine:
         return _Viewed(self.target(spec), self._view) if self._view else self.target(spec)

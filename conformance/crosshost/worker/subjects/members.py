@@ -53,7 +53,7 @@ def _is_defined_in(member: Any, module: ModuleType) -> bool:
 
 
 def _is_only_a_type(member: Any) -> bool:
-    """Such as an alias or a TypeVar, which has nothing to run on either side."""
+    """Whether it is an alias, a TypeVar or the like, which has nothing to run on either side."""
     return isinstance(member, GenericAlias | UnionType) or type(member).__module__ in ("typing", "typing_extensions")
 
 
@@ -62,7 +62,7 @@ def is_function(member: Any) -> bool:
 
 
 def method_names(kind: type) -> list[str]:
-    """Private ones too. Validators and their like are left out, since building or dumping an object runs them."""
+    """The names of all methods, private ones too, but for pydantic's hooks, which building an object runs."""
     decorators = getattr(kind, "__pydantic_decorators__", None)
     hooks = {name for group in _PYDANTIC_HOOKS for name in getattr(decorators, group, ())}
     hooks |= {"model_post_init"} if is_model(kind) else set()

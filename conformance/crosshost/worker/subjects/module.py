@@ -37,7 +37,7 @@ class ModuleSubject(CallSubject):
 
     @cached_property
     def _members(self) -> dict[str, Any]:
-        """The public ones that `only` and `skip` leave."""
+        """The public members that `only` and `skip` leave, by name."""
         public = public_members(self.target)
         members = {name: member for name, member in vars(self.target).items() if is_function(member)} | public
         return {name: members[name] for name in self.chosen(list(public), members, "function or class")}
@@ -51,7 +51,7 @@ class ModuleSubject(CallSubject):
         }
 
     def _constant(self, name: str) -> Callee:
-        """It is read as if by a function that takes nothing."""
+        """A constant is read as if by a function that takes nothing."""
         callee = self.callee(name, lambda: getattr(self.target, name))
         if name.isupper():
             callee.port_name = self.reference.conventions.rename.get(name, name)

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from crosshost.errors import InputError
 from crosshost.suite.case import Case
@@ -14,14 +14,13 @@ from crosshost.suite.interface import Interface
 from crosshost.suite.model import Reference
 from crosshost.values.canonical import Encoder, encode
 from crosshost.values.stored import Json, dump, load
-from crosshost.worker.fuzzer.options import Options, stored
+from crosshost.worker.fuzzer.options import DatetimeChoices, Options, stored
 from crosshost.worker.messages import BadCommand
 from crosshost.worker.sources import ProjectImporter
 
-if TYPE_CHECKING:
-    from crosshost.worker.fuzzer.random_walk import RandomWalk
-
-_REMEMBERED_TRANSLATIONS, _LONGEST_REMEMBERED = 15_000, 500
+# Explaining a failure translates the same commands again and again, so this many short ones are remembered.
+_REMEMBERED_TRANSLATIONS = 15_000
+_LONGEST_REMEMBERED_BYTES = 500
 
 
 class Machine(Protocol):
@@ -38,8 +37,6 @@ class Subject(ABC):
 
     def __init__(self, target: Any, reference: Reference, importer: ProjectImporter):
         self.target, self.reference, self.importer = target, reference, importer
-        # What `fuzz` has learnt in its earlier rounds.
-        self.random_walk: RandomWalk | None = None
 
     @classmethod
     @abstractmethod
@@ -63,7 +60,7 @@ class Subject(ABC):
 
     @cached_property
     def constants(self) -> Constants:
-        """Those of the reference's source. `fuzz` adds the port's."""
+        """The constants in the reference's source. `fuzz` adds the port's."""
         from crosshost.worker.fuzzer.literals import constants_of
 
         return constants_of(map(inspect.getmodule, self.code()))
@@ -71,6 +68,11 @@ class Subject(ABC):
     def code(self) -> list[Any]:
         """The functions and classes under test."""
         return [self.target]
+
+    @property
+    def datetimes(self) -> DatetimeChoices | None:
+        """What chooses between naive and aware datetimes, where those are drawn from type hints."""
+        return None
 
     def learn(self, command: Json) -> None:  # noqa: B027
         """Takes note of a command that reached new code, to try others like it."""
@@ -101,17 +103,17 @@ class Subject(ABC):
         return patch
 
     def sample_port_specs(self) -> Iterator[Json]:
-        """Some of those, for a port that has members to be asked for."""
+        """A few specs as the port gets them, so that it can build an object and list its members."""
         return iter(())
 
     def port_command(self, command: Json) -> Json:
-        """The same for a command."""
+        """What the port gets in the command's place, if the interface has a binding. Raises ValueProblem."""
         return command
 
     def translated(self, command: Json) -> Json:
-        """Explaining a failure runs the same commands again and again, so the latest are remembered."""
+        """Gives what `port_command` does, from a cache if the command is short."""
         text = dump(command)
-        return self._translation_of(text) if len(text) <= _LONGEST_REMEMBERED else self.port_command(command)
+        return self._translation_of(text) if len(text) <= _LONGEST_REMEMBERED_BYTES else self.port_command(command)
 
     @cached_property
     def _translation_of(self) -> Callable[[bytes], Json]:

@@ -199,7 +199,7 @@ def _file_of(module: object) -> str:
 
 
 def _members_of(owner: Any) -> dict[str, object]:
-    """Of a module or a class. A method hides those that it overrides."""
+    """The members of a module or a class, by name. A method hides those that it overrides."""
     if issubclass(type(owner), type):
         own = (base for base in reversed(owner.__mro__) if base is not object)
         return {_unmangled(name, base): value for base in own for name, value in vars(base).items()}

@@ -9,13 +9,17 @@ from enum import Enum
 from itertools import islice
 from typing import Any
 
+from crosshost.values.attributes import fields_of
 from crosshost.values.canonical import number_text
 from crosshost.values.codecs import codec_of
 from crosshost.values.codecs.numbers import MAX_SAFE_INTEGER
-from crosshost.values.stored import Json, fields_of
+from crosshost.values.stored import Json
 
 UNKNOWN = {"#": "?"}
-_MAX_ITEMS, _MAX_PARTS, _MAX_DEPTH, _MAX_TEXT = 60, 250, 4, 200
+_MAX_ITEMS = 60
+_MAX_PARTS = 250
+_MAX_DEPTH = 4
+_MAX_TEXT = 200
 
 
 def sketch(value: Any, depth: int = 0, room: list[int] | None = None) -> Json:
@@ -52,7 +56,7 @@ def sketch(value: Any, depth: int = 0, room: list[int] | None = None) -> Json:
 
 
 def _key(key: Json) -> str:
-    """As JavaScript turns it into text."""
+    """A mapping's key as JavaScript turns it into text."""
     if type(key) is list:
         return ",".join(map(_key, key))
     return number_text(key) if type(key) is float else str(key).lower() if type(key) is bool else str(key)
