@@ -44,6 +44,10 @@ class Edit:
     beside: tuple[int, ...] = ()
     # And the reference's statement that it stands for, if that is known.
     model: Statement | None = None
+    # The name of the mutator that made it.
+    mutator: str = ""
+    # Whether it may be offered as a patch (see reason.py). Any other edit is only evidence for a line.
+    has_reason: bool = False
 
     @classmethod
     def of(cls, script: Script, replacements: Iterable[tuple[Node, str]], remedy: Remedy | None = None) -> "Edit":
