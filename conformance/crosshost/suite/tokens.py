@@ -6,6 +6,7 @@
 import re
 
 _TOKEN = re.compile(r"[^\W\d]\w*|\d[\d_]*(?:\.\d+)?(?:e-?\d+)?|=>|[=!]==?|<<=?|>>>?=?|[<>]=?|([-+*/%&|^?])\1?=?|[=!~]")
+_TEXT = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')""")
 _PART_OF_A_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # The first spelling of each group stands for the others.
 _GROUPS = (
@@ -22,8 +23,14 @@ _SPELLINGS = {spelling: group.split()[0] for group in _GROUPS for spelling in gr
 _SILENT = frozenset(("self", "this", "let", "var", "const", "new", "def", "function", "lambda", "=>", "export", "math"))
 
 
-def tokens_of(code: str, *, split_names: bool = False) -> list[str]:
-    """The names, numbers and operators of the code, in order. With `split_names`, `unitPrice` gives two words."""
+def tokens_of(code: str, *, split_names: bool = False, whole_texts: bool = False) -> list[str]:
+    """The names, numbers and operators of the code, in order.
+
+    With `split_names`, `unitPrice` gives two words. With `whole_texts`, a text in quotes is one token.
+    """
+    if whole_texts:
+        parts = enumerate(_TEXT.split(code))
+        return [token for at, part in parts for token in ([f'"{part[1:-1]}"'] if at % 2 else tokens_of(part))]
     found = []
     for match in _TOKEN.finditer(code):
         is_split = split_names and not match[0][0].isdigit() and match[0].lower() not in _SPELLINGS

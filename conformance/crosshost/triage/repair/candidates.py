@@ -1,4 +1,9 @@
-"""Which edits to try for a failure, and in what order."""
+"""Which mutators run at which statements, and in what order.
+
+The goal is that the right edit comes early, since each one costs a run. Edits with a reason always come before those
+without, which are only evidence for a line. If the trace points to `total += price % 7`, the first edits
+are at that line, the next in the constants that it reads, and the last at the other lines that ran.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,34 +11,123 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, islice, zip_longest
 
-from crosshost.suite.statement import Statement, plain_name
+from crosshost.suite.statement import plain_name
 from crosshost.toolchain.probes.statements import PortStatement
-from crosshost.toolchain.probes.syntax import enclosing_function
-from crosshost.triage.locate.kinship import words_of
+from crosshost.toolchain.probes.syntax import enclosing_function, field, text_of
 from crosshost.triage.locate.poll import Poll
 from crosshost.triage.locate.suspects import Inquiry, Line, Tracer
+from crosshost.triage.repair import mutators
 from crosshost.triage.repair.edit import Edit
-from crosshost.triage.repair.gaps import Gap, gaps_within
-from crosshost.triage.repair.mutators.candidates import Editor, settings
-from crosshost.triage.repair.mutators.insertions import forgotten_calls, insertions
-from crosshost.triage.repair.mutators.typos import mistyped_numbers, off_by_one
+from crosshost.triage.repair.gaps import gaps_within
+from crosshost.triage.repair.mutator import Stage
+from crosshost.triage.repair.site import Site
 
-_SUSPECTS, _NEARBY, _BESIDE = 5, 12, 2
-# Each of these edits needs a bundle of its own.
-_GIVEN_VALUES, _MISTYPED_NUMBERS, _CONSTANTS_OFF_BY_ONE = 5, 3, 4
-_OMISSIONS = 20
-_LINES, _GAPS = 4, 6
-_MADE_FOR_A_GAP, _TRIED_AT_A_GAP = 2000, 200
+# The guilty line is nearly always among this many of the trace's suspects.
+_SUSPECTS = 5
+# After the suspects, this many statements get every mutator, and this many the cheap ones.
+_NEARBY = 12
+_FARTHEST = 200
+# A Python statement with no partner may belong this many statements from where the pairing puts it.
+_BESIDE = 2
+# Each edit of a constant or a table needs a bundle of its own.
+_EDITS_OF_DEFINITIONS = 6
+# Edits with no reason only rank the lines, for which a few at each line are enough.
+_BLIND_EDITS = 400
+# The second search looks at this many of the best lines, and of the places for a missing statement.
+_LINES = 4
+_GAPS = 6
 
 
 def first_edits(tracer: Tracer, inquiry: Inquiry, frame: str) -> Iterator[Edit]:
     """At the lines that the traces point to. `frame` is the reference's at the failing step."""
-    return _distinct(edit for edit in _edits(tracer, inquiry, frame) if _fits_the_trace(edit, inquiry))
+    edits = _first_stages(tracer, inquiry, frame)
+    return _reasons_first(edit for edit in edits if _fits_the_trace(edit, inquiry))
 
 
 def second_edits(tracer: Tracer, poll: Poll, lines: Sequence[Line]) -> Iterator[Edit]:
-    """At the lines that won the vote."""
-    return _distinct(_second_edits(tracer, poll, lines))
+    """At the best-ranked lines, with what the altered references showed the port to lack."""
+    return _reasons_first(_second_stages(tracer, poll, lines[:_LINES]))
+
+
+def _first_stages(tracer: Tracer, inquiry: Inquiry, frame: str) -> Iterator[Edit]:
+    suspects = list(dict.fromkeys(suspect.number for suspect in inquiry.suspects))[:_SUSPECTS]
+    others = _called_first(tracer, suspects, [number for number in inquiry.ran if number not in suspects])[:_FARTHEST]
+    nearby, far = others[:_NEARBY], others[_NEARBY:]
+    # A missing statement may belong at the very start of a function.
+    far += [place for _, place in inquiry.unported if place not in (*suspects, *others)]
+    sites = {
+        number: Site(
+            tracer.statements[number],
+            tracer.partner(number),
+            unported=[statement for statement, place in inquiry.unported if abs(number - place) <= _BESIDE],
+            reference=inquiry.ran_in_python,
+            expected=frame,
+        )
+        for number in (*suspects, *nearby, *far)
+    }
+    yield from _edits(Stage.EVERYWHERE, (sites[number] for number in suspects))
+    yield from _at_definitions(tracer, suspects)
+    yield from _edits(Stage.FILES, {site.script: site for site in sites.values()}.values())
+    # A small mistake is better mended where it was made than made up for by a larger edit at a suspect.
+    yield from _edits(Stage.EVERYWHERE, (sites[number] for number in nearby))
+    yield from _at_definitions(tracer, (*nearby, *far))
+    yield from _edits(Stage.NEARBY, (sites[number] for number in (*suspects, *nearby)))
+    yield from _edits(Stage.EVERYWHERE, (sites[number] for number in far))
+
+
+def _second_stages(tracer: Tracer, poll: Poll, lines: Sequence[Line]) -> Iterator[Edit]:
+    for imitation in poll.imitations:
+        python, wrapper = imitation.edit.statement, imitation.edit.frame
+        entries = _entries(tracer, sorted(lines, key=partial(poll.nearness, imitation), reverse=True))
+        # The altered statement is taken for the partner of the line that is most like it.
+        for site in (Site(entry, python, wrappers=[wrapper] if wrapper else []) for entry in entries[:1]):
+            yield from chain(_edits(Stage.EVERYWHERE, [site]), _edits(Stage.NEARBY, [site]))
+    entries = _entries(tracer, lines)
+    for stage in (Stage.EVERYWHERE, Stage.NEARBY):
+        yield from _edits(stage, (Site(entry, tracer.partner(tracer.statements.index(entry))) for entry in entries))
+    yield from _edits(Stage.GAPS, _gap_sites(poll, entries))
+
+
+def _edits(stage: Stage, sites: Iterable[Site]) -> Iterator[Edit]:
+    # The list is read at each use, since a benchmark takes mutators out of it.
+    chosen = [mutator for mutator in mutators.MUTATORS if stage in mutator.stages]
+    return (edit for site in sites for mutator in chosen for edit in mutator.edits(site))
+
+
+def _reasons_first(edits: Iterable[Edit]) -> Iterator[Edit]:
+    """Each edit once. Those with no reason come last, from each line in turn."""
+    given = set[object]()
+    blind: dict[object, dict[object, Edit]] = {}
+    for edit in edits:
+        key = edit.script.file, edit.changes
+        if not edit.has_reason:
+            blind.setdefault((edit.script.file, edit.lines), {}).setdefault(key, edit)
+        elif key not in given:
+            given.add(key)
+            yield edit
+    by_line = [[edit for key, edit in line.items() if key not in given] for line in blind.values()]
+    likely, unlikely = by_line[: _SUSPECTS + _NEARBY], by_line[_SUSPECTS + _NEARBY :]
+    yield from islice(filter(None, chain(*zip_longest(*likely), *unlikely)), _BLIND_EDITS)
+
+
+def _at_definitions(tracer: Tracer, readers: Iterable[int]) -> Iterator[Edit]:
+    """At the defaults, tables and constants that these statements read. No trace shows those being set."""
+    pairs = dict.fromkeys(pair for reader in readers for pair in tracer.givers(reader))
+    sites = (Site(tracer.statements[number], partner, reference=tracer.reference) for number, partner in pairs)
+    return islice(_reasons_first(_edits(Stage.DEFINITIONS, sites)), _EDITS_OF_DEFINITIONS)
+
+
+def _gap_sites(poll: Poll, entries: Sequence[PortStatement]) -> Iterator[Site]:
+    """The best-ranked gaps, and the ends of the nearby blocks, where a forgotten statement mostly belongs."""
+    if not entries:
+        return
+    functions = {function: entry.script for entry in entries if (function := enclosing_function(entry.node))}
+    ends = (gap for function, script in functions.items() for gap in gaps_within(script, function) if gap.is_last)
+    dropped = [one.edit.statement for one in poll.imitations if one.edit.is_whole and one.fit == 1]
+    altered = [one.edit.statement for one in poll.imitations]
+    site = Site(entries[0], dropped[0] if len(dropped) == 1 else None, unported=altered)
+    for gap in islice(dict.fromkeys((*(gap for gap, _ in poll.gaps[:2]), *ends)), _GAPS):
+        yield replace(site, gap=gap, seen=poll.seen[gap.script])
 
 
 def _entries(tracer: Tracer, lines: Iterable[Line]) -> list[PortStatement]:
@@ -41,105 +135,13 @@ def _entries(tracer: Tracer, lines: Iterable[Line]) -> list[PortStatement]:
     return [tracer.statements[number] for number in numbers if number is not None]
 
 
-def _second_edits(tracer: Tracer, poll: Poll, lines: Sequence[Line]) -> Iterator[Edit]:
-    """For a second search, at the lines that won the vote."""
-    for imitation in (one for one in poll.imitations if one.edit.frame):
-        for entry in _entries(tracer, sorted(lines[:_LINES], key=partial(poll.nearness, imitation), reverse=True)):
-            yield from Editor(entry, None).framed(imitation.edit.frame)
-    entries, partners = _entries(tracer, lines[:_LINES]), [one.edit.statement for one in poll.imitations]
-    for editor in (Editor(entry, next(iter(partners), None)) for entry in entries):
-        yield from chain(editor.other_tokens(), editor.slips())
-    wanted = words_of(" ".join(statement.code for statement in partners))
-    whole = [one.edit.statement for one in poll.imitations if one.edit.is_whole and one.fit == 1]
-    model = whole[0] if len(whole) == 1 else None
-    gaps = list(_gaps_around(entries))
-    # A forgotten statement mostly belongs at the end of a block.
-    ends = (gap for gap in gaps if gap.is_last)
-    for gap in islice(dict.fromkeys((*(gap for gap, _ in poll.gaps[:2]), *ends)), _GAPS):
-        edits = islice(insertions(gap, poll.seen[gap.script]), _MADE_FOR_A_GAP)
-        ranked = sorted(edits, key=lambda edit: -len(wanted & words_of(edit.changes[0].text)))
-        yield from (replace(edit, model=model) for edit in ranked[:_TRIED_AT_A_GAP])
-    yield from (edit for gap in reversed(gaps) for edit in forgotten_calls(gap))
-
-
-def _gaps_around(entries: Sequence[PortStatement]) -> Iterator[Gap]:
-    """In the functions of these statements."""
-    functions = {function: entry.script for entry in entries if (function := enclosing_function(entry.node))}
-    for function, script in functions.items():
-        yield from gaps_within(script, function)
-
-
-def _edits(tracer: Tracer, inquiry: Inquiry, frame: str) -> Iterator[Edit]:
-    suspects = list(dict.fromkeys(suspect.number for suspect in inquiry.suspects))[:_SUSPECTS]
-    others = _called_first(tracer, suspects, [number for number in inquiry.ran if number not in suspects])
-    editors = {
-        number: Editor(
-            tracer.statements[number],
-            tracer.partner(number),
-            [statement for statement, place in inquiry.unported if abs(number - place) <= _BESIDE],
-            inquiry.ran_in_python,
-        )
-        for number in (*suspects, *others)
-    }
-    given = {reader: list(tracer.givers(reader)) for reader in editors}
-    givers = list(chain.from_iterable(given.values()))
-    yield from _given_values(tracer, (giver for giver in givers if giver[0] in suspects))
-    for number in suspects:
-        yield from editors[number].known_mistakes()
-        yield from editors[number].other_tokens()
-    yield from _given_values(tracer, givers)
-    yield from settings(dict.fromkeys(tracer.statements[number].script for number in editors), frame)
-    tables = [tracer.statements[number] for number in dict.fromkeys(number for number, _ in givers)]
-    yield from islice(_distinct(mistyped_numbers(tables, tracer.reference)), _MISTYPED_NUMBERS)
-    # A small mistake is better mended where it was made than made up for at a later line.
-    for number in others[:_NEARBY]:
-        yield from editors[number].known_mistakes()
-        yield from editors[number].other_tokens()
-    near = (number for reader in (*suspects, *others[:_NEARBY]) for number, _ in given[reader])
-    yield from islice(_distinct(off_by_one(tracer.statements[number] for number in near)), _CONSTANTS_OFF_BY_ONE)
-    for number in suspects:
-        yield from editors[number].slips()
-        for statement, _ in inquiry.unported[:_SUSPECTS]:
-            yield from editors[number].replaced_by(statement)
-    for number in (*suspects, *others[:_NEARBY]):
-        yield from islice(editors[number].missing_operations(), _OMISSIONS)
-    for number in others[_NEARBY:]:
-        yield from editors[number].known_mistakes()
-    for number in suspects:
-        yield from editors[number].repeated_mistakes()
-    for statement, place in inquiry.unported:
-        yield from Editor(tracer.statements[place], None).with_missing(statement)
-        for number in (number for number in others if abs(number - place) <= _BESIDE and not tracer.partner(number)):
-            yield from editors[number].replaced_by(statement)
-    yield from (edit for number in others for edit in editors[number].other_tokens())
-    guesses = (
-        chain(islice(editor.missing_conditions(), _OMISSIONS), editor.slips(), editor.missing_terms())
-        for editor in editors.values()
-    )
-    yield from filter(None, chain.from_iterable(zip_longest(*guesses)))
-
-
 def _called_first(tracer: Tracer, suspects: Sequence[int], others: Sequence[int]) -> list[int]:
     """A mistake in a helper can often be made up for in its argument, so the helper is looked at first."""
-    statements = [tracer.statements[number].statement for number in suspects]
-    called = {plain_name(name) for one in statements for name in re.findall(r"[\w$]+(?=\()", one.code)}
-    called -= {one.function for one in statements}
+    entries = [tracer.statements[number] for number in suspects]
+    callees = (text_of(field(node, "function")) for entry in entries for node in entry.own_nodes)
+    called = {plain_name(callee.rpartition(".")[2]) for callee in callees if callee}
+    called -= {entry.statement.function for entry in entries}
     return sorted(others, key=lambda number: tracer.statements[number].statement.function not in called)
-
-
-def _given_values(tracer: Tracer, givers: Iterable[tuple[int, Statement | None]]) -> Iterator[Edit]:
-    """Of defaults, tables and constants. No trace shows these being set."""
-    editors = (Editor(tracer.statements[number], partner) for number, partner in givers)
-    edits = (edit for editor in editors for edit in chain(editor.mistyped_constants(), editor.other_patterns()))
-    return islice(_distinct(edits), _GIVEN_VALUES)
-
-
-def _distinct(edits: Iterable[Edit]) -> Iterator[Edit]:
-    seen = set[object]()
-    for edit in edits:
-        if (key := (edit.script.file, edit.changes)) not in seen:
-            seen.add(key)
-            yield edit
 
 
 def _fits_the_trace(edit: Edit, inquiry: Inquiry) -> bool:

@@ -7,14 +7,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tree_sitter import Node
 
 from crosshost.errors import InputError
 from crosshost.suite.statement import Statement
 from crosshost.toolchain.probes.syntax import Script, field, line_of, text_of
-from crosshost.triage.repair.mutators.remedies import Remedy
+
+if TYPE_CHECKING:
+    from crosshost.triage.repair.mutators.remedies import Remedy
 
 _HELPERS = Path(__file__).parents[2] / "js" / "helpers" / "python-like.ts"
 # A replacement names a helper as $name.
@@ -35,22 +37,20 @@ class Edit:
     # The lines that it changes.
     lines: tuple[int, ...]
     # The cause whose fix it is, if it is one.
-    remedy: Remedy | None = None
-    # False if it mends a known mistake, or takes a token or a constant from the reference.
-    is_a_guess: bool = False
-    # Whether it takes away a token that the reference has too.
-    departs: bool = False
+    remedy: "Remedy | None" = None
     # For a statement that it adds: the lines beside it, where it might stand as well.
     beside: tuple[int, ...] = ()
-    # And the reference's statement that it stands for, if that is known.
+    # And the Python statement that it stands for, if that is known.
     model: Statement | None = None
+    # For a replacement: the Python statement that it is taken from, which needn't be the line's partner.
+    source: Statement | None = None
     # The name of the mutator that made it.
     mutator: str = ""
     # Whether it may be offered as a patch (see reason.py). Any other edit is only evidence for a line.
     has_reason: bool = False
 
     @classmethod
-    def of(cls, script: Script, replacements: Iterable[tuple[Node, str]], remedy: Remedy | None = None) -> "Edit":
+    def of(cls, script: Script, replacements: Iterable[tuple[Node, str]], remedy: "Remedy | None" = None) -> "Edit":
         pairs = sorted(replacements, key=lambda pair: pair[0].start_byte)
         placed = [(node, *_in_its_chain(node, text)) for node, text in pairs]
         changes = tuple(Change(node.start_byte, node.end_byte, text) for node, text, _ in placed)
@@ -150,5 +150,6 @@ def patched_file(root: Path, patch: str) -> tuple[Path, bytes, bytes]:
             continue
         if line[0] != "+" and old[position : (position := position + 1)] != [line[1:]]:
             raise InputError("it has changed since it was checked", file=file, hint="Run crosshost fix again.")
-        new += [line[1:]] * (line[0] != "-")
+        if line[0] != "-":
+            new.append(line[1:])
     return file, before, "".join([*new, *old[position:]]).encode()

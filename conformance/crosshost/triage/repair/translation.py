@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from crosshost.suite.statement import plain_name
-from crosshost.triage.repair.mutators.idioms import translations
 from crosshost.triage.repair.mutators.shapes import grouped
+from crosshost.triage.repair.python_builtins import translations
 
 _OPERATORS: dict[type, str] = {
     ast.Add: "+",
@@ -50,12 +50,19 @@ class Compound(NamedTuple):
     is_a_test: bool
 
 
+def _parsed(code: str) -> ast.stmt | None:
+    """A statement, or the head of an `if` or a loop."""
+    with suppress(SyntaxError, ValueError):
+        (statement,) = ast.parse(re.sub(r"^elif", "if", code) + (" pass" if code.endswith(":") else "")).body
+        return statement
+    return None
+
+
 def _parts_of(code: str) -> Iterator[ast.AST]:
     """What the statement assigns, returns, tests or loops over, and then the parts of that."""
-    with suppress(SyntaxError):
-        (statement,) = ast.parse(code.replace("elif", "if", 1) + (" pass" if code.endswith(":") else "")).body
-        whole = next((value for name in ("value", "test", "iter") if (value := getattr(statement, name, None))), None)
-        yield from ast.walk(whole) if whole else ()
+    statement = _parsed(code)
+    whole = next((value for name in ("value", "test", "iter") if (value := getattr(statement, name, None))), None)
+    yield from ast.walk(whole) if whole else ()
 
 
 class Translator:
@@ -82,6 +89,33 @@ class Translator:
                 case [ast.Break() | ast.Continue()]:
                     return f"{code};"
         return None
+
+    def heads(self, code: str) -> list[str]:
+        """The ways to write the head of an `if` or a loop: `range(n + 1)` ends with `i < n + 1` or with `i <= n`."""
+        with suppress(_Untranslatable, KeyError):
+            match _parsed(code):
+                case ast.If(test):
+                    return [f"if ({self._code(test)})"]
+                case ast.While(test):
+                    return [f"while ({self._code(test)})"]
+                case ast.For(ast.Name(name), ast.Call(ast.Name("range"), bounds)):
+                    return list(self._counting(self._names.get(plain_name(name), name), bounds))
+                case ast.For(target, items):
+                    return [f"for (const {self._code(target)} of {self._code(items)})"]
+        return []
+
+    def _counting(self, counter: str, bounds: list[ast.expr]) -> Iterator[str]:
+        start, end = ("0", self._code(bounds[0])) if len(bounds) == 1 else map(self._code, bounds[:2])
+        step = self._code(bounds[2]) if bounds[2:] else "1"
+        order, sign = (">", "-") if step.startswith("-") else ("<", "+")
+        size = step.removeprefix("-")
+        update = f"{counter}{sign}{sign}" if size == "1" else f"{counter} {sign}= {size}"
+        tests = [f"{order} {end}"]
+        if end.endswith(f" {sign} 1"):
+            tests.append(f"{order}= {end.removesuffix(f' {sign} 1')}")
+        elif end.removeprefix("-").isdecimal():
+            tests.append(f"{order}= {int(end) - int(f'{sign}1')}")
+        return (f"for (let {counter} = {start}; {counter} {test}; {update})" for test in tests)
 
     def values(self, code: str) -> list[str]:
         found = []
@@ -141,7 +175,7 @@ class Translator:
             case ast.BoolOp(logic, operands):
                 return f" {(sign := _OPERATORS[type(logic)])} ".join(self._operand(one, sign) for one in operands)
             case ast.Compare(item, [ast.In() | ast.NotIn() as test], [items]):
-                return f"{'!' * isinstance(test, ast.NotIn)}{grouped(code(items))}.includes({code(item)})"
+                return f"{'!' if isinstance(test, ast.NotIn) else ''}{grouped(code(items))}.includes({code(item)})"
             case ast.Compare(left, orders, others):
                 sides = [self._operand(one, "+") for one in (left, *others)]
                 return " && ".join(
