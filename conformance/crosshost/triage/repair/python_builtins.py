@@ -1,6 +1,6 @@
 """What Python's own functions and methods are in JavaScript."""
 
-from crosshost.triage.repair.mutators.shapes import grouped
+from crosshost.causes.shapes import grouped
 
 # By name and number of arguments. {0} is the first argument, and {owner} what a method is called on.
 _FUNCTIONS = {

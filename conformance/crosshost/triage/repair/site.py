@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 
 from tree_sitter import Node
 
+from crosshost.causes.shapes import fitted
 from crosshost.mutation.of_reference import HOLE
 from crosshost.suite.statement import Statement
 from crosshost.suite.tokens import tokens_of
@@ -15,7 +16,6 @@ from crosshost.toolchain.probes.statements import PortStatement, is_assigned
 from crosshost.toolchain.probes.syntax import Script, enclosing_function, field, outermost_function, text_of, walk
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.gaps import Gap
-from crosshost.triage.repair.mutators.shapes import fitted
 from crosshost.triage.repair.scope import declared_by
 from crosshost.triage.repair.translation import Compound, Translator
 from crosshost.values.stored import Json

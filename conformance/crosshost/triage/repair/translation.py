@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from crosshost.causes.shapes import grouped
 from crosshost.suite.statement import plain_name
-from crosshost.triage.repair.mutators.shapes import grouped
 from crosshost.triage.repair.python_builtins import translations
 
 _OPERATORS: dict[type, str] = {

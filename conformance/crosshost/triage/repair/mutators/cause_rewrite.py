@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
+from crosshost.causes.shapes import Shape, fitted, shape_of
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.mutator import Stage, mutator
 from crosshost.triage.repair.mutators.remedies import REMEDIES, Remedy
-from crosshost.triage.repair.mutators.shapes import Shape, fitted, shape_of
 from crosshost.triage.repair.site import Site
 
 # A rewrite that fits more places than this is unlikely to be right in them all.

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from crosshost.causes.shapes import grouped
 from crosshost.toolchain.probes.syntax import condition_of, text_of
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.gaps import is_in_a_block
 from crosshost.triage.repair.mutator import Stage, mutator
-from crosshost.triage.repair.mutators.shapes import grouped
 from crosshost.triage.repair.site import Site
 
 # A function may lack many of the reference's tests. Those that ran last come first.

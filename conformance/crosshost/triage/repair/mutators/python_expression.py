@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from crosshost.causes.shapes import is_compound
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.mutator import Stage, mutator
-from crosshost.triage.repair.mutators.shapes import is_compound
 from crosshost.triage.repair.site import Site, is_a_value
 
 # Python's outermost expressions, and the port's. Each of the first is tried in the place of each of the second.

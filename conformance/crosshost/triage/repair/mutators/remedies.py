@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from crosshost.causes.shapes import Binary, Call, Index, Member, Other, Shape, bare, grouped, shape_of
 from crosshost.toolchain.probes.syntax import condition_of, enclosing_function, field, file_text, text_of
-from crosshost.triage.repair.mutators.shapes import Binary, Call, Index, Member, Other, Shape, bare, grouped, shape_of
 
 Rewrite = Callable[[Shape, Node], Iterator[str]]
 _LOCAL = re.compile(r"(get|set)(FullYear|Month|Date|Day|Hours|Minutes)")

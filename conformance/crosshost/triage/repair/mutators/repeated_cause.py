@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from crosshost.causes.shapes import shape_of
 from crosshost.toolchain.probes.syntax import walk
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.mutator import Stage, mutator
 from crosshost.triage.repair.mutators.cause_rewrite import all_at_once, rewrites_of
 from crosshost.triage.repair.mutators.remedies import REMEDIES
-from crosshost.triage.repair.mutators.shapes import shape_of
 from crosshost.triage.repair.site import Site, with_tokens
 
 

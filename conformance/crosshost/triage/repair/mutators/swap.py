@@ -5,11 +5,11 @@ from itertools import combinations
 
 from tree_sitter import Node
 
+from crosshost.causes.shapes import Binary, Call, Other, grouped, shape_of
 from crosshost.toolchain.probes.statements import is_assigned
 from crosshost.toolchain.probes.syntax import LOOPS, field, text_of
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.mutator import Stage, mutator
-from crosshost.triage.repair.mutators.shapes import Binary, Call, Other, grouped, shape_of
 from crosshost.triage.repair.site import Site
 
 # A longer array is a list of data, and no tuple.

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from crosshost.causes.shapes import Binary, Call, Member, Other, grouped, shape_of
 from crosshost.toolchain.probes.statements import is_assigned
 from crosshost.toolchain.probes.syntax import condition_of, field, text_of
 from crosshost.triage.repair.mutator import Stage, mutator
-from crosshost.triage.repair.mutators.shapes import Binary, Call, Member, Other, grouped, shape_of
 from crosshost.triage.repair.site import Site
 
 _COMPUTED = ("identifier", "member_expression", "binary_expression", "subscript_expression", "call_expression")
