@@ -96,7 +96,8 @@ class Site:
 
     def replacing(self, node: Node, code: str, *, source: Statement | None = None) -> Iterator[Edit]:
         """The edit that puts the code in the node's place, unless it changes nothing or plainly can't compile."""
-        if code != text_of(node) and not self.clashes(code) and not _makes_up_a_member(node, code):
+        clashes = not node.type.endswith("declaration") and self.clashes(code)
+        if code != text_of(node) and not clashes and not _makes_up_a_member(node, code):
             edit = Edit.of(self.script, [(node, fitted(code, node) if node.is_named else code)])
             yield replace(edit, source=source)
 

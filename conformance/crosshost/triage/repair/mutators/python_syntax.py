@@ -34,6 +34,9 @@ def _respelled(node: Node) -> Iterator[str]:
             inner = shape_of(first)
             if isinstance(inner, Binary) and inner.operator in (_ORDERINGS if operator in _ORDERINGS else _EQUALITIES):
                 yield f"{left} && {inner.right} {operator} {right}"
+            # The grammar reads `0 < a < n` from the right, since `a<n` may begin a type's arguments.
+            elif second and isinstance(rest := shape_of(second), Binary) and operator == "<" == rest.operator:
+                yield f"{left} < {rest.left} && {right}"
         case Binary(left, "&" | "|" | "^" as operator, _) if second:
             # In Python these bind more tightly than a comparison.
             inner = shape_of(second)
