@@ -38,16 +38,26 @@ class Bundler:
         self._lock = threading.RLock()
         self._bundles: dict[tuple[str, ...], Bundle] = {}
         self._builds = 0
+        # Text that stands in for the user's files in every bundle, pages too. Set it before the first is built.
+        self.drafts: Mapping[Path, bytes] = {}
         self._plugins: PluginRunner | None = None
         # The entries whose own sources needed no plugin. Their rewritten copies bundle twice as fast without.
         self._plain: set[tuple[Path, str]] = set()
+
+    def source(self, file: Path) -> bytes:
+        """The file as it is bundled."""
+        return self.drafts[file] if file in self.drafts else file.read_bytes()
 
     def runtime(self, entry: str) -> Bundle:
         """One of the programs in js/, by its file's name."""
         target = ["--platform=node", _FOR_NODE[entry]] if entry in _FOR_NODE else ["--format=iife"]
         # The user's tsconfig.json may lie above the package, and must not apply to it.
         options = [str(next(RUNTIME.glob(f"*/{entry}.ts"))), "--tsconfig-raw={}", *target]
-        return self.build(("runtime", entry), f"{entry}.{'cjs' if entry == 'plugins' else 'mjs'}", options)
+        key, name = ("runtime", entry), f"{entry}.{'cjs' if entry == 'plugins' else 'mjs'}"
+        with self._lock:
+            if key not in self._bundles:
+                self._bundles[key] = self._build(name, options, "", self._project.root, {})
+            return self._bundles[key]
 
     def port(self, suite: Suite, platform: Platform) -> Bundle:
         key = ("port", suite.port_key, platform)
@@ -77,7 +87,7 @@ class Bundler:
         options += ["--keep-names", *define_options(suite.define), *(f"--loader:{kind}=empty" for kind in _ASSETS)]
         options += module_paths.OPTIONS if platform == "node" else [f"--footer:js=//# sourceURL={PORT_NAME}"]
         try:
-            bundle = self._build(PORT_NAME, options, entry.code, entry.folder, suite.overlay)
+            bundle = self._build(PORT_NAME, options, entry.code, entry.folder, {**self._drafted(), **suite.overlay})
         except InputError as error:
             if "define" in error.message and not error.file:
                 hint = "A value is JavaScript, so a text needs its own quotes, as in '\"0\"'."
@@ -98,11 +108,14 @@ class Bundler:
         """Runs esbuild with these options, unless `key` is built. Raises InputError at the first error's place."""
         with self._lock:
             if key not in self._bundles:
-                self._bundles[key] = self._build(name, options, stdin, self._project.root)
+                self._bundles[key] = self._build(name, options, stdin, self._project.root, self._drafted())
             return self._bundles[key]
 
+    def _drafted(self) -> dict[Path, str]:
+        return {file: text.decode() for file, text in self.drafts.items()}
+
     def _build(
-        self, name: str, options: Sequence[str], stdin: str, folder: Path, overlay: Mapping[Path, str] = {}
+        self, name: str, options: Sequence[str], stdin: str, folder: Path, overlay: Mapping[Path, str]
     ) -> Bundle:
         """Plugins need Node, whose start costs more than a whole bundle, so they are used only where they matter."""
         self._builds += 1

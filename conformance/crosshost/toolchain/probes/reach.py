@@ -23,6 +23,7 @@ _SCOPES = (*FUNCTIONS, "program", "statement_block", "for_statement", "for_in_st
 _WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression")
 _ACCESSES = ("member_expression", "subscript_expression")
 _NAMES = ("identifier", "shorthand_property_identifier")
+_MEMBERS = ("method_definition", "public_field_definition", "pair")
 _ASSIGNMENTS = ("assignment_expression", "augmented_assignment_expression")
 _STORING_METHODS = ("set", "add", "push", "unshift", "splice")
 # These call their callback at once, and don't keep it.
@@ -136,6 +137,38 @@ class Reach:
                     waiting += (called := set(self._resolve(callee)) - seen)
                     seen |= called
         return {node for node in filled if not enclosing_function(node)}
+
+    def users_of(self, holder: Node) -> Iterator[tuple[Script, Node]]:
+        """The holders (see `holder_of`) of the code that mentions this one. A member is matched by its name alone."""
+        member = holder.parent if holder.parent and holder.parent.type in _MEMBERS else holder
+        name = _member_name(member) if member.type in _MEMBERS else None
+        targets = {holder}
+        if name == "constructor" and member.parent and member.parent.parent:
+            targets.add(member.parent.parent)
+        for script in self._scripts:
+            for node in walk(script.root, skip=lambda node: node.type == "export_clause"):
+                if name not in (None, "constructor"):
+                    is_use = node.type == "member_expression" and text_of(field(node, "property")) == name
+                else:
+                    is_use = node.type in _NAMES and not _is_own_name(node) and self._may_mean(node, targets)
+                if is_use:
+                    yield script, holder_of(node)
+
+    def _may_mean(self, name: Node, targets: Collection[Node]) -> bool:
+        found = self._resolve(name)
+        for node in found:
+            if node in targets or _value_of(node) in targets:
+                return True
+            further = []
+            if node.type == "namespace_import":
+                further = self._taken_from(node, name)
+            elif node.type == "identifier":
+                further = self._resolve(node)
+            elif node.type == "export_specifier" and (local := field(node, "name")):
+                is_passed_on = field(_statement_of(node), "source") is not None
+                further = self._exports(text_of(local), self._imported_file(node)) if is_passed_on else self._resolve(local)
+            found += [one for one in further if one not in found]
+        return False
 
     def search(self, entry: Path, export: str, operations: Collection[str], ran: Iterable[Node]) -> set[Node]:
         """`export` names the class or the object whose members the operations are, if they aren't exports."""
@@ -265,6 +298,17 @@ class Reach:
             )
             if owner.type == "this" or (_is_called_at_once(node) and not is_table):
                 self._prefixes.add(_prefix_of(index))
+
+
+def holder_of(node: Node) -> Node:
+    """The outermost function around the node, or else the field, variable or statement that it is a part of."""
+    around = [node]
+    while (parent := around[-1].parent) and parent.parent:
+        around.append(parent)
+    for kinds in (FUNCTIONS, ("public_field_definition", "variable_declarator")):
+        if holder := next((one for one in reversed(around) if one.type in kinds), None):
+            return holder
+    return field(around[-1], "declaration") or around[-1]
 
 
 def _run_on_load(statement: Node) -> Iterator[Node]:
