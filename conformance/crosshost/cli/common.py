@@ -1,5 +1,6 @@
 """What several commands share: options, and the session with its progress display."""
 
+import math
 import os
 import sys
 import time
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from crosshost.errors import InputError
 from crosshost.hosts.session import Session
 from crosshost.suite.model import Project
 from crosshost.words import inert, under_github_actions
@@ -18,6 +20,23 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.progress import Progress
 
+
+def _checked_explain(seconds: float | None) -> float | None:
+    if seconds is not None and not 0 <= seconds < math.inf:
+        hint = "Give a number of seconds, or 0 to turn explaining off."
+        raise InputError(f"--explain {seconds:g} is no length of time", hint=hint)
+    return seconds
+
+
+Explain = Annotated[
+    float | None,
+    typer.Option(
+        "--explain",
+        metavar="SECONDS",
+        callback=_checked_explain,
+        help="Explain the findings for at most this long in all: by default 60. 0 gives only the verdict.",
+    ),
+]
 Suites = Annotated[list[str] | None, typer.Argument(metavar="SUITE", help="By default, every suite.")]
 Hosts = Annotated[
     list[str] | None,
@@ -89,15 +108,17 @@ def _start_bar() -> "Progress":
 
 
 @contextmanager
-def open_session_of(kind: type[S], project: Project, jobs: int = 1) -> Iterator[S]:
+def open_session_of(kind: type[S], project: Project, jobs: int = 1, explain: float | None = None) -> Iterator[S]:
     bar = _ProgressBar()
     try:
         with kind(project, jobs=jobs or os.cpu_count() or 1) as session:
             session.progress = bar.update
+            if explain is not None:
+                session.seconds_to_explain = explain
             yield session
     finally:
         bar.close()
 
 
-def open_session(project: Project, jobs: int = 1) -> AbstractContextManager[Session]:
-    return open_session_of(Session, project, jobs)
+def open_session(project: Project, jobs: int = 1, explain: float | None = None) -> AbstractContextManager[Session]:
+    return open_session_of(Session, project, jobs, explain)

@@ -57,7 +57,9 @@ class Session:
         self.jobs = jobs
         # Told what is being done, how many cases are through, and of how many.
         self.progress: Callable[[str, int, int | None], None] = lambda label, done, total: None
-        # The time by which the whole command is to end, if the user set one. Searches then stop short.
+        # What is left of the run's time for explaining. Only explaining uses it up.
+        self.seconds_to_explain = project.explain
+        # When the explaining that is under way must end, by `time.monotonic`. It may be brought forward meanwhile.
         self.deadline = math.inf
         self.workspace = Workspace()
         self.bundler = Bundler(project, self.workspace.folder)

@@ -13,6 +13,7 @@ from crosshost.files import read_text
 from crosshost.suite.conventions import PLAIN_FORMS, Conventions, is_converter
 from crosshost.suite.model import (
     BUILT_IN_HOSTS,
+    EXPLAIN_SECONDS,
     REFERENCE,
     ConfigFile,
     Generate,
@@ -34,6 +35,7 @@ DEFAULTS: dict[str, Any] = {
     "fixtures": "fixtures",
     "timeout": 10,
     "memory": 2048,
+    "explain": EXPLAIN_SECONDS,
 }
 SUITE_NAME = re.compile(r"\w([\w .-]*\w)?")
 _PYTHON_NAME = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
@@ -70,7 +72,7 @@ def load_project(file: Path) -> Project:
     table = DEFAULTS | _checked_table(config)
     suites = {name: _suite(config, name, table) for name in table.get("suites", {})}
     pythonpath = tuple(file.parent / entry for entry in table["pythonpath"])
-    project = Project(config, pythonpath, table.get("programs", {}), table.get("node-mirror"), suites)
+    project = Project(config, pythonpath, table.get("programs", {}), table.get("node-mirror"), suites, table["explain"])
     for name in project.programs:
         if name in (REFERENCE, *BUILT_IN_HOSTS) or name.startswith("node@"):
             raise config.error(["programs", name], f'"{name}" is a built-in host', "Rename the program.")

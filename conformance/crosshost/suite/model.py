@@ -19,6 +19,7 @@ from crosshost.values.stored import Json
 
 REFERENCE = "python"
 BROWSERS = ("chromium", "firefox")
+EXPLAIN_SECONDS = 60
 BUILT_IN_HOSTS = ("node", "chromium", "firefox", "bun")
 _NODE_VERSION = re.compile(r"node@[0-9]+\.[0-9]+\.[0-9]+")
 
@@ -206,6 +207,8 @@ class Project:
     programs: Mapping[str, Sequence[str]]
     node_mirror: str | None
     suites: Mapping[str, Suite]
+    # The seconds that one run may spend on explaining its findings.
+    explain: float = EXPLAIN_SECONDS
 
     @property
     def root(self) -> Path:
