@@ -79,7 +79,7 @@ def describe(judge: Judge, group: Group, *, named: bool, replay: bool) -> Findin
         else None,
         cases=tuple(dict.fromkeys(one.case.name for one in group.failures))[:_LISTED_CASES],
     )
-    if failure.kind == "stale" and not failure.message:
+    if replay and failure.kind == "stale" and not failure.message:
         finding = replace(finding, message="\n".join([finding.message, *_behaviour_lines(judge, group)]))
     return _with_replay(judge, failure, finding) if replay and failure.step is not None else finding
 

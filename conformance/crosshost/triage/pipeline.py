@@ -43,12 +43,13 @@ MAX_EXAMINED_GROUPS = 20
 
 
 class Triage:
-    def __init__(self, judge: Judge, vocabulary: Vocabulary | None = None):
-        """A search gives the `vocabulary` of its commands.
+    def __init__(self, judge: Judge, vocabulary: Vocabulary | None = None, *, has_reference: bool = True):
+        """Causes, blame and shrinking all run the reference, so they are left out unless it `has_reference`.
 
-        Its cases have no names, so findings show the shrunk ones.
+        A search gives the `vocabulary` of its commands. Its cases have no names, so findings show the shrunk ones.
         """
         self.judge = judge
+        self._has_reference = has_reference
         # Findings that belong to no run of a case, such as a case that was never recorded.
         self.findings: list[Finding] = []
         self.gaps: list[Gap] = []
@@ -73,11 +74,17 @@ class Triage:
     def buckets(self) -> list[Group]:
         return self._buckets.groups
 
+    def verdict(self) -> Report:
+        """The report from the buckets alone, with one finding for each look. It runs nothing on any host."""
+        return self._described(join_flaky(join_alike(self.buckets), self.judge.hosts), may_run=False)
+
     def report(self, earlier: Sequence[Report] = ()) -> Report:
         """On the cases that ran. check/whole_suite.py adds what holds only of a whole suite.
 
         A fault that one of the `earlier` reports shows isn't shrunk again, so `join_suites` must join them with this.
         """
+        if time.monotonic() > self.judge.session.deadline:
+            return self.verdict()
         shown = [finding for report in earlier for finding in report.findings]
         mended, groups = self._split_by_shown_patches(self.buckets, shown)
         groups = self._with_causes(self._with_flaky_ones_told(groups))
@@ -102,6 +109,8 @@ class Triage:
         return groups
 
     def _explained(self, groups: list[Group], shown: Sequence[Finding]) -> list[Group]:
+        if not self._has_reference:
+            return join_alike(groups)
         if groups and self.judge.hosts and self.judge.suite.port:
             groups = self._with_blame(groups)
             if time.monotonic() > self.judge.session.deadline and not all(group.blame for group in groups):
@@ -159,14 +168,16 @@ class Triage:
         if runner.out_of_time:
             self.notes.append("shrinking ran out of time, so a shorter case may exist")
 
-    def _described(self, groups: list[Group]) -> Report:
+    def _described(self, groups: list[Group], *, may_run: bool = True) -> Report:
         judge, suite = self.judge, self.judge.suite
         findings, known = list(self.findings), list[Finding]()
         occurrences: Counter[int] = Counter()
         for group in groups:
             entries = group.first.known
             shown = known if entries else findings
-            finding = describe(judge, group, named=self.named_cases, replay=len(shown) < MAX_EXAMINED_GROUPS)
+            finding = describe(
+                judge, group, named=self.named_cases, replay=may_run and len(shown) < MAX_EXAMINED_GROUPS
+            )
             shown.append(replace(finding, known="; ".join(suite.known[index].reason for index in entries) or None))
             occurrences.update(dict.fromkeys(entries, group.count))
         gaps = (*self._unchecked(), *twinless_gaps(judge), *refusal_gaps(judge), *self.gaps)
