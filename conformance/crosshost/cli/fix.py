@@ -1,10 +1,11 @@
 import sys
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from crosshost.cli.common import Hosts, Suites, show
-from crosshost.commands.fix import Fixing
+from crosshost.cli.common import Explain, Hosts, Suites, open_session, show
+from crosshost.commands.fix import Fixing, Patch
 from crosshost.report.finding import safe
 from crosshost.report.terminal import report_text
 from crosshost.suite.config import find_project
@@ -15,24 +16,45 @@ def fix(
     suites: Suites = None,
     host: Hosts = None,
     diff: Annotated[bool, typer.Option("--diff", help="Print the patches, and change nothing.")] = False,
+    explain: Explain = None,
 ) -> None:
-    """Apply each confirmed patch to the port, and verify after each."""
+    """Try each confirmed patch on a copy of the port, and write those that hold."""
     project = find_project()
-    fixing = Fixing(project, project.select(suites), host)
+    seconds = project.explain if explain is None else explain
+    fixing = Fixing(partial(open_session, project), project.select(suites), host, seconds)
+    before, after = fixing.run()
+    refusals = [f"left out the patch of {_place(patch)}: {reason}" for patch, reason in fixing.rejected]
     if diff:
-        patches = [patch for _, patch in fixing.patches()]
+        patches = fixing.drafts.diff()
         # Into a file or a pipe it goes byte for byte, for `git apply`.
-        print(visible("".join(patches).replace("\r", "")) if sys.stdout.isatty() else "".join(patches), end="")
-        print(f"{counted(len(fixing.report.findings), 'finding')}, {len(patches)} with a patch.", file=sys.stderr)
-        raise typer.Exit(fixing.report.exit)
-    applied = 0
-    for finding, patch, stays in fixing.apply():
-        assert finding.blame
-        applied += stays
-        outcome = "patched" if stays else "took back, since verify was no better with it, the patch of"
-        show(safe(f"{outcome} {finding.blame.at[0]}", "bold"))
-        show(safe(patch.replace("\r", "")))
-    if fixing.report.findings and not applied:
+        if sys.stdout.isatty():
+            print(visible(patches.replace("\r", "")), end="")
+        else:
+            sys.stdout.buffer.write(patches.encode())
+        for line in (*refusals, *(_callers(patch) for patch in fixing.kept if patch.unchecked_callers)):
+            print(visible(line), file=sys.stderr)
+        # A later round finds bugs that hid behind others.
+        found = max(len(before.findings), len(fixing.kept) + len(after.findings))
+        print(f"{counted(found, 'finding')}, {len(fixing.kept)} with a patch.", file=sys.stderr)
+        raise typer.Exit(before.exit)
+    fixing.write()
+    for patch in fixing.kept:
+        show(safe(f"patched {_place(patch)}", "bold"))
+        show(safe(patch.diff.replace("\r", "")))
+        if patch.unchecked_callers:
+            show(safe(f"{_callers(patch)}\n", "yellow"))
+    for line in refusals:
+        show(safe(f"{line}\n", "bold"))
+    if after.findings and not fixing.kept:
         show(safe("No finding has a confirmed patch, so nothing was changed.\n"))
-    show(report_text(fixing.report))
-    raise typer.Exit(fixing.report.exit)
+    show(report_text(after))
+    raise typer.Exit(after.exit)
+
+
+def _place(patch: Patch) -> str:
+    assert patch.finding.blame
+    return patch.finding.blame.at[0]
+
+
+def _callers(patch: Patch) -> str:
+    return f"The patch of {_place(patch)} also changes what no suite checks: {', '.join(patch.unchecked_callers)}"

@@ -87,4 +87,6 @@ def _overlap(one: Change, other: Change) -> bool:
 
 
 def _changed_meanwhile(file: Path) -> InputError:
-    return InputError("it has changed since it was checked, so it is left alone", file=file, hint="Run crosshost fix again.")
+    return InputError(
+        "it has changed since it was checked, so it is left alone", file=file, hint="Run crosshost fix again."
+    )

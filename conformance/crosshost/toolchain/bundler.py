@@ -53,11 +53,7 @@ class Bundler:
         target = ["--platform=node", _FOR_NODE[entry]] if entry in _FOR_NODE else ["--format=iife"]
         # The user's tsconfig.json may lie above the package, and must not apply to it.
         options = [str(next(RUNTIME.glob(f"*/{entry}.ts"))), "--tsconfig-raw={}", *target]
-        key, name = ("runtime", entry), f"{entry}.{'cjs' if entry == 'plugins' else 'mjs'}"
-        with self._lock:
-            if key not in self._bundles:
-                self._bundles[key] = self._build(name, options, "", self._project.root, {})
-            return self._bundles[key]
+        return self.build(("runtime", entry), f"{entry}.{'cjs' if entry == 'plugins' else 'mjs'}", options)
 
     def port(self, suite: Suite, platform: Platform) -> Bundle:
         key = ("port", suite.port_key, platform)
@@ -87,7 +83,7 @@ class Bundler:
         options += ["--keep-names", *define_options(suite.define), *(f"--loader:{kind}=empty" for kind in _ASSETS)]
         options += module_paths.OPTIONS if platform == "node" else [f"--footer:js=//# sourceURL={PORT_NAME}"]
         try:
-            bundle = self._build(PORT_NAME, options, entry.code, entry.folder, {**self._drafted(), **suite.overlay})
+            bundle = self._build(PORT_NAME, options, entry.code, entry.folder, suite.overlay)
         except InputError as error:
             if "define" in error.message and not error.file:
                 hint = "A value is JavaScript, so a text needs its own quotes, as in '\"0\"'."
@@ -108,14 +104,11 @@ class Bundler:
         """Runs esbuild with these options, unless `key` is built. Raises InputError at the first error's place."""
         with self._lock:
             if key not in self._bundles:
-                self._bundles[key] = self._build(name, options, stdin, self._project.root, self._drafted())
+                self._bundles[key] = self._build(name, options, stdin, self._project.root)
             return self._bundles[key]
 
-    def _drafted(self) -> dict[Path, str]:
-        return {file: text.decode() for file, text in self.drafts.items()}
-
     def _build(
-        self, name: str, options: Sequence[str], stdin: str, folder: Path, overlay: Mapping[Path, str]
+        self, name: str, options: Sequence[str], stdin: str, folder: Path, overlay: Mapping[Path, str] = {}
     ) -> Bundle:
         """Plugins need Node, whose start costs more than a whole bundle, so they are used only where they matter."""
         self._builds += 1
@@ -127,13 +120,15 @@ class Bundler:
                 _raise_first(_errors_of([str(esbuild.path), *flags], stdin, folder), folder)
                 if not _needs_plugins(bundle := Bundle(file, root, folder)):
                     self._plain.add((folder, stdin))
-                    return bundle
+                    if not self.drafts or self.drafts.keys().isdisjoint(bundle.sources):
+                        return bundle
             except InputError as error:
                 # A broken leftover beside its TypeScript source is no error of the port's, nor is an unknown alias.
                 misread = error.file and (_is_leftover(error.file) or _has_references(error.file.parent))
                 if not error.message.startswith(_MENDED_BY_PLUGINS) and not misread:
                     raise
-        texts = {str(path): text for path, text in overlay.items()}
+        texts = {str(path): text.decode() for path, text in self.drafts.items()}
+        texts |= {str(path): text for path, text in overlay.items()}
         job: dict[str, object] = {"esbuild": str(esbuild.package), "flags": flags, "stdin": stdin, "overlay": texts}
         job |= {"folder": str(folder), "isPlain": bool(overlay) and (folder, stdin) in self._plain}
         _raise_first(self._errors_with_plugins(job), folder)

@@ -35,6 +35,8 @@ class Scripts:
         self._aliases: list[str] = []
 
     def classic(self, code: str, place: Place) -> str:
+        if draft := self._bundler.drafts.get(place.file.resolve()):
+            code = draft.decode("utf-8-sig")
         self._refuse_loads(code, place, bundled=False)
         loader = _COMPILED.get(place.file.suffix)
         if not loader:

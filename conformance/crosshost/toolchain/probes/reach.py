@@ -166,7 +166,9 @@ class Reach:
                 further = self._resolve(node)
             elif node.type == "export_specifier" and (local := field(node, "name")):
                 is_passed_on = field(_statement_of(node), "source") is not None
-                further = self._exports(text_of(local), self._imported_file(node)) if is_passed_on else self._resolve(local)
+                further = (
+                    self._exports(text_of(local), self._imported_file(node)) if is_passed_on else self._resolve(local)
+                )
             found += [one for one in further if one not in found]
         return False
 

@@ -18,7 +18,10 @@ from crosshost.toolchain.bundle import SCRIPTS
 from crosshost.toolchain.importers import Importers
 from crosshost.toolchain.probes.reach import Reach, holder_of
 from crosshost.toolchain.probes.syntax import FUNCTIONS, Script, field, function_name, line_of, text_of
-from crosshost.triage.repair.edit import Edit
+from crosshost.triage.repair.edit import Change, Edit
+
+# What a suite calls on a state machine, whose interface lists no operations.
+_MACHINE_METHODS = {"step", "snapshot"}
 
 
 def importers_in(session: Session) -> Importers:
@@ -37,12 +40,11 @@ def unchecked_callers(session: Session, suite: Suite, edit: Edit) -> list[str]:
         assert other.port
         # A suite whose reference can't be loaded checks nothing.
         with suppress(CrosshostError):
-            names = {operation.port_name for operation in session.interface(other).operations}
+            names = {operation.port_name for operation in session.interface(other).operations} or _MACHINE_METHODS
             checked |= reach.search(other.port.file.resolve(), other.port.export, names, ())
             under_test |= {other.port.export, *names}
 
-    nodes = (edit.script.root.descendant_for_byte_range(change.start, change.end) for change in edit.changes)
-    waiting = [holder_of(node) for node in nodes if node]
+    waiting = [holder for change in edit.changes for holder in _holders_changed(edit.script, change)]
     seen, unchecked = set(waiting), list[tuple[Path, int, str]]()
     while waiting:
         for script, caller in reach.users_of(waiting.pop()):
@@ -56,6 +58,19 @@ def unchecked_callers(session: Session, suite: Suite, edit: Edit) -> list[str]:
                 waiting.append(caller)
     root = suite.root.resolve()
     return [f"{name} ({Path(os.path.relpath(at, root)).as_posix()}:{line})" for at, line, name in sorted(unchecked)]
+
+
+def _holders_changed(script: Script, change: Change) -> list[Node]:
+    """A change may replace whole lines, so what it leaves as it was at either end is not counted."""
+    old, new = script.data[change.start : change.end], change.text.encode()
+    head = _shared_start(old, new)
+    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    ends = (script.root.descendant_for_byte_range(at, at) for at in (change.start + head, change.end - tail))
+    return [holder_of(node) for node in ends if node and node != script.root]
+
+
+def _shared_start(old: bytes, new: bytes) -> int:
+    return len(os.path.commonprefix([old, new]))  # noqa: RUF071
 
 
 def _is_own_script(file: Path) -> bool:
