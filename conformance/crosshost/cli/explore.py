@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from crosshost.cli.common import Hosts, HtmlFile, JsonFile, JunitFile, Suites, open_session
+from crosshost.cli.common import Explain, Hosts, HtmlFile, JsonFile, JunitFile, Suites, open_session
 from crosshost.cli.fuzz import Save
 from crosshost.cli.outputs import Outputs
 from crosshost.commands.explore.graph import MAX_STATES
@@ -24,6 +24,7 @@ def explore(
     ] = MAX_STATES,
     all_specs: Annotated[bool, typer.Option("--all-specs", help="Explore each patch that specs() lists, too.")] = False,
     save: Save = False,
+    explain: Explain = None,
     json: JsonFile = None,
     junit: JunitFile = None,
     html: HtmlFile = None,
@@ -31,6 +32,8 @@ def explore(
     """Run every transition from every state that the reference can reach, on every host."""
     outputs = Outputs(json, junit, html)
     project, chosen = outputs.begin(suites, host)
-    with open_session(project) as session:
-        report = search_suites(session, chosen, host, Exploring(depth, max_states, all_specs), save=save)
+    with open_session(project, explain=explain) as session:
+        report = search_suites(
+            session, chosen, host, Exploring(depth, max_states, all_specs), save=save, observer=outputs
+        )
     outputs.finish(report)

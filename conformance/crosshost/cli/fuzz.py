@@ -1,11 +1,10 @@
 import math
 import secrets
-from dataclasses import replace
 from typing import Annotated
 
 import typer
 
-from crosshost.cli.common import Hosts, HtmlFile, JsonFile, JunitFile, Suites, open_session
+from crosshost.cli.common import Explain, Hosts, HtmlFile, JsonFile, JunitFile, Suites, open_session
 from crosshost.cli.outputs import Outputs
 from crosshost.commands.fuzz import Fuzzing
 from crosshost.commands.search import search_suites
@@ -39,6 +38,7 @@ def fuzz(
         typer.Option(min=-MAX_SAFE_INTEGER, max=MAX_SAFE_INTEGER, metavar="N", help="Repeat the run with this seed."),
     ] = None,
     save: Save = False,
+    explain: Explain = None,
     json: JsonFile = None,
     junit: JunitFile = None,
     html: HtmlFile = None,
@@ -50,7 +50,7 @@ def fuzz(
     project, chosen = outputs.begin(suites, host)
     seed = secrets.randbelow(10**6) if seed is None else seed
     print(f"Fuzzing with --seed {seed}\n", flush=True)
-    with open_session(project) as session:
+    with open_session(project, explain=explain) as session:
         fuzzing = Fuzzing(seed, cases, steps, seconds).shared_among(len(chosen))
-        report = search_suites(session, chosen, host, fuzzing, save=save)
-    outputs.finish(replace(report, seed=seed))
+        report = search_suites(session, chosen, host, fuzzing, save=save, observer=outputs, seed=seed)
+    outputs.finish(report)

@@ -3,15 +3,16 @@
 import json
 import os
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
 from crosshost.cli.common import show
+from crosshost.commands.stop_signals import StopSignals
+from crosshost.commands.verdicts import Observer
 from crosshost.errors import CrosshostError, InputError
 from crosshost.files import is_stream, require_replaceable, write_file, writing
 from crosshost.findings import Report
@@ -20,6 +21,10 @@ from crosshost.suite.config import find_project
 from crosshost.suite.model import Project, Suite
 from crosshost.words import inert, under_github_actions
 
+if TYPE_CHECKING:
+    from rich.text import Text
+
+_STANDARD_OUTPUT = Path("-")
 _SIGNS_OF_A_REPORT = (b'<testsuites name="crosshost"', b"<title>crosshost: ")
 
 
@@ -33,21 +38,31 @@ def _is_report(text: bytes) -> bool:
     return isinstance(fields, dict) and fields.keys() >= {"format", "status", "suites", "findings", "gaps"}
 
 
-@dataclass(frozen=True)
-class Outputs:
-    json: Path | None = None
-    junit: Path | None = None
-    html: Path | None = None
+def _is_file(target: Path) -> bool:
+    return target != _STANDARD_OUTPUT and not is_stream(target)
 
-    def __post_init__(self) -> None:
-        files = [file for file in (self.json, self.junit, self.html) if file]
-        for file in files:
-            if file.is_dir():
+
+class Outputs(Observer):
+    def __init__(self, json: Path | None = None, junit: Path | None = None, html: Path | None = None):
+        self._json, self._junit, self._html = json, junit, html
+        # They are never released: the process ends with the verdict's exit status.
+        self.signals: StopSignals = StopSignals()
+        targets = [target for target in (json, junit, html) if target]
+        self._files = list(filter(_is_file, targets))
+        for file in targets:
+            if file != _STANDARD_OUTPUT and file.is_dir():
                 raise InputError("a report can't be written there: it is a folder", file=file, hint="Name a file.")
+        for file in self._files:
             require_replaceable(file, "report", _is_report)
-        regular = [file.resolve() for file in files if not is_stream(file)]
+        regular = [file.resolve() for file in self._files]
         if twice := next((file for file in regular if regular.count(file) > 1), None):
             raise InputError("two reports would go to this one file", file=twice, hint="Give each a file of its own.")
+        if targets.count(_STANDARD_OUTPUT) > 1:
+            raise InputError("two reports would go to standard output", hint="Give - for one of them only.")
+        self._stdout = sys.stdout
+        if _STANDARD_OUTPUT in targets:
+            # The report has standard output to itself.
+            sys.stdout = sys.stderr
 
     def begin(self, suites: Sequence[str] | None, hosts: Sequence[str] | None = None) -> tuple[Project, list[Suite]]:
         """Finds the project and checks the names against it. Only a mistake in those leaves earlier reports be."""
@@ -65,25 +80,47 @@ class Outputs:
 
     def clear(self, keep: Collection[Path] = ()) -> None:
         """Removes the reports of an earlier run, so that none is taken for this run's if it fails."""
-        for file in (self.json, self.junit, self.html):
+        for file in self._files:
             with suppress(OSError):
-                if file and not is_stream(file) and file.resolve() not in keep:
+                if file.resolve() not in keep:
                     file.resolve().unlink()
 
-    def write(self, report: Report) -> None:
+    def differs(self, verdict: Report) -> None:
+        from crosshost.report.verdict import verdict_text
+
+        _show_if_possible(verdict_text(verdict))
+
+    def explaining(self, verdict: Report, seconds: float) -> None:
+        from crosshost.report.verdict import explaining_text
+
+        # A stream can't be written twice. A file that can't be written is an error when it is tried again.
+        with suppress(CrosshostError):
+            self.write(verdict, only=_is_file)
+        if verdict.findings:
+            _show_if_possible(explaining_text(seconds))
+
+    def write(self, report: Report, only: Callable[[Path], bool] = lambda target: True) -> None:
         report = hidden_within(report)
-        if self.json:
+        if self._json and only(self._json):
             from crosshost.report.json_report import render_json
 
-            _write(self.json, render_json(report))
-        if self.junit:
+            self._write(self._json, render_json(report))
+        if self._junit and only(self._junit):
             from crosshost.report.junit import render_junit
 
-            _write(self.junit, render_junit(report))
-        if self.html:
+            self._write(self._junit, render_junit(report))
+        if self._html and only(self._html):
             from crosshost.report.html_report import render_html
 
-            _write(self.html, render_html(report))
+            self._write(self._html, render_html(report))
+
+    def _write(self, target: Path, text: str) -> None:
+        if target == _STANDARD_OUTPUT:
+            with writing(target):
+                self._stdout.buffer.write(inert(text).encode("utf-8", "backslashreplace"))
+                self._stdout.flush()
+        else:
+            write_file(target, inert(text) if is_stream(target) else text, screened=True)
 
     def finish(self, report: Report) -> NoReturn:
         from crosshost.report.terminal import report_text
@@ -91,14 +128,18 @@ class Outputs:
         try:
             self.write(report)
         finally:
-            show(report_text(report))
+            (_show_if_possible if self.signals.received else show)(report_text(report))
         if under_github_actions():
             _tell_github(report)
         raise typer.Exit(report.exit)
 
 
-def _write(file: Path, text: str) -> None:
-    write_file(file, inert(text) if is_stream(file) else text, screened=True)
+def _show_if_possible(text: "Text") -> None:
+    """A terminal that has hung up, or a pipe that was closed, must not cost the report files."""
+    try:
+        show(text)
+    except (OSError, SystemExit):  # rich exits on a broken pipe
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _tell_github(report: Report) -> None:

@@ -4,7 +4,17 @@ from typing import Annotated
 
 import typer
 
-from crosshost.cli.common import Hosts, HtmlFile, Jobs, JsonFile, JunitFile, Suites, open_session, open_session_of
+from crosshost.cli.common import (
+    Explain,
+    Hosts,
+    HtmlFile,
+    Jobs,
+    JsonFile,
+    JunitFile,
+    Suites,
+    open_session,
+    open_session_of,
+)
 from crosshost.cli.outputs import Outputs
 from crosshost.commands.verify import spare_lanes, verify_suites
 from crosshost.errors import InputError
@@ -25,6 +35,7 @@ def verify(
         bool, typer.Option("--golden-only", help="Don't run the reference: trust the golden files.")
     ] = False,
     watch: Annotated[bool, typer.Option("--watch", help="Run a suite again when a file that it read changes.")] = False,
+    explain: Explain = None,
     json: JsonFile = None,
     junit: JunitFile = None,
     html: HtmlFile = None,
@@ -44,16 +55,16 @@ def verify(
         from crosshost.cli.watch_display import WatchDisplay
         from crosshost.commands.watch import Watch
 
-        Watch(project.config.path, suites, host, jobs or os.cpu_count() or 1, WatchDisplay()).run()
+        Watch(project.config.path, suites, host, jobs or os.cpu_count() or 1, explain, WatchDisplay()).run()
     if golden_only:
         from crosshost.commands.golden_only import verify_golden_only
         from crosshost.hosts.recorded import RecordedSession
 
-        with open_session_of(RecordedSession, project, jobs) as recorded:
-            report = verify_golden_only(recorded, chosen, host, share)
+        with open_session_of(RecordedSession, project, jobs, explain) as recorded:
+            report = verify_golden_only(recorded, chosen, host, share, outputs)
     else:
-        with open_session(project, jobs) as session:
-            report = verify_suites(session, chosen, host, share, coverage=coverage)
+        with open_session(project, jobs, explain) as session:
+            report = verify_suites(session, chosen, host, share, coverage=coverage, observer=outputs)
     outputs.finish(report)
 
 

@@ -7,6 +7,7 @@ from crosshost.errors import CrosshostError
 from crosshost.findings import Report
 from crosshost.report.finding import safe
 from crosshost.report.terminal import report_text
+from crosshost.report.verdict import explaining_text, verdict_text
 from crosshost.words import listed, shortened
 
 
@@ -14,8 +15,11 @@ class WatchDisplay:
     def changed(self, names: Sequence[str]) -> None:
         show(safe(f"\n--- {shortened(listed(names), 200)} changed\n", "bold"))
 
-    def differs(self, suite: str) -> None:
-        show(safe(f"{suite} differs. Looking for the cause...\n", "bold red"))
+    def differs(self, verdict: Report) -> None:
+        show(verdict_text(verdict))
+
+    def explaining(self, seconds: float) -> None:
+        show(explaining_text(seconds))
 
     def result(self, result: Report | CrosshostError) -> None:
         if isinstance(result, Report):

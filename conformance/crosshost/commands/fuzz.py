@@ -15,6 +15,7 @@ from crosshost.check.failure import Failure
 from crosshost.check.generation import in_proportion
 from crosshost.check.stream import batches
 from crosshost.commands.search import Search
+from crosshost.commands.verdicts import differs
 from crosshost.errors import CrosshostError
 from crosshost.findings import SuiteCoverage
 from crosshost.hosts.process import HostFault
@@ -60,12 +61,23 @@ class Fuzzing:
         return math.inf if not self.seconds else started + share * self.seconds
 
     def shared_among(self, suites: int) -> Callable[[Search], None]:
-        """Each suite gets an even share of the time that is left, or half its own if those before it ran late."""
-        end, left = self.deadline(time.monotonic()), iter(range(suites, 0, -1))
+        """Each suite gets an even share of the time that is left, or half its own if those before it ran late.
+
+        What a failing suite leaves of its share is set aside for the explaining, which follows the last suite.
+        """
+        end, left, set_aside = self.deadline(time.monotonic()), suites, 0.0
 
         def run(search: Search) -> None:
-            share = self.seconds and max(self.seconds / suites / 2, (end - time.monotonic()) / next(left))
+            nonlocal left, set_aside
+            started, session = time.monotonic(), search.session
+            share = self.seconds and max(self.seconds / suites / 2, (end - set_aside - started) / left)
             _Fuzzer(search, replace(self, seconds=share)).run()
+            left -= 1
+            if share and differs(search.triage):
+                set_aside += max(started + share - time.monotonic(), 0)
+            if not left:
+                rest = max(end - time.monotonic(), set_aside) + _SECONDS_OF_GRACE
+                session.seconds_to_explain = min(session.seconds_to_explain, rest)
 
         return run
 
@@ -87,7 +99,6 @@ class _Fuzzer:
         self._search, self._settings = search, settings
         self._steps = settings.steps or (CALLS if self._search.interface.independent_steps else STEPS)
         self._started, self._deadline = time.monotonic(), math.inf
-        search.session.deadline = settings.deadline(self._started) + _SECONDS_OF_GRACE
         self._drawn = self._faults = self._reference_faults = 0
         self._failed: list[tuple[int, int]] = []
         self._fatal: list[Json] = []

@@ -11,6 +11,7 @@ from crosshost.check.fingerprint import Fingerprint
 from crosshost.check.fixtures import Fixtures
 from crosshost.check.frames import EDITED
 from crosshost.check.recorded_judge import RecordedJudge
+from crosshost.commands.verdicts import Observer, Verdicts
 from crosshost.commands.verify import Verification, concluded
 from crosshost.errors import InputError
 from crosshost.findings import Finding, Gap, Report, Shard
@@ -18,9 +19,7 @@ from crosshost.golden import Entry, builtin_bases
 from crosshost.hosts.recorded import RecordedCase, RecordedSession
 from crosshost.suite.interface import Interface, Operation
 from crosshost.suite.model import REFERENCE, Suite
-from crosshost.triage.buckets import Group
 from crosshost.triage.pipeline import Triage
-from crosshost.triage.same_fault import join_alike
 from crosshost.values.trace import Raised
 from crosshost.words import counted, listed
 
@@ -32,20 +31,22 @@ def verify_golden_only(
     suites: Sequence[Suite],
     chosen_hosts: Sequence[str] | None = None,
     shard: Shard | None = None,
+    observer: Observer | None = None,
 ) -> Report:
     hosts = {suite: session.project.hosts_for(suite, chosen_hosts) for suite in suites}
     fingerprint = Fingerprint(session, hosts) if shard and shard.count > 1 else None
     session.warm_up(hosts)
-    with ExitStack() as files:
+    verdicts = Verdicts(session, suites, observer)
+    with verdicts.checking(), ExitStack() as files:
         runs = [_Run(session, Fixtures(suite, files), hosts[suite], shard) for suite in suites]
-        reports = [run.report() for run in runs]
-    return concluded(session, suites, reports, shard, fingerprint)
+        for run in runs:
+            verdicts.add(run.finish())
 
+    def conclude(parts: Sequence[Report]) -> Report:
+        reports = [run.without_reference(part) for run, part in zip(runs, parts, strict=False)]
+        return concluded(session, suites, reports, shard, fingerprint)
 
-class _PlainTriage(Triage):
-    def _explained(self, groups: list[Group], shown: Sequence[Finding]) -> list[Group]:
-        """Causes, blame and shrinking all take the reference."""
-        return join_alike(groups)
+    return conclude(verdicts.reports(conclude, joined=False))
 
 
 class _Run:
@@ -91,9 +92,9 @@ class _Run:
                 names |= {theirs["call"]: ours["call"] for theirs, ours in pairs}
             yield RecordedCase(case.name, case.commands, case.spec, entry=entry)
 
-    def report(self) -> Report:
+    def finish(self) -> Triage:
         suite, judge = self._suite, self._judge
-        triage = self._verification.finish(_PlainTriage(judge))
+        triage = self._verification.finish(Triage(judge, has_reference=False))
         judge.interface = self._interface()
         triage.findings += self._fixtures.stale
         for reason, count in judge.unjudged.items():
@@ -106,13 +107,15 @@ class _Run:
             triage.gaps.append(Gap(suite.name, None, message))
         if suite.min_coverage:
             triage.notes.append("`min-coverage` was not checked, since the reference didn't run")
-        report = triage.report()
+        return triage
+
+    def without_reference(self, report: Report) -> Report:
         (summary,) = report.suites
         summary = replace(
             summary,
             hosts=tuple(host for host in summary.hosts if host.name != REFERENCE),
             # A case that went unjudged may well show a known difference.
-            known=tuple(replace(known, watched=known.watched and not judge.unjudged) for known in summary.known),
+            known=tuple(replace(known, watched=known.watched and not self._judge.unjudged) for known in summary.known),
         )
         return replace(report, suites=(summary,), findings=tuple(map(_of_golden_file, report.findings)))
 

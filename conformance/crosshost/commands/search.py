@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
+from functools import reduce
 
 from crosshost.check.failure import Failure
 from crosshost.check.short_timeouts import ShortTimeoutJudge, Timeouts
 from crosshost.check.whole_suite import settled
+from crosshost.commands.explaining import STOPPED, with_note
 from crosshost.commands.save import refuse_if_stale, savable, save_cases
+from crosshost.commands.verdicts import Observer, Verdicts
 from crosshost.errors import short_path
 from crosshost.findings import Finding, Gap, Report
 from crosshost.hosts.process import HostFault
@@ -25,8 +29,8 @@ _MAX_FAULTS = 40
 
 
 class Search:
-    def __init__(self, session: Session, suite: Suite, hosts: Sequence[str]):
-        self.session, self.suite = session, suite
+    def __init__(self, session: Session, suite: Suite, hosts: Sequence[str], verdicts: Verdicts):
+        self.session, self.suite, self._verdicts = session, suite, verdicts
         self.judge = ShortTimeoutJudge(session, suite, hosts, Timeouts())
         self.interface = session.interface(suite)
         self.vocabulary = Vocabulary(self.interface)
@@ -37,6 +41,7 @@ class Search:
 
     def keep(self, failures: list[Failure]) -> list[Failure]:
         self.triage.add(failures)
+        self._verdicts.add(self.triage, finished=False)
         self._reference_failed |= any(failure.hosts == (REFERENCE,) for failure in failures)
         return failures
 
@@ -69,10 +74,6 @@ class Search:
             self._reference_failed = True
         return case
 
-    def report(self, earlier: Sequence[Report] = ()) -> Report:
-        report = self.triage.report(earlier)
-        return replace(report, findings=tuple(sorted(report.findings, key=lambda finding: -finding.count)))
-
 
 def search_suites(
     session: Session,
@@ -81,6 +82,8 @@ def search_suites(
     run: Callable[[Search], None],
     *,
     save: bool,
+    observer: Observer,
+    seed: int | None = None,
 ) -> Report:
     hosts = {suite: session.project.hosts_for(suite, chosen_hosts) for suite in suites}
     session.warm_up(hosts)
@@ -88,14 +91,28 @@ def search_suites(
         _ = suite.inputs.spec, suite.inputs.written
         if save:
             refuse_if_stale(session, suite)
-    reports: list[Report] = []
-    for suite in suites:
-        search = Search(session, suite, hosts[suite])
-        run(search)
-        # Each suite saves its own cases, so then all are shrunk.
-        report = settled(search.report(() if save else reports))
-        reports.append(_saved(session, suite, report) if save else report)
-    return join_suites(Report.join(reports))
+    verdicts = Verdicts(session, suites, observer)
+    with verdicts.checking():
+        for suite in suites:
+            search = Search(session, suite, hosts[suite], verdicts)
+            run(search)
+            verdicts.add(search.triage)
+
+    def conclude(parts: Sequence[Report]) -> Report:
+        return replace(join_suites(settled(Report.join(map(_commonest_first, parts)))), seed=seed)
+
+    # Each suite saves its own cases, so then all are shrunk.
+    reports = verdicts.reports(conclude, joined=not save)
+    if save and observer.reason_to_stop():
+        reports = [with_note(one, f"nothing was saved, since {STOPPED}") if one.findings else one for one in reports]
+    elif save:
+        with Session(session.project) if session.is_closed else nullcontext(session) as saving:
+            reports = [_saved(saving, suite, _commonest_first(one)) for suite, one in zip(suites, reports, strict=True)]
+    return conclude(reports)
+
+
+def _commonest_first(report: Report) -> Report:
+    return replace(report, findings=tuple(sorted(report.findings, key=lambda finding: -finding.count)))
 
 
 def _saved(session: Session, suite: Suite, report: Report) -> Report:
@@ -109,8 +126,7 @@ def _saved(session: Session, suite: Suite, report: Report) -> Report:
         notes.append(f"saved {quoted} in {short_path(suite.inputs.cases_file)}, and recorded the suite")
     if left := len(report.findings) - len(findings):
         notes.append(f"{counted(left, 'finding')} not saved, being flaky or the reference's own")
-    (summary,) = report.suites
-    return replace(report, suites=(replace(summary, notes=(*summary.notes, *notes)),))
+    return reduce(with_note, notes, report)
 
 
 def _name(finding: Finding) -> str:

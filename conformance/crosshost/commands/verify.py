@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 
 from crosshost.check.caveats import file_caveats
@@ -15,6 +16,7 @@ from crosshost.check.older_format import binding_change, with_upgrade_explained
 from crosshost.check.stream import Stream
 from crosshost.check.whole_suite import settled, with_unused_known
 from crosshost.commands.export import export_caveats
+from crosshost.commands.verdicts import Observer, Verdicts
 from crosshost.errors import CrosshostError
 from crosshost.findings import Finding, Report, Shard, SuiteCoverage
 from crosshost.golden import Entry, Header
@@ -45,30 +47,39 @@ def verify_suites(
     shard: Shard | None = None,
     *,
     coverage: bool = False,
-    on_failure: Callable[[str], None] | None = None,
+    observer: Observer | None = None,
 ) -> Report:
-    """`on_failure` is told the name of a suite that fails, before the slower search for the reason."""
     hosts = {suite: session.project.hosts_for(suite, chosen_hosts) for suite in suites}
     fingerprint = Fingerprint(session, hosts) if shard and shard.count > 1 else None
     session.warm_up(hosts)
-    with ExitStack() as files:
+    verdicts = Verdicts(session, suites, observer)
+    with verdicts.checking(), ExitStack() as files:
         under_way = [Verification.of(session, Fixtures(suite, files), hosts[suite], shard) for suite in suites]
         _pack_ahead(session, [suite for suite in suites if any(map(is_browser, hosts[suite]))])
-        finished = [verification.finish() for verification in under_way]
-    for triage in finished:
-        if on_failure and any(not group.first.known for group in triage.buckets):
-            on_failure(triage.judge.suite.name)
-    # The first shard measures all the cases, since shares of branches can't be added up.
-    for verification, triage in zip(under_way, finished, strict=True) if not shard or shard.index == 1 else ():
-        if coverage or triage.judge.suite.min_coverage:
-            triage.coverage, gaps = measure_both(session, triage.judge.suite)
-            triage.gaps += gaps
-        elif verification.header.coverage and not triage.coverage.reference:
-            _measure_again(session, triage)
-    reports: list[Report] = []
-    for triage in finished:
-        reports.append(triage.report(() if fingerprint else reports))
-    return concluded(session, suites, reports, shard, fingerprint)
+        to_measure: list[tuple[Callable[[Session, Triage], None], Triage]] = []
+        for verification in under_way:
+            triage = verification.finish()
+            # The first shard measures all the cases, since shares of branches can't be added up.
+            if shard and shard.index > 1:
+                verdicts.add(triage)
+            elif coverage or triage.judge.suite.min_coverage:
+                to_measure.append((_measure_both, triage))
+                verdicts.add(triage, finished=False)
+            elif verification.header.coverage and not triage.coverage.reference:
+                to_measure.append((_measure_again, triage))
+                verdicts.add(triage, finished=False)
+            else:
+                verdicts.add(triage)
+        for measure, triage in to_measure:
+            measure(session, triage)
+            verdicts.add(triage)
+    conclude = partial(concluded, session, suites, shard=shard, fingerprint=fingerprint)
+    return conclude(verdicts.reports(conclude, joined=not fingerprint))
+
+
+def _measure_both(session: Session, triage: Triage) -> None:
+    triage.coverage, gaps = measure_both(session, triage.judge.suite)
+    triage.gaps += gaps
 
 
 def _measure_again(session: Session, triage: Triage) -> None:

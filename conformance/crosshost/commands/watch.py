@@ -7,9 +7,10 @@ bundled again now and then, and has changed if the bundle has.
 
 import os
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import NoReturn, Protocol
 
@@ -17,8 +18,10 @@ import watchfiles
 
 from crosshost.check.fingerprint import SuiteBundles, fixture_files, program_files, suite_bundles
 from crosshost.check.stamps import Input, Stamps
+from crosshost.commands.stop_signals import StopSignals
+from crosshost.commands.verdicts import Observer
 from crosshost.commands.verify import verify_suites
-from crosshost.errors import CrosshostError, short_path
+from crosshost.errors import CrosshostError, Exit, short_path
 from crosshost.findings import Report
 from crosshost.hosts.warm import WarmSession
 from crosshost.suite.config import load_project
@@ -37,8 +40,9 @@ _SYSTEM = ("/proc", "/sys", "/dev")
 class Display(Protocol):
     def changed(self, names: Sequence[str]) -> None: ...
 
-    def differs(self, suite: str) -> None:
-        """The verdict is in, and the search for its cause begins."""
+    def differs(self, verdict: Report) -> None: ...
+
+    def explaining(self, seconds: float) -> None: ...
 
     def result(self, result: Report | CrosshostError) -> None: ...
 
@@ -56,13 +60,49 @@ class _SuiteState:
     agrees: bool = False
     # Whether the run ended in an error, so that what it would have read is not known.
     broken: bool = False
+    # Whether its findings wait to be explained, behind other suites' verdicts or a new run.
+    awaits_explaining: bool = False
+
+
+@dataclass
+class _RunObserver(Observer):
+    """Of one run of one suite. An edit to anything that is watched stops its explaining."""
+
+    display: Display
+    everything: Sequence[Stamps]
+    watch_inputs: Callable[[Report], None]
+    verdict_was_shown: bool
+    signals: StopSignals = field(default_factory=StopSignals)
+    outdated: bool = False
+
+    def differs(self, verdict: Report) -> None:
+        if not self.verdict_was_shown:
+            self.display.differs(verdict)
+
+    def explaining(self, verdict: Report, seconds: float) -> None:
+        self.watch_inputs(verdict)
+        if verdict.findings and not self.verdict_was_shown:
+            self.display.explaining(seconds)
+
+    def reason_to_stop(self) -> str | None:
+        self.outdated = self.outdated or _any_changed(self.everything)
+        return super().reason_to_stop() or ("a file changed" if self.outdated else None)
 
 
 class Watch:
     def __init__(
-        self, config: Path, suites: Sequence[str] | None, hosts: Sequence[str] | None, jobs: int, display: Display
+        self,
+        config: Path,
+        suites: Sequence[str] | None,
+        hosts: Sequence[str] | None,
+        jobs: int,
+        explain: float | None,
+        display: Display,
     ):
         self._config, self._names, self._hosts, self._jobs, self._display = config, suites, hosts, jobs, display
+        self._explain = explain
+        # Each round of runs has the whole time for explaining, and this is what the current one has left.
+        self._seconds_to_explain = 0.0
 
     def run(self) -> NoReturn:
         """Until it is interrupted."""
@@ -82,21 +122,30 @@ class Watch:
                     while not config.changed():
                         next(events)
             else:
-                with WarmSession(project, jobs=self._jobs) as session:
-                    self._rounds(session, states, config)
+                while not config.changed():
+                    with WarmSession(project, jobs=self._jobs) as session:
+                        self._rounds(session, states, config)
             self._display.changed(sorted(map(short_path, config.changed() or [self._config])))
 
     def _rounds(self, session: WarmSession, states: dict[Suite, _SuiteState], config: Stamps) -> None:
-        """Until the config changes."""
+        """Until the config changes, or explaining that would not stop has cost the session."""
         everything = [config, *(state.watched for state in states.values())]
         while not config.changed():
             changes = {suite: _changes(suite, state) for suite, state in states.items()}
             if names := sorted({name for some in changes.values() for name in some}):
                 self._display.changed(names)
+            if due := [suite for suite, state in states.items() if changes[suite] or not state.bundles]:
+                self._seconds_to_explain = session.project.explain if self._explain is None else self._explain
+            # The session holds one suite at a time. So that all verdicts come first, only the last suite is explained
+            # at once, and the others that differ are run again for it.
+            for suite in due:
+                self._check(session, suite, states[suite], everything, explain=suite is due[-1])
             for suite, state in states.items():
-                if changes[suite] or not state.bundles:
-                    self._check(session, suite, state)
-            if any(one.changed() for one in everything) or self._bundles_changed(session, states):
+                if state.awaits_explaining and not session.is_closed and not _any_changed(everything):
+                    self._check(session, suite, state, everything, explain=True, again=True)
+            if session.is_closed:
+                return
+            if _any_changed(everything) or self._bundles_changed(session, states):
                 continue
             self._display.waiting([suite.name for suite, state in states.items() if not state.agrees])
             self._wait(session, states, everything)
@@ -105,7 +154,7 @@ class Watch:
         due = 0.0
         with closing(_events(watched, session.project.root)) as events:
             for in_project in events:
-                if any(one.changed() for one in watched):
+                if _any_changed(watched):
                     return
                 if (start := time.monotonic()) >= due or in_project:
                     if self._bundles_changed(session, states):
@@ -123,7 +172,16 @@ class Watch:
     def _bundles(self, session: WarmSession, suite: Suite) -> SuiteBundles:
         return suite_bundles(session, suite, suite.zoned(self._hosts))
 
-    def _check(self, session: WarmSession, suite: Suite, state: _SuiteState) -> None:
+    def _check(
+        self,
+        session: WarmSession,
+        suite: Suite,
+        state: _SuiteState,
+        everything: Sequence[Stamps],
+        *,
+        explain: bool,
+        again: bool = False,
+    ) -> None:
         # A copy has read none of its files yet.
         suite = replace(suite)
         # By the file system's own clock, which is coarser than ours.
@@ -132,16 +190,33 @@ class Watch:
         changed = state.watched.refresh()
         session.begin(suite, new_reference=state.broken or not changed <= state.of_the_port)
         state.bundles, state.bundles_changed = self._bundles(session, suite), False
+        watch_inputs = partial(self._watch_inputs, session, suite, state, since)
+        observer = _RunObserver(self._display, everything, watch_inputs, verdict_was_shown=again)
+        put_off = not explain and self._seconds_to_explain > 0
+        session.seconds_to_explain = self._seconds_to_explain if explain else 0
         try:
-            result: Report | CrosshostError = verify_suites(
-                session, [suite], self._hosts, on_failure=self._display.differs
-            )
+            result: Report | CrosshostError = verify_suites(session, [suite], self._hosts, observer=observer)
         except CrosshostError as error:
             result = error
-        self._display.result(result)
+        if explain:
+            self._seconds_to_explain = session.seconds_to_explain
+        differs = isinstance(result, Report) and bool(result.findings)
+        if observer.signals.received or not (put_off and differs):
+            self._display.result(result)
+        observer.signals.release()
+        if observer.signals.received:
+            raise SystemExit(Exit.FINDING) if differs else KeyboardInterrupt
+        state.awaits_explaining = differs and (put_off or observer.outdated)
         state.broken = not isinstance(result, Report)
         state.agrees = isinstance(result, Report) and result.status == "agree"
-        session.end(suite)
+        if not session.is_closed:
+            session.end(suite)
+        watch_inputs(result)
+
+    def _watch_inputs(
+        self, session: WarmSession, suite: Suite, state: _SuiteState, since: int, result: Report | CrosshostError
+    ) -> None:
+        assert state.bundles
         uses = session.uses(suite)
         state.watched.written = {path for use, path in uses if use == "wrote"}
         state.of_the_port = state.bundles.files - {path.resolve() for _, path in uses}
@@ -162,6 +237,10 @@ class Watch:
             files += [*program_files(project.root, commands), getattr(result, "file", None)]
             yield Input("walked", project.root)
         yield from (Input("read", file) for file in files if file)
+
+
+def _any_changed(watched: Sequence[Stamps]) -> bool:
+    return any(one.changed() for one in watched)
 
 
 def _changes(suite: Suite, state: _SuiteState) -> list[str]:

@@ -173,9 +173,19 @@ class Session:
             return ProgramHost(host, self.project, self.workspace, zone)
         return JavaScriptHost(host, self.project, self.workspace, self.bundler, zone)
 
-    def close(self) -> None:
+    @property
+    def is_closed(self) -> bool:
+        return self.workspace.closed
+
+    def abandon(self) -> None:
+        """Kills every process, so that work that is under way on another thread fails. Only `close` may follow."""
+        self.progress = lambda label, done, total: None
         self.workspace.kill_all()
-        for supervisor in self._supervisors.values():
+
+    def close(self) -> None:
+        self.abandon()
+        # A copy, since another thread may still be asking for hosts.
+        for supervisor in list(self._supervisors.values()):
             supervisor.close()
         self.bundler.close()
         self.workspace.close()

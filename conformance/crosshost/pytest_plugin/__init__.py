@@ -1,7 +1,9 @@
 """The pytest plugin. It loads in every pytest run, so it imports nothing more until it meets a suite."""
 
 import argparse
+import math
 from collections.abc import Generator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +20,13 @@ _CONFIG = "pyproject.toml"
 WARNINGS = "crosshost_warnings"
 
 
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text} is no length of time. Give a number of seconds, or 0 for no explaining.")
+
+
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("crosshost")
     group.addoption(
@@ -25,6 +34,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         action="append",
         metavar="NAME",
         help="Use this host, not the config's. Repeatable.",
+    )
+    group.addoption(
+        "--crosshost-explain",
+        type=_seconds,
+        metavar="SECONDS",
+        help="Explain the findings for at most this long in all: by default 60. 0 gives only the verdicts.",
     )
     group.addoption("--crosshost-record", action="store_true", help="Record the golden files, then check them.")
 
@@ -78,7 +93,7 @@ def _sessions(config: pytest.Config) -> "Sessions":
     if _SESSIONS not in config.stash:
         from crosshost.pytest_plugin.sessions import Sessions
 
-        config.stash[_SESSIONS] = Sessions()
+        config.stash[_SESSIONS] = Sessions(config.getoption("crosshost_explain"))
         config.add_cleanup(config.stash[_SESSIONS].close)
     return config.stash[_SESSIONS]
 

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pytest
 
@@ -17,6 +17,8 @@ from crosshost.check.coverage import measure_both
 from crosshost.check.fixtures import Fixtures
 from crosshost.check.tally import Tally
 from crosshost.check.whole_suite import ALL_RAISED, NO_CASE
+from crosshost.commands.explaining import STOPPED
+from crosshost.commands.stop_signals import StopSignals
 from crosshost.commands.verify import Verification, verify_suites
 from crosshost.compare.rules import Comparer
 from crosshost.errors import CrosshostError
@@ -26,15 +28,18 @@ from crosshost.hosts.session import Session
 from crosshost.pytest_plugin.sessions import Sessions
 from crosshost.pytest_plugin.warnings import attach_warnings
 from crosshost.report.terminal import problem_blocks
+from crosshost.report.verdict import verdict_text
 from crosshost.suite.case import Case
 from crosshost.suite.config import load_project
 from crosshost.suite.model import REFERENCE, Project, Suite
+from crosshost.triage.pipeline import Triage
 from crosshost.words import inert, visible
 
 # Generated cases are split into items of about this size, so that xdist can spread a large suite.
 STEPS_IN_AN_ITEM = 50_000
 
-Run = Callable[[Session], Report]
+# An item that runs cases gives their triage, so that its failures can be explained later.
+Run = Callable[[Session], Report | Triage]
 
 
 class ProjectFile(pytest.File):
@@ -64,6 +69,7 @@ class SuiteCollector(pytest.Collector):
         self.caveats: tuple[Caveat, ...] = ()
         self._call_caveats: tuple[Caveat, ...] | None = None
         self._whole: Report | None = None
+        self.verdict_was_shown = False
 
     def whole_report(self, session: Session) -> Report:
         """What only a run of all cases on all hosts can tell."""
@@ -161,41 +167,100 @@ def _split(fixtures: Fixtures, count: Callable[[Entry], None]) -> list[tuple[Pos
     return [*parts, (start, cases)] if cases else parts
 
 
-def _check(suite: Suite, host: str, items: Iterator[Entry] | list[Case | Entry], session: Session) -> Report:
-    return Verification(session, suite, [] if host == REFERENCE else [host], items).finish().report()
+def _check(suite: Suite, host: str, items: Iterator[Entry] | list[Case | Entry], session: Session) -> Triage:
+    return Verification(session, suite, [] if host == REFERENCE else [host], items).finish()
 
 
-def _check_part(suite: Suite, host: str, start: Position, cases: int, session: Session) -> Report:
+def _check_part(suite: Suite, host: str, start: Position, cases: int, session: Session) -> Triage:
     with Reader(suite.golden_file) as reader:
         reader.seek(start)
         return _check(suite, host, islice(reader, cases), session)
+
+
+class _Checked(NamedTuple):
+    verdict: Report
+    triage: Triage | None
+    # Those of the suite as a whole.
+    gaps: tuple[Gap, ...]
 
 
 class Check(pytest.Item):
     def __init__(self, *, run: Run, **arguments: Any):
         super().__init__(**arguments)
         self._run = run
+        file, suite = self.getparent(ProjectFile), self.getparent(SuiteCollector)
+        assert file and suite
+        self._sessions, self._suite = file.sessions, suite
+        # Set if an earlier item had this one checked, so that no verdict waits for an explanation.
+        self._checked_ahead: _Checked | CrosshostError | None = None
         self.add_marker("crosshost")
 
     def runtest(self) -> None:
-        file, suite = self.getparent(ProjectFile), self.getparent(SuiteCollector)
-        assert file and suite
+        checked, self._checked_ahead = self._checked_ahead or self._check(), None
+        if isinstance(checked, CrosshostError):
+            pytest.fail(inert(visible(str(checked))), pytrace=False)
+        report, triage, gaps = checked
+        if triage and report.findings:
+            report = self._explained(triage, report)
+        if self.name not in ("known-differences-occur", "min-coverage"):
+            attach_warnings(self, report, self._suite.caveats)
+        report = replace(report, gaps=(*report.gaps, *gaps))
+        if report.status != "agree":
+            blocks = [block.plain for block in problem_blocks(report)]
+            if triage and report.findings:
+                blocks += map(visible, report.suites[0].notes)
+            pytest.fail(inert("\n\n".join(blocks)), pytrace=False)
+        if report.known:
+            pytest.xfail(inert(visible("; ".join(dict.fromkeys(finding.known or "" for finding in report.known)))))
+
+    def _check(self) -> _Checked | CrosshostError:
+        suite = self._suite
         try:
-            session = file.sessions.of(suite.project)
-            report = self._run(session)
+            session = self._sessions.of(suite.project)
+            outcome = self._run(session)
+            report = outcome.verdict() if isinstance(outcome, Triage) else outcome
             uncalled = (caveat for caveat in suite.call_caveats(session) if caveat.fails)
             gaps = suite.gaps or tuple(Gap(suite.name, None, caveat.message) for caveat in uncalled)
             if report.known and any(caveat.fails and caveat.host for caveat in report.caveats):
                 gaps = gaps or suite.whole_report(session).gaps
         except CrosshostError as error:
-            raise pytest.fail.Exception(inert(visible(str(error))), pytrace=False) from None
-        if self.name not in ("known-differences-occur", "min-coverage"):
-            attach_warnings(self, report, suite.caveats)
-        report = replace(report, gaps=(*report.gaps, *gaps))
-        if report.status != "agree":
-            pytest.fail(inert("\n\n".join(block.plain for block in problem_blocks(report))), pytrace=False)
-        if report.known:
-            pytest.xfail(inert(visible("; ".join(dict.fromkeys(finding.known or "" for finding in report.known)))))
+            return error
+        return _Checked(report, outcome if isinstance(outcome, Triage) and report.findings else None, gaps)
+
+    def _explained(self, triage: Triage, verdict: Report) -> Report:
+        """A signal fails this item with what is known of it, and ends pytest's run as `-x` would."""
+        signals = StopSignals()
+        signals.catch()
+        try:
+            self._show(verdict)
+            with suppress(KeyboardInterrupt):
+                signals.interrupts = True
+                if not signals.received:
+                    self._check_later_items()
+                signals.interrupts = False
+            return self._sessions.explained(triage, verdict, lambda: STOPPED if signals.received else None)
+        finally:
+            signals.release()
+            if signals.received:
+                self.session.shouldfail = "crosshost was stopped while it explained a failure"
+
+    def _check_later_items(self) -> None:
+        # A worker of xdist doesn't know which items it will get, and with --maxfail they may never run.
+        if hasattr(self.config, "workerinput") or self.config.getoption("maxfail"):
+            return
+        for item in self.session.items[self.session.items.index(self) + 1 :]:
+            if isinstance(item, Check) and item._suite.project is self._suite.project and not item._checked_ahead:
+                checked = item._checked_ahead = None if item.get_closest_marker("skip") else item._check()
+                if isinstance(checked, _Checked) and checked.verdict.findings:
+                    item._show(checked.verdict)
+
+    def _show(self, verdict: Report) -> None:
+        """pytest itself shows failures only at the end of its run."""
+        terminal, capture = map(self.config.pluginmanager.get_plugin, ("terminalreporter", "capturemanager"))
+        if terminal and not self._suite.verdict_was_shown and not hasattr(self.config, "workerinput"):
+            self._suite.verdict_was_shown = True
+            with capture.global_and_fixture_disabled() if capture else nullcontext():
+                terminal.write("\n" + inert(verdict_text(verdict).plain), flush=True)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         assert self.parent

@@ -75,7 +75,7 @@ def _rows(finding: Finding) -> Iterator[tuple[str, Text]]:
     width = max(len(left), len(right))
     for difference in finding.differences[:_SHOWN_PATHS]:
         values = [
-            Text.assemble(safe(f"  {side:{width}}  "), safe("(missing)" if value is None else _untagged(value), style))
+            Text.assemble(safe(f"  {side:{width}}  "), safe("(missing)" if value is None else untagged(value), style))
             for side, value, style in (
                 (left, difference.expected, "green"),
                 (right, difference.actual, "red"),
@@ -114,7 +114,7 @@ def _rows(finding: Finding) -> Iterator[tuple[str, Text]]:
             yield label, safe(text, "cyan" if label == "see it" else "")
 
 
-def _untagged(text: str) -> str:
+def untagged(text: str) -> str:
     return re.sub(r'^{"#(decimal|date|time|datetime|duration)":"([^"]*)"}$', r"\2 (\1)", text)
 
 

@@ -30,6 +30,8 @@ def render_junit(report: Report) -> str:
                 test = _test(suite, name, f"incomplete[{gap.host}]" if gap.host else "incomplete")
                 SubElement(test, "error", type="incomplete", message=visible(gap.message)).text = visible(gap.message)
         _number_namesakes(suite)
+        if name in summaries and summaries[name].notes and any(name in finding.suites for finding in report.findings):
+            SubElement(suite, "system-out").text = visible("\n".join(summaries[name].notes))
     if report.status == "incomplete" and not report.gaps:
         test = _test(SubElement(root, "testsuite", name="crosshost"), "run", "incomplete")
         SubElement(test, "error", type="incomplete", message="there was no case")
