@@ -57,7 +57,9 @@ class Session:
         self.jobs = jobs
         # Told what is being done, how many cases are through, and of how many.
         self.progress: Callable[[str, int, int | None], None] = lambda label, done, total: None
-        # The time by which the whole command is to end, if the user set one. Searches then stop short.
+        # What is left of the run's time for explaining. Only explaining uses it up.
+        self.seconds_to_explain = project.explain
+        # When the explaining that is under way must end, by `time.monotonic`. It may be brought forward meanwhile.
         self.deadline = math.inf
         self.workspace = Workspace()
         self.bundler = Bundler(project, self.workspace.folder)
@@ -171,9 +173,19 @@ class Session:
             return ProgramHost(host, self.project, self.workspace, zone)
         return JavaScriptHost(host, self.project, self.workspace, self.bundler, zone)
 
-    def close(self) -> None:
+    @property
+    def is_closed(self) -> bool:
+        return self.workspace.closed
+
+    def abandon(self) -> None:
+        """Kills every process, so that work that is under way on another thread fails. Only `close` may follow."""
+        self.progress = lambda label, done, total: None
         self.workspace.kill_all()
-        for supervisor in self._supervisors.values():
+
+    def close(self) -> None:
+        self.abandon()
+        # A copy, since another thread may still be asking for hosts.
+        for supervisor in list(self._supervisors.values()):
             supervisor.close()
         self.bundler.close()
         self.workspace.close()

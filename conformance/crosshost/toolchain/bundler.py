@@ -38,9 +38,15 @@ class Bundler:
         self._lock = threading.RLock()
         self._bundles: dict[tuple[str, ...], Bundle] = {}
         self._builds = 0
+        # Text that stands in for the user's files in every bundle, pages too. Set it before the first is built.
+        self.drafts: Mapping[Path, bytes] = {}
         self._plugins: PluginRunner | None = None
         # The entries whose own sources needed no plugin. Their rewritten copies bundle twice as fast without.
         self._plain: set[tuple[Path, str]] = set()
+
+    def source(self, file: Path) -> bytes:
+        """The file as it is bundled."""
+        return self.drafts[file] if file in self.drafts else file.read_bytes()
 
     def runtime(self, entry: str) -> Bundle:
         """One of the programs in js/, by its file's name."""
@@ -114,13 +120,15 @@ class Bundler:
                 _raise_first(_errors_of([str(esbuild.path), *flags], stdin, folder), folder)
                 if not _needs_plugins(bundle := Bundle(file, root, folder)):
                     self._plain.add((folder, stdin))
-                    return bundle
+                    if not self.drafts or self.drafts.keys().isdisjoint(bundle.sources):
+                        return bundle
             except InputError as error:
                 # A broken leftover beside its TypeScript source is no error of the port's, nor is an unknown alias.
                 misread = error.file and (_is_leftover(error.file) or _has_references(error.file.parent))
                 if not error.message.startswith(_MENDED_BY_PLUGINS) and not misread:
                     raise
-        texts = {str(path): text for path, text in overlay.items()}
+        texts = {str(path): text.decode() for path, text in self.drafts.items()}
+        texts |= {str(path): text for path, text in overlay.items()}
         job: dict[str, object] = {"esbuild": str(esbuild.package), "flags": flags, "stdin": stdin, "overlay": texts}
         job |= {"folder": str(folder), "isPlain": bool(overlay) and (folder, stdin) in self._plain}
         _raise_first(self._errors_with_plugins(job), folder)
