@@ -1,6 +1,6 @@
 """Further cases of a suite, on which a suspected cause can be tested."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from crosshost.check.generation import GenerationFault, generated_cases
@@ -9,6 +9,8 @@ from crosshost.golden import Reader
 from crosshost.mutation.switched_reference import SwitchedReference
 from crosshost.suite.case import Case
 from crosshost.suite.model import Generate
+from crosshost.values.calls import called_name
+from crosshost.values.stored import Json, dump
 
 
 def golden_cases(switched: SwitchedReference) -> Iterator[Case]:
@@ -41,6 +43,36 @@ def ending_at(switched: SwitchedReference, case: Case, step: int) -> Case:
     return Case(
         case.name, case.commands[max(step - 1, 0) if switched.interface.independent_steps else 0 : step], case.spec
     )
+
+
+def with_other_options(cases: Sequence[Case], donors: Sequence[Case]) -> Iterator[Case]:
+    """The cases with the constructor's arguments of each donor, and with its optional arguments for their last call.
+
+    Varying a case's values never adds an argument that it left out, so an edit could hold for the default alone.
+    """
+    seen = {dump([case.spec, case.commands]) for case in cases}
+    for donor in donors:
+        for case in cases:
+            # The case's own arguments stay, since they lead it to the fault.
+            spec = donor.spec | case.spec if type(donor.spec) is type(case.spec) is dict else case.spec
+            commands = [*case.commands[:-1], *(_with_options(last, donor.commands) for last in case.commands[-1:])]
+            if (text := dump([spec, commands])) not in seen:
+                seen.add(text)
+                yield Case("varied", commands, spec)
+
+
+def _with_options(call: Json, others: Sequence[Json]) -> Json:
+    name = called_name(call)
+    other = next((other for other in others if name and called_name(other) == name), None)
+    if other is None:
+        return call
+    args, kwargs = call.get("args", []), call.get("kwargs", {})
+    if not kwargs:
+        args = [*args, *other.get("args", [])[len(args) :]]
+    # With more arguments by position, one of the other's keywords might be given twice.
+    if len(args) == len(other.get("args", [])):
+        kwargs = other.get("kwargs", {}) | kwargs
+    return call | {key: value for key, value in (("args", args), ("kwargs", kwargs)) if value}
 
 
 def take(cases: Iterable[Case], count: int, steps: int) -> list[Case]:

@@ -1,36 +1,97 @@
-"""The first step of triage: sorting failures by their signature as they come, in bounded memory."""
+"""Sorts failures by their look as they come, in bounded memory.
 
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field, replace
+A look is what is left of a failure without its values, indices and steps: `total() differs at result.lines[*].tax`.
+A bucket counts every case that has its look, even when it has no room to keep the failure.
+"""
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 from crosshost.check.failure import Failure
-from crosshost.findings import Blame, Cause
+from crosshost.findings import Cause, Finding
+from crosshost.triage.symptoms import direction, last_command, unusual_inputs
+from crosshost.values.calls import called_name
+from crosshost.values.paths import generalize
+from crosshost.values.simpler import parts
 
-# A bucket counts all its failures, and keeps them for the later steps until it, or all buckets, hold this much.
+# A bucket keeps failures for the later steps until it, or all buckets together, hold this much.
 _FAILURES_IN_A_BUCKET = 4000
 _BYTES_IN_A_BUCKET = 16 * 2**20
 _BYTES_IN_ALL = 64 * 2**20
+# About what a failure takes apart from its two frames.
 _BYTES_BESIDE_THE_FRAMES = 1000
 # This many buckets remember the cases that ran beside their first, in case it turns out to be flaky.
 _WITH_NEIGHBOURS = 20
+_NUMBERS_AND_QUOTES = re.compile(r"""\d+|'[^']*'|"[^"]*\"""")
 
 
-@dataclass
-class Group:
-    """Failures that are taken for one fault. The first is the one shown, and `count` may exceed those kept."""
+class Signature(NamedTuple):
+    """A failure's look."""
 
-    failures: list[Failure] = field(default_factory=list)
-    count: int = 0
+    kind: str
+    hosts: tuple[str, ...] = ()
+    errors: tuple[str | None, ...] = ()
+    message: str = ""
+    known: Hashable = None
+    # The function that the failing command calls, if commands are calls.
+    call: str | None = None
+    paths: frozenset[str] = frozenset()
+
+    def overlaps(self, other: "Signature") -> bool:
+        """Whether both may come from one mistake: they share a path, or one is a crash or a hang and has none."""
+        return not self.paths or not other.paths or not self.paths.isdisjoint(other.paths)
+
+
+def signature(source: Failure | Finding) -> Signature:
+    if source.kind == "flaky":
+        return Signature(source.kind, source.hosts)
+    if source.kind == "stale":
+        return Signature(source.kind, message=source.message)
+    commands = source.commands if isinstance(source, Finding) else source.case.commands
+    # A result mostly follows from the state, so it tells failures apart only where the states agree.
+    paths = [path for path in source.paths if path.startswith("state")] or source.paths
+    return Signature(
+        source.kind,
+        source.hosts,
+        _error_classes(source) if "error" in source.paths else (),
+        _NUMBERS_AND_QUOTES.sub("", source.message),
+        source.known,
+        called_name(commands[source.step - 1]) if source.step and source.step <= len(commands) else None,
+        frozenset(map(generalize, paths)),
+    )
+
+
+def _error_classes(source: Failure | Finding) -> tuple[str | None, ...]:
+    if isinstance(source, Finding):
+        # In a report, an error is a text that starts with its class.
+        return tuple(text and re.split("[:\n]", text)[0] for text in (source.expected_error, source.actual_error))
+    errors = source.mismatch.expected_error, source.mismatch.actual_error
+    return tuple(error.classes[0] if error else None for error in errors)
+
+
+def finer_key(failure: Failure) -> Hashable:
+    """Also tells what the failing command does and how the values differ, so that a rare fault gets looked at."""
+    if failure.kind != "divergence":
+        return signature(failure)
+    return signature(failure), first_word(failure), direction(failure), "huge" in unusual_inputs(failure)
+
+
+def first_word(failure: Failure) -> str | None:
+    """The word that says what the failing command does: "play" for ["play", 3] or {"call": "play"}."""
+    texts = (part for _, part in parts(last_command(failure), depth=1) if type(part) is str)
+    word = next(texts, "")
+    return word if word.isascii() and word.isidentifier() else None
+
+
+@dataclass(frozen=True)
+class Bucket:
+    """Some failures, of which the first is the one shown. `count` is of cases, and may exceed those kept."""
+
+    failures: Sequence[Failure]
+    count: int
     cause: Cause | None = None
-    # Whether another failure has the same cause, or the same lack of one.
-    admits: Callable[[Failure], bool] | None = None
-    blame: Blame | None = None
-    # The blame, in the words that fit another failure. None if that one points at other lines.
-    blame_for: Callable[[Failure], Blame | None] | None = None
-    # Whether the group's patch mends another failure.
-    is_mended: Callable[[Failure], bool] | None = None
-    # The smallest case with this fault that shrinking found.
-    shrunk: Failure | None = None
 
     @property
     def first(self) -> Failure:
@@ -40,11 +101,34 @@ class Group:
     def dropped(self) -> int:
         return max(self.count - len(self.failures), 0)
 
+    def with_those_of(self, others: Iterable["Bucket"]) -> Self:
+        """A case that is in several buckets counts once."""
+        buckets = [self, *others]
+        failures = [failure for bucket in buckets for failure in bucket.failures]
+        count = len({id(failure.case) for failure in failures}) + sum(bucket.dropped for bucket in buckets)
+        return replace(self, failures=failures, count=count)
+
+    def split(self, chosen: Sequence[bool]) -> tuple[Self | None, Self | None]:
+        """The chosen failures, and the others. The cases that weren't kept go with the larger part."""
+        inside = [failure for failure, is_chosen in zip(self.failures, chosen, strict=True) if is_chosen]
+        outside = [failure for failure, is_chosen in zip(self.failures, chosen, strict=True) if not is_chosen]
+        if not inside:
+            return None, self
+        if not outside:
+            return self, None
+        taken, left = (len({id(failure.case) for failure in part}) for part in (inside, outside))
+        if taken >= left:
+            taken += self.dropped
+        else:
+            left += self.dropped
+        return replace(self, failures=inside, count=taken), replace(self, failures=outside, count=left)
+
 
 class Buckets:
     def __init__(self, key: Callable[[Failure], Hashable], most_kept: int = _FAILURES_IN_A_BUCKET):
         self._key, self._most_kept = key, most_kept
-        self._groups: dict[Hashable, Group] = {}
+        self._kept: dict[Hashable, list[Failure]] = {}
+        self._counts: dict[Hashable, int] = {}
         self._bytes: dict[Hashable, int] = {}
         self._total_bytes = 0
         self._last_case: dict[Hashable, object] = {}
@@ -55,18 +139,18 @@ class Buckets:
             # A case counts once, however often it fails alike.
             if self._last_case.get(key) is not failure.case:
                 self._last_case[key] = failure.case
+                self._counts[key] = self._counts.get(key, 0) + 1
                 self._keep(key, failure)
 
     def _keep(self, key: Hashable, failure: Failure) -> None:
-        group, held = self._groups.setdefault(key, Group()), self._bytes.get(key, 0)
-        group.count += 1
-        if held and (group.count > self._most_kept or held >= _BYTES_IN_A_BUCKET or self._total_bytes >= _BYTES_IN_ALL):
+        kept, held = self._kept.setdefault(key, []), self._bytes.get(key, 0)
+        if kept and (len(kept) >= self._most_kept or held >= _BYTES_IN_A_BUCKET or self._total_bytes >= _BYTES_IN_ALL):
             return
-        alone = held or len(self._groups) > _WITH_NEIGHBOURS
-        group.failures.append(replace(failure, neighbours=()) if alone else failure)
+        alone = kept or len(self._kept) > _WITH_NEIGHBOURS
+        kept.append(replace(failure, neighbours=()) if alone else failure)
         size = _BYTES_BESIDE_THE_FRAMES + len(failure.mismatch.expected or "") + len(failure.mismatch.actual or "")
         self._bytes[key], self._total_bytes = held + size, self._total_bytes + size
 
     @property
-    def groups(self) -> list[Group]:
-        return list(self._groups.values())
+    def groups(self) -> list[Bucket]:
+        return [Bucket(kept, self._counts[key]) for key, kept in self._kept.items()]

@@ -1,8 +1,7 @@
-"""From a group of failures to the finding that a user reads."""
+"""From a fault to the finding that a user reads."""
 
 import json
 import shlex
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from os.path import commonprefix
@@ -12,14 +11,15 @@ from crosshost.check.failure import Failure
 from crosshost.check.judge import Judge
 from crosshost.compare.rules import Difference
 from crosshost.errors import UnavailableError, short_path
-from crosshost.findings import Blame, Finding, PathValues, ShortCase, Timeline
+from crosshost.findings import Finding, PathValues, ShortCase, Timeline
 from crosshost.golden import Entry, Reader
 from crosshost.hosts.process import HostFault
 from crosshost.suite.case import Case
 from crosshost.suite.model import REFERENCE, Suite
 from crosshost.suite.zones import bare_host
-from crosshost.triage.buckets import Group
 from crosshost.triage.conventions import mismatch_advice
+from crosshost.triage.deadline import is_late
+from crosshost.triage.fault import Fault
 from crosshost.values.canonical import parse
 from crosshost.values.stored import dump_stable
 from crosshost.values.trace import ALL_FRAMES, Raised, Trace
@@ -40,16 +40,10 @@ _AFTER_KNOWN = (
 )
 
 
-def _blame_shown(group: Group, failure: Failure) -> Blame | None:
-    if not group.blame or not group.blame_for:
-        return group.blame
-    return group.blame_for(failure) or replace(group.blame, why="")
-
-
-def describe(judge: Judge, group: Group, *, named: bool, replay: bool) -> Finding:
+def describe(judge: Judge, fault: Fault, *, named: bool, replay: bool) -> Finding:
     """`replay` runs the case once more, for the frames before the step and for what the hosts printed."""
-    failure, suite = group.first if named else group.shrunk or group.first, judge.suite
-    small = group.shrunk.case if group.shrunk and named else None
+    failure, suite = fault.shown(named=named), judge.suite
+    small = fault.shrunk.case if fault.shrunk and named else None
     finding = Finding(
         suite=suite.name,
         case=failure.case.name,
@@ -62,32 +56,32 @@ def describe(judge: Judge, group: Group, *, named: bool, replay: bool) -> Findin
         actual=failure.mismatch.actual and parse(failure.mismatch.actual),
         spec=failure.case.spec,
         commands=tuple(failure.case.commands),
-        count=group.count,
-        cause=group.cause,
+        count=fault.count,
+        cause=fault.cause,
         differences=tuple(map(path_values, failure.mismatch.differences)),
         expected_error=_error_text(failure.mismatch.expected_error),
         actual_error=_error_text(failure.mismatch.actual_error),
         stack=failure.clues.stack,
         output=failure.clues.output,
         earlier_case=failure.clues.earlier_case.name if failure.clues.earlier_case else None,
-        next_step=_next_step(judge, failure, group),
+        next_step=_next_step(judge, failure, fault),
         reproduce=trace_command(suite, failure.case, judge.hosts, named=named),
         screenshot=failure.clues.screenshot,
-        blame=_blame_shown(group, failure),
+        blame=fault.blame,
         shrunk=ShortCase(small.spec, tuple(small.commands), trace_command(suite, small, judge.hosts, named=False))
         if small
         else None,
-        cases=tuple(dict.fromkeys(one.case.name for one in group.failures))[:_LISTED_CASES],
+        cases=tuple(dict.fromkeys(one.case.name for one in fault.failures))[:_LISTED_CASES],
     )
     if replay and failure.kind == "stale" and not failure.message:
-        finding = replace(finding, message="\n".join([finding.message, *_behaviour_lines(judge, group)]))
+        finding = replace(finding, message="\n".join([finding.message, *_behaviour_lines(judge, fault)]))
     return _with_replay(judge, failure, finding) if replay and failure.step is not None else finding
 
 
-def _behaviour_lines(judge: Judge, group: Group) -> list[str]:
+def _behaviour_lines(judge: Judge, fault: Fault) -> list[str]:
     """What changed in the stale cases whose frames the golden file holds."""
     suite, changes = judge.suite, BehaviourChanges(judge.suite)
-    names = {failure.case.name for failure in group.failures}
+    names = {failure.case.name for failure in fault.failures}
     with Reader(suite.golden_file) as reader:
         entries = [entry for entry in reader if entry.case.name in names and (entry.packed or entry.trace.frames)]
     traces = judge.session.host(REFERENCE).run(suite, [entry.case for entry in entries], keep=ALL_FRAMES)
@@ -97,22 +91,23 @@ def _behaviour_lines(judge: Judge, group: Group) -> list[str]:
     return changes.lines(_SHOWN_CHANGES)
 
 
-def _next_step(judge: Judge, failure: Failure, group: Group) -> str:
+def _next_step(judge: Judge, failure: Failure, fault: Fault) -> str:
     if failure.kind == "stale":
         return judge.suite.record_hint
     if failure.excuse and failure.excuse.states_parted:
         return _AFTER_KNOWN
     if not set(map(bare_host, failure.hosts)).isdisjoint(map(bare_host, failure.others.agreeing)):
         return _BY_ZONE
-    convention = "" if group.is_mended else mismatch_advice(judge, failure)
+    convention = "" if fault.is_mended else mismatch_advice(judge, failure)
     # Narrower ranges would only hide a slip.
-    is_a_slip = group.is_mended and not (group.cause and group.cause.confirmed)
-    return convention or (_narrowing_advice(judge, group.shrunk) if group.shrunk and not is_a_slip else "")
+    is_a_slip = fault.is_mended and not (fault.cause and fault.cause.confirmed)
+    return convention or (_narrowing_advice(judge, fault.shrunk) if fault.shrunk and not is_a_slip else "")
 
 
 def _narrowing_advice(judge: Judge, failure: Failure) -> str:
     """Only a shrunk case shows that the extreme value is needed."""
-    if not judge.interface.operations or judge.interface.lists_its_inputs:
+    # Once time has run out, the value may be one that shrinking never got to.
+    if not judge.interface.operations or judge.interface.lists_its_inputs or is_late(judge.session):
         return ""
     try:
         extremes = list(judge.session.reference("search").stream(judge.suite, FindExtremes(failure.case.commands)))
@@ -120,16 +115,14 @@ def _narrowing_advice(judge: Judge, failure: Failure) -> str:
         return ""
     ranges = ", ".join(dict.fromkeys(f"{name} = {json.dumps(ends)}" for name, *ends in extremes))
     advice = f"If such values never occur, add this to the suite: ranges = {{ {ranges} }}"
-    # Once time has run out, the value may be one that shrinking never got to.
-    verb = "has" if time.monotonic() > judge.session.deadline else "needs"
-    return f"This {verb} an extreme value, which the type hint allows. {advice}" if ranges else ""
+    return f"This needs an extreme value, which the type hint allows. {advice}" if ranges else ""
 
 
-def describe_page(judge: Judge, group: Group) -> Finding:
+def describe_page(judge: Judge, fault: Fault) -> Finding:
     assert judge.suite.page
     next_step = f"Correct {short_path(judge.suite.page)}, or a script that it loads."
-    finding = describe(judge, group, named=True, replay=False)
-    return replace(finding, message=group.first.message, reproduce="", next_step=next_step)
+    finding = describe(judge, fault, named=True, replay=False)
+    return replace(finding, message=fault.first.message, reproduce="", next_step=next_step)
 
 
 def _message(failure: Failure) -> str:

@@ -1,6 +1,12 @@
-"""Telling a port that is wrong from one that doesn't do the same twice."""
+"""Tells a port that is wrong from one that doesn't do the same twice.
 
-from collections.abc import Sequence
+A failing case runs again: alone on a fresh host, several times over, and with the clock moved. It counts as a plain
+divergence only if every run gives the frame that failed. For example, a port that counts its calls in a global variable
+passes alone and fails after other cases, so the finding names the earlier case.
+"""
+
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
 
@@ -8,8 +14,13 @@ from crosshost.check.failure import Failure
 from crosshost.check.judge import Judge
 from crosshost.suite.case import Case
 from crosshost.suite.model import REFERENCE, is_browser
+from crosshost.triage.buckets import Bucket, signature
+from crosshost.triage.deadline import OutOfTime, is_late
 from crosshost.values.trace import Trace
 
+# A probe restarts hosts, so only this many of a suite's looks get one.
+_MAX_PROBED = 20
+# A case is repeated this often, or less if it is long or its frames are large.
 _REPEATS = 12
 _MAX_REPEATED_STEPS = 20_000
 _MAX_REPEATED_BYTES = 20 * 2**20
@@ -20,7 +31,41 @@ _CLOCK = "It reads the clock: with the clock moved, the same case gives another 
 _UNSTEADY = "The same case gives different results: look for the clock, randomness or state that outlives a case."
 
 
-def examine(judge: Judge, failure: Failure) -> Failure:
+def told_apart(judge: Judge, buckets: Sequence[Bucket]) -> list[Bucket]:
+    """The buckets, with the flaky ones joined. One bucket of each look is probed, and speaks for the others."""
+    probed: dict[Hashable, Failure] = {}
+    # Known ones come last, so that they never crowd a new one out.
+    buckets = sorted(buckets, key=lambda bucket: bool(bucket.first.known))
+    for number, bucket in enumerate(buckets):
+        first, look = bucket.first, signature(bucket.first)
+        if look not in probed and len(probed) < _MAX_PROBED:
+            judge.session.progress(f"{judge.suite.name}: examining failures", number, None)
+            with suppress(OutOfTime):
+                first = probed[look] = _examined(judge, first)
+        elif look in probed and probed[look].kind == "flaky":
+            first = replace(first, kind="flaky", message=probed[look].message)
+        buckets[number] = replace(bucket, failures=[first, *bucket.failures[1:]])
+    return joined(buckets, judge.hosts)
+
+
+def joined(buckets: Sequence[Bucket], hosts: Sequence[str]) -> list[Bucket]:
+    """A flaky port fails differently each time and on each host, yet it is one fault. So is a flaky reference."""
+    result = [bucket for bucket in buckets if bucket.first.kind != "flaky"]
+    by_side: dict[bool, list[Bucket]] = {}
+    for bucket in buckets:
+        if bucket.first.kind == "flaky":
+            by_side.setdefault(bucket.first.hosts == (REFERENCE,), []).append(bucket)
+    for side in by_side.values():
+        firsts = [bucket.first for bucket in side]
+        best = max(firsts, key=lambda first: (first.clues.earlier_case is not None, bool(first.mismatch.differences)))
+        names = tuple(name for name in (REFERENCE, *hosts) if any(name in first.hosts for first in firsts))
+        cases = {failure.case.name for bucket in side for failure in bucket.failures}
+        shown = replace(best, hosts=names, message=best.message or _UNSTEADY, others=replace(best.others, agreeing=()))
+        result.append(Bucket([shown], max(len(cases), *(bucket.count for bucket in side))))
+    return result
+
+
+def _examined(judge: Judge, failure: Failure) -> Failure:
     """The failure as it is, or as a flaky one with the reason."""
     if failure.step is None or failure.kind not in ("divergence", "stale", "flaky") or failure.message:
         return failure
@@ -28,7 +73,7 @@ def examine(judge: Judge, failure: Failure) -> Failure:
     for host in [min(failure.hosts, key=is_browser)] if failure.kind == "divergence" else failure.hosts:
         if flaky := _Probe(judge, failure, host).examine():
             return flaky
-    return replace(failure, message=_UNSTEADY) if failure.kind == "flaky" else failure
+    return failure
 
 
 class _Probe:
@@ -44,6 +89,8 @@ class _Probe:
 
     def _afresh(self, earlier: Sequence[Case] = ()) -> Trace | None:
         """The case on a host that has seen nothing but `earlier`."""
+        if is_late(self._judge.session):
+            raise OutOfTime
         self._host.forget()
         if earlier:
             self._host.run(self._judge.suite, earlier)

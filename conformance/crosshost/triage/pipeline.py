@@ -1,10 +1,15 @@
-"""One suite's failures in, its report out. `verify`, `record`, `fuzz`, `explore` and pytest all go through this."""
+"""One suite's failures in, its report out. `verify`, `record`, `fuzz`, `explore` and pytest all go through this.
 
-import time
+The goal is one finding for each fault, and `find_faults` is the loop that gets there. Its invariant is that every
+failure is in exactly one place: a bucket that waits, or a fault. So it can stop at any point and lose nothing.
+fault.py has an example.
+"""
+
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Protocol, TypeVar
 
 from crosshost.check.caveats import caveats_of
 from crosshost.check.failure import Failure
@@ -23,23 +28,64 @@ from crosshost.findings import (
 )
 from crosshost.suite.model import REFERENCE
 from crosshost.triage import flaky
-from crosshost.triage.buckets import Buckets, Group
+from crosshost.triage.buckets import Bucket, Buckets, finer_key, signature
 from crosshost.triage.conventions import twinless_gaps
+from crosshost.triage.deadline import is_late
 from crosshost.triage.describe import describe, describe_page
-from crosshost.triage.same_fault import (
-    finer_key,
-    has_the_patch_of,
-    join_alike,
-    join_flaky,
-    join_shrunk_alike,
-    signature,
-)
+from crosshost.triage.fault import Explanation, Fault, Strength, fault_of, faults_by_look, join_faults, strength_of
 from crosshost.triage.shrink.passes import host_survives
 from crosshost.triage.shrink.vocabulary import Vocabulary
+from crosshost.values.stored import dump
 from crosshost.words import counted
 
-# Probing and replaying a group restarts hosts, so only this many of a suite's groups get it.
-MAX_EXAMINED_GROUPS = 20
+# A replay restarts hosts, so only this many of a suite's findings get one.
+_MAX_REPLAYED = 20
+
+_B = TypeVar("_B", bound=Bucket)
+
+
+class Explainer(Protocol):
+    def known(self) -> Iterable[Explanation]:
+        """Those that were found for other suites."""
+
+    def explain(self, bucket: Bucket) -> Iterable[Explanation]:
+        """What may explain the bucket's simplest failure, the strongest first. The last is a look."""
+
+    def concluded(self, fault: Fault, others: Sequence[Fault]) -> Fault:
+        """A new fault, with its cause and its blame."""
+
+
+def find_faults(buckets: Iterable[Bucket], explainer: Explainer) -> list[Fault]:
+    """Explains the first bucket that waits, takes out all that the explanation covers as one fault, and repeats."""
+    waiting, faults = list(buckets), list[Fault]()
+
+    def add(explanation: Explanation, taken: Sequence[Bucket]) -> None:
+        if taken:
+            faults.append(explainer.concluded(fault_of(explanation, taken), faults))
+
+    for explanation in explainer.known():
+        add(explanation, _take(explanation, waiting))
+    while waiting:
+        bucket = waiting[0]
+        for explanation in explainer.explain(bucket):
+            if explanation.strength > Strength.LOOK:
+                add(explanation, [*_take(explanation, waiting), *_take(explanation, faults)])
+            # A look takes no other bucket, since that one may hold another fault. Nor the rest of a split one.
+            elif waiting and waiting[0] is bucket:
+                add(explanation, [waiting.pop(0)])
+    return join_faults(faults)
+
+
+def _take(explanation: Explanation, buckets: list[_B]) -> list[_B]:
+    """Takes the failures that the explanation covers out of the buckets that are held together less firmly."""
+    parts = [
+        bucket.split(explanation.covers(bucket.failures))
+        if strength_of(bucket) < explanation.strength
+        else (None, bucket)
+        for bucket in buckets
+    ]
+    buckets[:] = [rest for _, rest in parts if rest]
+    return [covered for covered, _ in parts if covered]
 
 
 class Triage:
@@ -49,7 +95,6 @@ class Triage:
         A search gives the `vocabulary` of its commands. Its cases have no names, so findings show the shrunk ones.
         """
         self.judge = judge
-        self._has_reference = has_reference
         # Findings that belong to no run of a case, such as a case that was never recorded.
         self.findings: list[Finding] = []
         self.gaps: list[Gap] = []
@@ -58,6 +103,7 @@ class Triage:
         self.coverage = SuiteCoverage()
         # Whether `crosshost trace` can find the cases by name. If not, they are spelt out.
         self.named_cases = vocabulary is None
+        self._has_reference = has_reference
         self._vocabulary = vocabulary
         self._buckets = Buckets(finer_key)
 
@@ -68,120 +114,91 @@ class Triage:
         """The port is right in these, so they have no cause to look for."""
         buckets = Buckets(signature)
         buckets.add(failures)
-        self.findings += [describe_page(self.judge, group) for group in buckets.groups]
+        self.findings += [describe_page(self.judge, fault) for fault in faults_by_look(buckets.groups)]
 
     @property
-    def buckets(self) -> list[Group]:
+    def buckets(self) -> list[Bucket]:
         return self._buckets.groups
 
     def verdict(self) -> Report:
         """The report from the buckets alone, with one finding for each look. It runs nothing on any host."""
-        return self._described(join_flaky(join_alike(self.buckets), self.judge.hosts), may_run=False)
+        return self._described(self._faults_by_look(), may_run=False)
+
+    def _faults_by_look(self) -> list[Fault]:
+        return faults_by_look(flaky.joined(self.buckets, self.judge.hosts))
 
     def report(self, earlier: Sequence[Report] = ()) -> Report:
-        """On the cases that ran. check/whole_suite.py adds what holds only of a whole suite.
+        """The report with all that can be explained before the session's deadline.
 
-        A fault that one of the `earlier` reports shows isn't shrunk again, so `join_suites` must join them with this.
+        It is on the cases that ran: check/whole_suite.py adds what holds only of a whole suite. A fault that one of
+        the `earlier` reports shows is only counted, so `join_suites` must join them with this.
         """
-        if time.monotonic() > self.judge.session.deadline:
-            return self.verdict()
-        shown = [finding for report in earlier for finding in report.findings]
-        mended, groups = self._split_by_shown_patches(self.buckets, shown)
-        groups = self._with_causes(self._with_flaky_ones_told(groups))
-        return self._described(self._explained([*groups, *mended], shown))
+        if not self.buckets or is_late(self.judge.session):
+            return self._described([replace(fault, is_cut_short=True) for fault in self._faults_by_look()])
+        return self._described(self._explained([finding for report in earlier for finding in report.findings]))
 
-    def _split_by_shown_patches(self, groups: list[Group], shown: Sequence[Finding]) -> tuple[list[Group], list[Group]]:
-        """Those that they mend will only be counted, so they need no probe and no cause."""
-        if groups and self.judge.hosts and any(finding.blame and finding.blame.patch for finding in shown):
-            from crosshost.triage.grouping import split_by_shown_patches
+    def _explained(self, shown: Sequence[Finding]) -> list[Fault]:
+        # This import takes a while, and a passing run has no use for it.
+        from crosshost.triage.explainer import SuiteExplainer
 
-            # `_with_blame` would meet the same error, and it tells of it.
-            with suppress(Exception):
-                return split_by_shown_patches(self.judge.session, self.judge.suite, groups, shown)
-        return [], groups
+        judge, waiting, counted_only = self.judge, self.buckets, list[Fault]()
+        explainer = SuiteExplainer(judge, self.notes, has_reference=self._has_reference)
+        for patch in explainer.patches_of(shown):
+            if taken := _take(patch, waiting):
+                counted_only.append(replace(fault_of(patch, taken), blame=patch.location.blame))
+        waiting = explainer.by_cause(flaky.told_apart(judge, waiting))
+        order = {id(failure): at for at, bucket in enumerate(waiting) for failure in bucket.failures}
+        # A wrong value says more than a hang or a crash, which may follow from it. A common fault says most.
+        waiting.sort(key=lambda bucket: (bucket.first.kind != "divergence", -bucket.count))
+        faults = explainer.with_late_patches(find_faults(waiting, explainer))
+        faults.sort(key=lambda fault: (fault.first.kind == "timeout", order[id(fault.first)]))
+        if self._has_reference and (self._vocabulary or judge.hosts):
+            faults = self._shrunk(faults, explainer.stand_ins)
+        faults = [explainer.reworded(fault, fault.shown(named=self.named_cases)) for fault in faults]
+        return [*faults, *join_faults(counted_only)]
 
-    def _with_causes(self, groups: list[Group]) -> list[Group]:
-        if any(group.first.kind == "divergence" for group in groups):
-            from crosshost.triage.regroup import with_causes
-
-            groups, notes = with_causes(self.judge.session, self.judge.suite, groups)
-            self.notes += notes
-        return groups
-
-    def _explained(self, groups: list[Group], shown: Sequence[Finding]) -> list[Group]:
-        if not self._has_reference:
-            return join_alike(groups)
-        if groups and self.judge.hosts and self.judge.suite.port:
-            groups = self._with_blame(groups)
-            if time.monotonic() > self.judge.session.deadline and not all(group.blame for group in groups):
-                self.notes.append("time ran out before every line was found, so one bug may show as several findings")
-        groups = join_alike(groups)
-        new = [group for group in groups if not any(has_the_patch_of(finding, group) for finding in shown)]
-        if new and (self._vocabulary or self.judge.hosts):
-            self._shrink(new)
-        return join_shrunk_alike(groups)
-
-    def _with_flaky_ones_told(self, groups: list[Group]) -> list[Group]:
-        """One group of each signature is probed. If it is flaky, so are the others."""
-        judge, probed = self.judge, dict[Hashable, Failure]()
-        # Known ones come last, so that they never crowd a new one out.
-        groups = sorted(groups, key=lambda group: bool(group.first.known))
-        for number, group in enumerate(groups):
-            look = signature(group.first)
-            if look not in probed and len(probed) < MAX_EXAMINED_GROUPS:
-                judge.session.progress(f"{judge.suite.name}: examining failures", number, None)
-                first = probed[look] = flaky.examine(judge, group.first)
-            elif look in probed and probed[look].kind == "flaky":
-                first = replace(group.first, kind="flaky", message=probed[look].message)
-            else:
-                continue
-            groups[number] = replace(group, failures=[first, *group.failures[1:]])
-        return join_flaky(groups, judge.hosts)
-
-    def _with_blame(self, groups: list[Group]) -> list[Group]:
-        from crosshost.triage.grouping import with_blame
-
-        self.judge.session.progress(f"{self.judge.suite.name}: looking for the guilty lines", 0, None)
-        order = {id(failure): at for at, group in enumerate(groups) for failure in group.failures}
-        try:
-            blamed = with_blame(self.judge.session, self.judge.suite, groups)
-            # A hang may follow from a wrong value, so that is shown first.
-            return sorted(blamed, key=lambda group: (group.first.kind == "timeout", order[id(group.first)]))
-        except Exception as error:
-            # No failure may be lost to an experiment that went wrong.
-            self.notes.append(f"no line could be blamed: {error!r}")
-            return groups
-
-    def _shrink(self, groups: list[Group]) -> None:
-        from crosshost.triage.shrink.groups import shrink_groups
+    def _shrunk(self, faults: Sequence[Fault], covers: Callable[[Fault, Sequence[Failure]], list[bool]]) -> list[Fault]:
+        """Each fault with its smallest case. Faults that shrink to one case and one difference are joined."""
         from crosshost.triage.shrink.runner import ShrinkRunner
+        from crosshost.triage.shrink.smallest import Goal, smallest
 
         vocabulary = self._vocabulary
+        chosen = [fault for fault in faults if fault.first.kind in ("divergence", "crash", "timeout")]
         if vocabulary is None:
             vocabulary = Vocabulary(self.judge.interface)
             for case in self.judge.session.history(self.judge.suite).cases.values():
                 vocabulary.learn(case.commands)
             # Each try of a case that hangs or kills its host costs a restart, which only a search is worth.
-            groups = [group for group in groups if host_survives(group.first) and not group.first.known]
+            chosen = [fault for fault in chosen if host_survives(fault.first) and not fault.first.known]
+        # Known ones come last, so that they never crowd a new one out.
+        chosen.sort(key=lambda fault: bool(fault.first.known))
+        goals = [Goal(fault.failures, partial(covers, fault), keeps_look=not fault.is_mended) for fault in chosen]
         runner = ShrinkRunner(self.judge, vocabulary)
-        shrink_groups(runner, groups, thorough=self._vocabulary is not None)
+        found = dict(zip(map(id, chosen), smallest(runner, goals, thorough=bool(self._vocabulary)), strict=True))
         if runner.out_of_time:
-            self.notes.append("shrinking ran out of time, so a shorter case may exist")
+            self.notes.append("shrinking ran out of time, so a shorter case may exist. Raise --explain to look for it")
+        faults = [replace(fault, shrunk=found.get(id(fault))) for fault in faults]
+        order = {id(fault.first): at for at, fault in enumerate(faults)}
+        # One that has a line speaks for the others.
+        joined = join_faults(sorted(faults, key=lambda fault: not fault.blame), _shrunk_key)
+        return sorted(joined, key=lambda fault: order[id(fault.first)])
 
-    def _described(self, groups: list[Group], *, may_run: bool = True) -> Report:
+    def _described(self, faults: Sequence[Fault], *, may_run: bool = True) -> Report:
         judge, suite = self.judge, self.judge.suite
         findings, known = list(self.findings), list[Finding]()
         occurrences: Counter[int] = Counter()
-        for group in groups:
-            entries = group.first.known
+        for fault in faults:
+            entries = fault.first.known
             shown = known if entries else findings
-            finding = describe(
-                judge, group, named=self.named_cases, replay=may_run and len(shown) < MAX_EXAMINED_GROUPS
-            )
+            replay = may_run and len(shown) < _MAX_REPLAYED and not is_late(judge.session)
+            finding = describe(judge, fault, named=self.named_cases, replay=replay)
             shown.append(replace(finding, known="; ".join(suite.known[index].reason for index in entries) or None))
-            occurrences.update(dict.fromkeys(entries, group.count))
+            occurrences.update(dict.fromkeys(entries, fault.count))
+        summary = self._summary(occurrences)
+        if unexplained := sum(fault.is_cut_short and not fault.first.known for fault in faults):
+            summary = replace(summary, notes=(*summary.notes, _unexplained_note(unexplained)))
         gaps = (*self._unchecked(), *twinless_gaps(judge), *refusal_gaps(judge), *self.gaps)
-        return Report((self._summary(occurrences),), tuple(findings), tuple(known), gaps, tuple(caveats_of(judge)))
+        return Report((summary,), tuple(findings), tuple(known), gaps, tuple(caveats_of(judge)))
 
     def _unchecked(self) -> Iterator[Gap]:
         tally = self.judge.tally
@@ -214,3 +231,16 @@ class Triage:
             notes=tuple(self.notes),
             functions=tally.calls.summaries(judge.interface),
         )
+
+
+def _shrunk_key(fault: Fault) -> Hashable:
+    if not (small := fault.shrunk) or fault.is_mended:
+        return id(fault)
+    return dump([small.case.spec, small.case.commands]), signature(small), small.mismatch.differences
+
+
+def _unexplained_note(count: int) -> str:
+    return (
+        f"{counted(count, 'finding')} {'was' if count == 1 else 'were'} not explained, so one bug may show as several. "
+        "To give explaining more time, use --explain SECONDS"
+    )

@@ -1,15 +1,23 @@
-"""Whether an edit mends a failure, and whether that proves it right. Passing the failing case alone proves little."""
+"""Further cases of a suite, and the score of an altered side on them.
+
+Passing one failing case proves little: among 2,000 edits, some do by luck. So an edit of the port, or a mutation of the
+reference, also runs on the recorded cases, on drawn ones and on variants of the failing ones. Each is a `Sample`, which
+knows what both sides do unaltered. The `Matcher` judges every step, and a step that didn't run is never mended.
+
+For example, `<` for `<=` may mend 12 samples and break none, while `size - 1` mends the same 12 and breaks one that has
+another separator.
+"""
 
 import operator
 from collections.abc import Hashable, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
 
-from crosshost.check.failure import Failure
-from crosshost.check.further_cases import calls, drawn_cases, ending_at, golden_cases, take
+from crosshost.check.failure import Failure, failure_of_fault
+from crosshost.check.further_cases import calls, drawn_cases, ending_at, golden_cases, take, with_other_options
 from crosshost.check.matcher import Matcher
 from crosshost.check.variation import varied_cases
 from crosshost.errors import InputError
@@ -19,16 +27,29 @@ from crosshost.hosts.supervisor import Supervisor, Traces
 from crosshost.mutation.switched_reference import SwitchedReference
 from crosshost.suite.case import Case
 from crosshost.suite.model import REFERENCE, Suite
+from crosshost.triage.deadline import OutOfTime, is_late
 from crosshost.values.paths import overlap
 from crosshost.values.stored import dump
 from crosshost.values.trace import ALL_FRAMES, Trace
 from crosshost.worker.messages import AreOffered
 
-_RECORDED_CASES, _VARIED_CASES, _STEPS = 600, 300, 5000
-_GLANCE, _FIRST_LOOK = 8, 40
+# At most this many recorded cases, and this many variants, are samples. Each set has at most this many steps.
+_RECORDED_CASES = 600
+_VARIED_CASES = 300
+_STEPS = 5000
+# Most wrong edits break one of the first few samples, so a score is taken in parts that end here.
+_GLANCE = 8
+_FIRST_LOOK = 40
+# After this many varied cases on which the reference hangs, the rest are given up.
 _MAX_HANGS = 3
-# A case that hangs costs as much as dozens that don't, and one that its host doesn't survive far more.
-_MOST_HUNG_CASES, _WEIGHT_OF_A_RESTART = 600, 100
+# A search ends after this many cases that ran to a limit, since each costs as much as dozens that don't.
+_MOST_HUNG_CASES = 600
+# A case that its host doesn't survive counts as this many.
+_WEIGHT_OF_A_RESTART = 100
+# Failures run this many at a time, since each may hold all the frames of two runs.
+_AT_ONCE = 250
+# A case may meet a second bug once the first is mended. So one may fail in a new way for every so many that are mended.
+_MENDED_FOR_A_CHANGED_ONE = 10
 # On a varied case, one of these mostly means that the input is none that the code was meant for.
 _ACCIDENTS = ("IndexError", "KeyError", "TypeError", "AttributeError", "ZeroDivisionError", "UnboundLocalError")
 
@@ -58,15 +79,17 @@ class Score:
     failing_later: tuple[Hashable, ...] = ()
 
     def __add__(self, other: "Score") -> "Score":
-        return Score(*map(operator.add, astuple(self), astuple(other)))
+        return Score(*map(operator.add, vars(self).values(), vars(other).values()))
 
     @property
-    def confirms(self) -> bool:
-        """A case may meet a second bug once the first is mended, so a few may fail in a new way."""
-        return not self.broken and self.changed <= self.mended // 10
+    def is_clean(self) -> bool:
+        """Whether nothing broke, and nearly all that still fails does so as it did before."""
+        return not self.broken and self.changed <= self.mended // _MENDED_FOR_A_CHANGED_ONE
 
 
-class Prover:
+class Scorer:
+    """Runs altered copies of one suite's two sides. Raises OutOfTime in place of a run after the deadline."""
+
     def __init__(self, session: Session, suite: Suite, bench: Supervisor, unedited: Suite):
         self._session, self._suite, self._bench, self._unedited = session, suite, bench, unedited
         self._matcher, self._keep = Matcher(suite), ALL_FRAMES if suite.rules else 0
@@ -84,7 +107,12 @@ class Prover:
     def is_worn_out(self) -> bool:
         return self._hangs > _MOST_HUNG_CASES
 
+    def _check_time(self) -> None:
+        if is_late(self._session):
+            raise OutOfTime
+
     def run(self, batch: Batch, keep: int) -> Traces:
+        self._check_time()
         try:
             traces = self._bench.run_later(batch, keep=keep).result()
         except InputError:
@@ -108,41 +136,80 @@ class Prover:
         interface = self._reference.interface
         return interface.verb(case.commands[step - 1]) if step and interface.operations else None
 
-    def _wrong_at(self, expected: Trace, actual: Trace | None) -> int | None:
-        if actual is None:
+    def _wrong_at(self, python: Trace | None, port: Trace | None) -> int | None:
+        if python is None or port is None:
             return 0
-        step = self._matcher.first_difference(expected, actual)
-        return actual.length if step is None and actual.fault else step
+        step = self._matcher.first_difference(python, port)
+        return port.length if step is None and port.fault else step
 
     def mending(self, failures: Sequence[Failure]) -> "Mending":
+        self._check_time()
         cases = list(map(self.case_of, failures))
         expected = self._session.host(REFERENCE).run_later(Batch(self._suite, cases), keep=self._keep or 1)
         return Mending(self, self._matcher, self._session.translate(Batch(self._suite, cases)), failures, expected)
 
     def are_mended(self, failures: Sequence[Failure], port: Suite) -> list[bool]:
         """For a port with a bundle of its own. No failure runs on it twice."""
-        if new := [failure for failure in failures if (port.port_key, id(failure)) not in self._mended]:
-            answers = zip(new, self.mending(new).mended_by(port), strict=True)
+        new = [failure for failure in failures if (port.port_key, id(failure)) not in self._mended]
+        for start in range(0, len(new), _AT_ONCE):
+            some = new[start : start + _AT_ONCE]
+            answers = zip(some, self.mending(some).mended_by(port), strict=True)
             self._mended |= {(port.port_key, id(answer[0])): answer for answer in answers}
         return [self._mended[port.port_key, id(failure)][1] for failure in failures]
 
+    def fails_unedited(self, failure: Failure) -> bool:
+        """Whether it fails too where the edits are tried. One that needs a browser, or an earlier case, doesn't."""
+        return not self.are_mended([failure], self._unedited)[0]
+
+    def later_failures(self, failures: Sequence[Failure], port: Suite) -> list[Failure]:
+        """How the cases of these failures fail on an edited port, when they run to their end."""
+        whole = (self.case_of(failure) if self.has_independent_steps else failure.case for failure in failures)
+        cases, found = list({id(case): case for case in whole}.values()), list[Failure]()
+        for start in range(0, len(cases), _AT_ONCE):
+            runs = self._on_both_sides(cases[start : start + _AT_ONCE], port, self._keep)
+            steps = [(case, self._wrong_at(python, edited)) for case, python, edited in runs]
+            wrong = [(case, step) for case, step in steps if step is not None]
+            again = self._on_both_sides([case.until(step) for case, step in wrong], port, 1)
+            for (case, step), (_, python, edited) in zip(wrong, again, strict=True):
+                if edited and edited.fault:
+                    found.append(failure_of_fault(case, "node", edited))
+                elif python and edited:
+                    found.append(self._matcher.failure(case, "node", step, python, edited))
+                else:
+                    found.append(Failure(case, ("node",), "crash", step))
+        return found
+
+    def _on_both_sides(
+        self, cases: Sequence[Case], port: Suite, keep: int
+    ) -> list[tuple[Case, Trace | None, Trace | None]]:
+        if not cases:
+            return []
+        self._check_time()
+        expected = self._session.host(REFERENCE).run_later(Batch(self._suite, cases), keep=keep)
+        batch = self._session.translate(Batch(self._suite, cases))
+        actual = self.run(Batch(port, batch.cases, batch.binding), keep)
+        return list(zip(cases, expected.result(), actual, strict=True))
+
     @cached_property
     def recorded(self) -> list[Sample]:
+        """The written and recorded cases, and drawn ones where those are few or may leave an option out."""
         reference = self._reference
         golden = take(calls(reference, golden_cases(reference)), _RECORDED_CASES, _STEPS)
-        drawn = (
-            []
-            if len(golden) >= _FIRST_LOOK or (not self._suite.generate and golden)
-            else drawn_cases(reference, _FIRST_LOOK * 2)
-        )
-        written = [*calls(reference, self._suite.inputs.written), *golden]
-        drawn = take(calls(reference, drawn), _RECORDED_CASES, _STEPS)
-        return [*self._samples(written, trusted=True), *self._samples(drawn, trusted=False)]
+        samples = self._samples([*calls(reference, self._suite.inputs.written), *golden], trusted=True)
+        is_only_written = bool(golden) and not self._suite.generate
+        has_options = not self.has_independent_steps or any(one.options for one in reference.interface.operations)
+        if not has_options if is_only_written else len(golden) >= _FIRST_LOOK:
+            return samples
+        cases = take(calls(reference, drawn_cases(reference, _FIRST_LOOK * 2)), _RECORDED_CASES, _STEPS)
+        drawn = self._samples(cases, trusted=False)
+        # A suite that draws nothing may not be meant for such inputs, so they count only if an edit breaks them.
+        return [*samples, *(one for one in drawn if not is_only_written or one.wrong_at is None)]
 
     def samples(self, failures: Sequence[Failure]) -> list[Sample]:
         return self._samples(list(map(self.case_of, failures)), trusted=True) if failures else []
 
     def varied(self, failures: Sequence[Failure]) -> list[Sample]:
+        """Variants of the failing cases: with other values, other optional arguments and other constructors' ones."""
         interface = self._reference.interface
         models = [
             *map(self.case_of, failures),
@@ -161,6 +228,9 @@ class Prover:
         further = self._variants(failing[:_FIRST_LOOK]) if len(failing) < _FIRST_LOOK else []
         # Empty lists and other signs may lie beyond what the port is for, so they count only if an edit breaks them.
         further += [sample for sample in self._variants(models, bold=True) if sample.wrong_at is None]
+        own = list(map(self.case_of, failures))
+        crossed = take(with_other_options(own, [one.case for one in self.recorded]), _FIRST_LOOK, _STEPS)
+        further += [sample for sample in self._variants(crossed) if sample.wrong_at is None] if crossed else []
         return [*samples, *(one for one in further if dump([one.case.spec, one.case.commands]) not in seen)]
 
     def _variants(self, models: Sequence[Case], *, bold: bool = False) -> list[Sample]:
@@ -178,6 +248,7 @@ class Prover:
         ]
 
     def _samples(self, cases: Sequence[Case], *, trusted: bool) -> list[Sample]:
+        self._check_time()
         cases = list({dump([case.spec, case.commands]): case for case in cases}.values())
         runs = self._reference.run(cases, keep=self._keep, hangs=_MAX_HANGS, trusted=trusted)
         usable = [(case, run.trace) for case, run in zip(cases, runs, strict=True) if not run.trace.fault]
@@ -189,67 +260,82 @@ class Prover:
             if before
         ]
 
-    def is_one_sided(self, verb: Hashable, varied: Sequence[Sample]) -> bool:
-        """Whether the reference returns one and the same in all these calls, so that a constant would pass too."""
-        if not self.has_independent_steps:
-            return False
-        samples = (one for one in (*varied, *self.recorded) if one.case.commands and self.verb_at(one.case, 1) == verb)
-        outcomes = {one.expected.digest(1) for one in samples if not one.expected.raised}
-        return len(outcomes) < 2
-
     @property
     def has_independent_steps(self) -> bool:
         return self._reference.interface.independent_steps
 
-    def effects(self, samples: Sequence[Sample], port: Suite) -> Score:
+    def traces(self, samples: Sequence[Sample], port: Suite) -> Traces:
         batch = Batch(port, [one.ported for one in samples], self._reference.interface.binding)
-        return self._scored(samples, self.run(batch, self._keep)) if samples else Score()
+        return self.run(batch, self._keep) if samples else []
 
-    def imitated(self, samples: Sequence[Sample], overlay: Mapping[str, bytes]) -> Score:
-        """The same for an edit of the reference, with the port as the side that is right."""
-        runs = self._reference.run([one.case for one in samples], keep=self._keep, overlay=overlay)
-        self.reference_seconds += max((run.seconds for run in runs), default=0)
-        swapped = [one._replace(expected=one.before, before=one.expected) for one in samples]
-        return self._scored(swapped, [None if run.trace.fault else run.trace for run in runs])
-
-    def are_imitated(self, failures: Sequence[Failure], overlay: Mapping[str, bytes]) -> list[bool]:
-        """Whether the edited reference gives the very frame that failed."""
-        cases = list(map(self.case_of, failures))
-        frames = (
-            run.last_frame(case)
-            for case, run in zip(cases, self._reference.run(cases, keep=1, overlay=overlay), strict=True)
-        )
-        pairs = zip(frames, (failure.mismatch.actual for failure in failures), strict=True)
-        return [bool(ours and theirs and self._matcher.comparer.agree(ours, theirs)) for ours, theirs in pairs]
-
-    def _scored(self, samples: Sequence[Sample], traces: Traces) -> Score:
+    def effects(self, samples: Sequence[Sample], port: Suite) -> Score:
+        """The score of an edited port."""
         score = Score()
-        for sample, after in zip(samples, traces, strict=True):
-            step, was = self._wrong_at(sample.expected, after), sample.wrong_at
-            if step is not None and step == was:
-                score.still_failing += (self.verb_at(sample.case, step),)
-            if step is not None and (was is None or step < was):
-                score.broken += 1
-            elif step != was:
-                score.mended += 1
-                score.failing_later += () if step is None else (self.verb_at(sample.case, step),)
-            elif step is not None and after and after.digest(step) == sample.before.digest(step):
-                score.same += 1
-            elif step is not None:
-                score.changed += 1
-                score.throwing += not after or bool(after.fault) or step in after.raised
+        for sample, after in zip(samples, self.traces(samples, port), strict=True):
+            score += self._score_of(sample, self._wrong_at(sample.expected, after), sample.before, after)
         return score
 
-    def score(self, port: Suite, varied: Sequence[Sample], *, however_many_change: bool = False) -> Score:
+    def imitated(self, samples: Sequence[Sample], overlay: Mapping[str, bytes]) -> Score:
+        """The score of a mutated reference. It mends a sample if it does what the port does."""
+        self._check_time()
+        runs = self._reference.run([one.case for one in samples], keep=self._keep, overlay=overlay)
+        self.reference_seconds += max((run.seconds for run in runs), default=0)
+        score = Score()
+        for sample, run in zip(samples, runs, strict=True):
+            after = None if run.trace.fault else run.trace
+            score += self._score_of(sample, self._wrong_at(after, sample.before), sample.expected, after)
+        return score
+
+    def are_imitated(self, failures: Sequence[Failure], overlay: Mapping[str, bytes]) -> list[bool]:
+        """Whether the mutated reference gives the very frame that failed, and errors that the port's may stand for."""
+        answers = []
+        for start in range(0, len(failures), _AT_ONCE):
+            some = failures[start : start + _AT_ONCE]
+            cases = list(map(self.case_of, some))
+            ports = self.run(self._session.translate(Batch(self._unedited, cases)), self._keep or 1)
+            runs = self._reference.run(cases, keep=self._keep or 1, overlay=overlay)
+            for failure, case, run, port in zip(some, cases, runs, ports, strict=True):
+                ours, theirs = run.last_frame(case), failure.mismatch.actual
+                is_alike = bool(ours and theirs and self._matcher.comparer.agree(ours, theirs))
+                has_run = not run.trace.left_unrun(len(case.commands))
+                answers.append(is_alike and has_run and self._wrong_at(run.trace, port) is None)
+        return answers
+
+    def _score_of(self, sample: Sample, step: int | None, before: Trace, after: Trace | None) -> Score:
+        """`before` and `after` are the altered side's traces, and `step` is where the two sides now differ."""
+        was = sample.wrong_at
+        # The matcher passes over a step that didn't run, so an alteration could hide a step in that way.
+        unrun = [at for at in after.raised if after.left_unrun(at) and not before.left_unrun(at)] if after else []
+        step = min(unrun if step is None else [step, *unrun], default=None)
+        if step is None:
+            return Score(mended=int(was is not None))
+        if was is None or step < was:
+            return Score(broken=1)
+        verbs = (self.verb_at(sample.case, step),)
+        if step > was:
+            return Score(mended=1, failing_later=verbs)
+        if after and _outcome(after, step) == _outcome(before, step):
+            return Score(same=1, still_failing=verbs)
+        return Score(
+            changed=1, throwing=int(not after or bool(after.fault) or step in after.raised), still_failing=verbs
+        )
+
+    def score(self, port: Suite, varied: Sequence[Sample]) -> Score:
         """It stops as soon as the port is seen to be no patch."""
         score = Score()
         samples = list(chain(varied[:_FIRST_LOOK], self.recorded, varied[_FIRST_LOOK:]))
         for part in (samples[:_GLANCE], samples[_GLANCE:_FIRST_LOOK], samples[_FIRST_LOOK:]):
             if part:
                 score += self.effects(part, port)
-            if score.broken or (score.changed > max(score.mended, _GLANCE) and not however_many_change):
+            if score.broken or score.changed > max(score.mended, _GLANCE):
                 break
         return score
+
+
+def _outcome(trace: Trace, step: int) -> Hashable:
+    """All that a side did at a step. The classes of errors are not in the digest."""
+    errors = {"": trace.raised.get(step), **trace.getter_errors.get(step, {})}
+    return trace.digest(step), tuple((name, error.classes[0]) for name, error in errors.items() if error)
 
 
 class Mending:
@@ -257,32 +343,30 @@ class Mending:
 
     def __init__(
         self,
-        prover: Prover,
+        scorer: Scorer,
         matcher: Matcher,
         batch: Batch,
         failures: Sequence[Failure],
         expected: Future[Traces],
     ):
-        self._prover, self._matcher, self._batch = prover, matcher, batch
+        self._scorer, self._matcher, self._batch = scorer, matcher, batch
         self._failures, self._expected = failures, expected
 
     def _traces(self, port: Suite) -> Traces:
-        return self._prover.run(Batch(port, self._batch.cases, self._batch.binding), ALL_FRAMES if port.rules else 1)
+        return self._scorer.run(Batch(port, self._batch.cases, self._batch.binding), ALL_FRAMES if port.rules else 1)
 
     def mended_by(self, port: Suite) -> list[bool]:
         traces = self._traces(port)
         return list(map(self._is_mended, self._failures, self._expected.result(), traces))
 
-    def altered_by(self, port: Suite) -> list[bool]:
-        """Whether the port gives another frame at the failing step than the one that failed."""
-        frames = (trace.frames[-1] if trace and trace.frames else None for trace in self._traces(port))
-        pairs = zip((failure.mismatch.actual for failure in self._failures), frames, strict=True)
-        return [bool(before and after and not self._matcher.comparer.agree(before, after)) for before, after in pairs]
-
     def _is_mended(self, failure: Failure, expected: Trace | None, actual: Trace | None) -> bool:
         if not expected or not actual or actual.fault or actual.length != expected.length:
             return False
         step, last = self._matcher.first_difference(expected, actual), expected.length - 1
+        if expected.left_unrun(last) or any(
+            actual.left_unrun(at) and not expected.left_unrun(at) for at in actual.raised
+        ):
+            return False
         if step is None or step < last:
             return step is None
         # The failure may be one cause's share of a frame that has other causes too.

@@ -1,208 +1,190 @@
-"""Looking among small edits of the port for one that is proved to mend a failure."""
+"""Looks among small edits of the port for one that mends a failure and breaks nothing.
 
-import time
+Each edit first runs on the failing case alone, and the few that mend it are scored on further cases. An edit with a
+reason may go on to become a patch (see confirm.py). One without is only evidence for its line, so the search keeps the
+first such edit, and goes on among those that have a reason.
+
+For example, Python has `n > limit` and the port `n >= limit`. Both `n > limit` and `n >= limit + 1` mend every case. The
+second is evidence for the line, and the first is the result.
+"""
+
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice, takewhile, zip_longest
+from itertools import chain, islice, zip_longest
 
 from crosshost.check.failure import Failure
 from crosshost.suite.model import Suite
 from crosshost.suite.statement import MAX_TURNS
 from crosshost.triage.locate.panel import spread
 from crosshost.triage.locate.suspects import Inquiry, Tracer
-from crosshost.triage.repair.candidates import first_edits
+from crosshost.triage.repair.conditions import only_turns_code_off, reaches_both_ways
 from crosshost.triage.repair.edit import Edit
-from crosshost.triage.repair.mutators.remedies import REMEDIES
 from crosshost.triage.repair.trials import Trials
-from crosshost.triage.samples import Mending, Prover, Sample, Score
+from crosshost.triage.samples import Mending, Sample, Score, Scorer
 
-# Each number of edits goes into one bundle, which is built only if those before it gave no patch.
+# Each number of edits goes into one bundle, which is built only if those before it gave no result.
 _ROUNDS = (250, 550, 1400)
-_MAX_SCORED, _SECOND_CHANCES = 20, 3
+# Scoring an edit takes hundreds of cases, so only this many edits with a reason are scored, and as many without.
+_MAX_SCORED = 20
+# The turns of loops that a step may take, where the reference took few.
 _TURNS_FOR_A_SHORT_CASE = 20_000
-_VARIED_FAILURES, _FURTHER_FAILURES = 3, 20
-# Away from where the two sides part, an edit must mend this many cases: one or two may be luck.
+# Variants are made of this many failures.
+_VARIED_FAILURES = 3
+# An edit also runs on this many failures from all over the bucket, since it may mend only those like the first.
+_FURTHER_FAILURES = 20
+# Away from where the two sides part, an edit must mend this many samples: one or two may be luck.
 _FEWEST_MENDED = 5
-_FEWEST_AGAINST_THE_REFERENCE = 25
 
 
 @dataclass(frozen=True)
-class Patch:
+class Repair:
+    """An edit that mends a failure and breaks no sample."""
+
     edit: Edit
     # The port with the edit in it.
     port: Suite
+    # Whether it has a reason, does more than turn code off, and had its conditions reached both ways.
+    may_be_offered: bool
 
 
 def _may_hide(edit: Edit) -> bool:
-    """After such an edit, the search goes on for a while."""
+    """Whether it would also swallow a mistake of another line, as a default for a missing value does."""
     return edit.remedy is not None and edit.remedy.may_hide
 
 
-class PatchSearch:
+class RepairSearch:
     """For the first of some failures. The others are taken for the same fault, and give further cases."""
 
     def __init__(
         self,
-        prover: Prover,
+        scorer: Scorer,
         trials: Trials,
         tracer: Tracer,
         inquiry: Inquiry,
         failures: Sequence[Failure],
-        unexplained: Sequence[Failure],
-        along: Sequence[Failure],
-        patched: Callable[[], Sequence[Edit]],
+        others: Sequence[Edit],
     ):
-        """`unexplained` are the failures that nothing `patched` so far mends. Those `along` must be mended too."""
-        self._patched = patched
-        # Edits that broke no case, but made too many fail in a new way. Each with the patches that didn't help it.
-        self._nearly: dict[Edit, Sequence[Edit]] = {}
-        self._prover, self._trials, self._failures, self._unexplained = prover, trials, failures, unexplained
-        self._verb = prover.verb_at(failures[0].case, failures[0].step or 0)
-        self._screen = prover.mending([failures[0], *along])
+        """`others` are the edits that mend the suite's other faults."""
+        self._scorer, self._trials, self._failures, self._others = scorer, trials, failures, others
+        self._verb = scorer.verb_at(failures[0].case, failures[0].step or 0)
+        self._first = scorer.mending(failures[:1])
         self._parted_at = {
             (tracer.statements[suspect.number].script, suspect.line)
             for suspect in inquiry.suspects
             if not suspect.is_the_end
         }
         self._ends = {(tracer.statements[one.number].script, one.line) for one in inquiry.suspects} - self._parted_at
-        frame = failures[0].mismatch.expected or ""
-        edits = first_edits(tracer, inquiry, frame)
-        self._turns = turns = _TURNS_FOR_A_SHORT_CASE if inquiry.is_short else MAX_TURNS
-        # Whether the edits that are bundled so far will do.
-        self._has_enough = False
-        counts = takewhile(lambda count: count == _ROUNDS[0] or not self._has_enough, _ROUNDS)
-        rounds = chain.from_iterable(trials.ports(islice(edits, count), turns) for count in counts)
-        self._waiting = takewhile(lambda _: not prover.is_worn_out, rounds)
-        prover.begin_search()
-        self._tried: list[tuple[Edit, Suite]] = []
-        # Whether each edit that was run mended the case.
+        self._turns = _TURNS_FOR_A_SHORT_CASE if inquiry.is_short else MAX_TURNS
+        # Each edit that was bundled, with the port that has it behind a switch.
+        self._bundled: dict[Edit, Suite] = {}
+        # Whether each edit that was run mended the first failure.
         self._mends: dict[Edit, bool] = {}
 
     @cached_property
     def varied(self) -> list[Sample]:
-        return self._prover.varied(self._failures[:_VARIED_FAILURES])
+        return self._scorer.varied(self._failures[:_VARIED_FAILURES])
 
     @cached_property
     def _further(self) -> Mending:
-        """Failures from all over the group, since an edit may mend only the share that is like the first."""
-        return self._prover.mending(spread(self._failures, _FURTHER_FAILURES))
+        return self._scorer.mending(spread(self._failures, _FURTHER_FAILURES))
 
-    @cached_property
-    def _related(self) -> Mending | None:
-        """The failures that may have the same fault: calls of the same function or, where there is state, any."""
-        related = [
-            one
-            for one in self._unexplained
-            if not self._prover.has_independent_steps or self._prover.verb_at(one.case, one.step or 0) == self._verb
-        ]
-        return self._prover.mending(spread(related, _FURTHER_FAILURES)) if self._verb is not None and related else None
-
-    def _settles_it(self, port: Suite, score: Score) -> bool:
-        """What still fails may have another bug. Or a guess has only mended a part of this one, or put it off."""
-        if self._verb in (*score.still_failing, *score.failing_later):
-            return False
-        mended = self._related.mended_by(port) if self._related else [True]
-        is_enough = all(mended) if self._prover.has_independent_steps else 2 * sum(mended) > len(mended)
-        return is_enough and not self._prover.is_one_sided(self._verb, self.varied)
-
-    def ruled_out(self, patch: Patch) -> frozenset[str]:
-        """The causes whose fix didn't mend the case at the patch's line. After a slip, those that don't fit it too."""
-        place = patch.edit.script, patch.edit.lines
-        there = [
-            (edit, edit.remedy.id) for edit, _ in self._tried if edit.remedy and (edit.script, edit.lines) == place
-        ]
-        unfit = {remedy.id for remedy in REMEDIES if patch.edit.is_a_guess} - {id for _, id in there}
-        helped = {edit.remedy.id for edit, mends in self._mends.items() if mends and edit.remedy}
-        return frozenset(unfit | {id for edit, id in there if edit in self._mends}) - helped
-
-    def is_at_the_end(self, edit: Edit) -> bool:
-        return (edit.script, edit.lines[0]) in self._ends
-
-    def all_trials(self) -> Iterator[tuple[Edit, Suite]]:
-        """Each line's in turn, so that any number of the first ones covers them all."""
-        by_line: dict[object, list[tuple[Edit, Suite]]] = defaultdict(list)
-        for edit, port in (*self._tried, *self._waiting):
-            by_line[edit.script, edit.lines].append((edit, port))
-        return filter(None, chain.from_iterable(zip_longest(*by_line.values())))
-
-    def patch(self, deadline: float, *, briefly: bool) -> Patch | None:
-        """The first edit under which all further cases agree, or else the confirmed one that mends most."""
-        confirmed: list[tuple[int, Patch]] = []
-        scored, hiding, self._has_enough = 0, None, briefly
-        for edit, switched in self._waiting:
-            self._tried.append((edit, switched))
-            if confirmed and len(self._tried) > _ROUNDS[0]:
-                break
-            if hiding and (_may_hide(edit) or edit.lines == hiding.lines):
-                continue
-            self._mends[edit] = all(self._screen.mended_by(switched))
-            if self._mends[edit]:
-                scored += 1
-                # Behind its switch the edit needs no bundle of its own, and most fail there.
-                if self._passes(edit, switched) and (proved := self._proved(edit)):
-                    patch, score = proved
-                    self._has_enough = True
-                    further = self._further.mended_by(patch.port)
-                    confirmed.append((score.mended + sum(further), patch))
-                    if self._verb not in score.still_failing and all(further):
-                        if not _may_hide(edit):
-                            return self._narrowed(*confirmed[-1])
-                        hiding = edit
-            if time.monotonic() > deadline or scored >= _MAX_SCORED:
-                break
-        best = max(confirmed, key=lambda pair: (pair[0], not _may_hide(pair[1].edit)), default=None)
-        return self._narrowed(*best) if best else None
-
-    def patch_among(self, edits: Iterable[Edit], deadline: float) -> Patch | None:
-        """A second search, without the edits that the first has run."""
+    def best_of(self, edits: Iterable[Edit], *, briefly: bool = False) -> Repair | None:
+        """The first edit that may be offered and mends all, or else the one that mends most, or else evidence."""
         known = {(edit.script, edit.changes) for edit in self._mends}
         fresh = (edit for edit in edits if (edit.script, edit.changes) not in known)
-        self._prover.begin_search()
-        ports = self._trials.ports(islice(fresh, _ROUNDS[-1]), self._turns)
-        self._waiting = takewhile(lambda _: not self._prover.is_worn_out, ports)
-        return self.patch(deadline, briefly=True)
+        self._scorer.begin_search()
+        offered: list[tuple[int, Repair]] = []
+        evidence: Repair | None = None
+        hiding: Edit | None = None
+        scored = {True: 0, False: 0}
+        for count in _ROUNDS[:1] if briefly else _ROUNDS:
+            chosen = [edit for edit in islice(fresh, count) if edit.has_reason or not evidence]
+            ports = dict(self._trials.ports(chosen, self._turns))
+            self._bundled |= ports
+            for edit, switched in ports.items():
+                if self._scorer.is_worn_out:
+                    break
+                if scored[edit.has_reason] >= _MAX_SCORED or (not edit.has_reason and (evidence or offered)):
+                    continue
+                if hiding and (_may_hide(edit) or edit.lines == hiding.lines):
+                    continue
+                self._mends[edit] = self._first.mended_by(switched)[0]
+                scored[edit.has_reason] += self._mends[edit]
+                # Behind its switch the edit needs no bundle of its own, and most fail there.
+                if not (self._mends[edit] and self._passes(edit, switched) and (validated := self._validated(edit))):
+                    continue
+                repair, score = validated
+                further = self._further.mended_by(repair.port)
+                if not repair.may_be_offered:
+                    evidence = evidence or repair
+                    continue
+                offered.append((score.mended + sum(further), repair))
+                if self._verb not in score.still_failing and all(further):
+                    if not _may_hide(edit):
+                        return self._narrowed(*offered[-1])
+                    hiding = edit
+            if offered or self._scorer.is_worn_out:
+                break
+        best = max(offered, key=lambda pair: (pair[0], not _may_hide(pair[1].edit)), default=None)
+        return self._narrowed(*best) if best else evidence
 
-    def patch_beside_later_ones(self) -> Patch | None:
-        """Among the edits that may only have lacked the patches that were found after them."""
-        edits = [edit for edit, others in self._nearly.items() if self._others(edit) != others]
-        patch, score = next(filter(None, map(self._proved, edits[:_SECOND_CHANCES])), (None, Score()))
-        return patch and self._narrowed(score.mended + sum(self._further.mended_by(patch.port)), patch)
-
-    def _others(self, edit: Edit) -> list[Edit]:
-        return [other for other in self._patched() if not other.shares_a_line_with(edit)]
-
-    def _proved(self, edit: Edit) -> tuple[Patch, Score] | None:
-        """What is proved is the patch itself, and not its copy behind a switch."""
-        if not (port := self._trials.port_with([edit])) or not all(self._screen.mended_by(port)):
+    def _validated(self, edit: Edit) -> tuple[Repair, Score] | None:
+        """Runs the edit as a patch would make it, and not its copy behind a switch."""
+        if not (port := self._trials.port_with([edit])) or not self._first.mended_by(port)[0]:
             return None
-        score = self._passes(edit, port)
-        return (Patch(edit, port), score) if score else None
-
-    def _score(self, edit: Edit, port: Suite) -> Score:
-        """A case that meets another patch's fault too may fail in a new way, if the patches together mend it."""
-        score = self._prover.score(port, self.varied)
-        if score.broken or score.confirms or edit.is_a_guess:
-            return score
-        others = self._nearly[edit] = self._others(edit)
-        together = self._trials.port_with([*others, edit]) if others else None
-        if not together or (left := self._prover.score(together, self.varied)).broken or left.changed:
-            return score
-        return replace(self._prover.score(port, self.varied, however_many_change=True), changed=0)
+        if not (score := self._passes(edit, port)):
+            return None
+        samples = [*self.varied, *self._scorer.recorded]
+        may_be_offered = (
+            edit.has_reason
+            and not only_turns_code_off(edit)
+            and reaches_both_ways(edit, self._trials, lambda probed: self._scorer.traces(samples, probed))
+        )
+        return Repair(edit, port, may_be_offered), score
 
     def _passes(self, edit: Edit, port: Suite) -> Score | None:
-        score = self._score(edit, port)
-        is_likely = any((edit.script, line) in self._parted_at for line in edit.lines)
-        is_enough = is_likely or edit.remedy or score.mended >= min(_FEWEST_MENDED, len(self.varied) / 4)
-        is_enough = is_enough and (not edit.departs or score.mended >= _FEWEST_AGAINST_THE_REFERENCE)
-        is_a_guess = edit.is_a_guess or (_may_hide(edit) and self.is_at_the_end(edit))
-        return score if score.confirms and is_enough and (not is_a_guess or self._settles_it(port, score)) else None
+        score = self._scorer.score(port, self.varied)
+        if not score.is_clean and (score.broken or not edit.has_reason or not self._is_clean_with_others(edit)):
+            return None
+        is_likely = edit.remedy or any((edit.script, line) in self._parted_at for line in edit.lines)
+        if not is_likely and score.mended < min(_FEWEST_MENDED, len(self.varied) / 4):
+            return None
+        # What still fails may have another bug. But an edit with nothing else to speak for it must leave no doubt.
+        is_doubtful = not edit.has_reason or (_may_hide(edit) and self.is_at_the_end(edit))
+        return None if is_doubtful and self._verb in (*score.still_failing, *score.failing_later) else score
 
-    def _narrowed(self, mended: int, patch: Patch) -> Patch:
-        """A patch of several places, without those that it doesn't need."""
-        for edit in patch.edit.without_one_change():
-            proved = self._proved(edit)
-            if proved and proved[1].mended + sum(self._further.mended_by(proved[0].port)) >= mended:
-                return self._narrowed(mended, proved[0])
-        return patch
+    def _is_clean_with_others(self, edit: Edit) -> bool:
+        """A case that meets another fault too may fail in a new way, if the edits together mend it."""
+        others = [other for other in self._others if not other.shares_a_line_with(edit)]
+        if not others or not (together := self._trials.port_with([*others, edit])):
+            return False
+        score, alone = self._scorer.score(together, self.varied), self._trials.port_with([edit])
+        if score.broken or score.changed or not alone:
+            return False
+        return not self._scorer.effects([*self.varied, *self._scorer.recorded], alone).broken
+
+    def _narrowed(self, mended: int, repair: Repair) -> Repair:
+        """An edit of several places, without those that it doesn't need."""
+        for smaller, score in filter(None, map(self._validated, repair.edit.without_one_change())):
+            if smaller.may_be_offered and score.mended + sum(self._further.mended_by(smaller.port)) >= mended:
+                return self._narrowed(mended, smaller)
+        return repair
+
+    def is_at_the_end(self, edit: Edit) -> bool:
+        """Whether all that is known of its line is that the wrong result comes out there."""
+        return (edit.script, edit.lines[0]) in self._ends
+
+    def failed_causes(self, edit: Edit) -> frozenset[str]:
+        """The causes whose own rewrite was tried at this edit's line, and mended the failure nowhere."""
+        tried = [(other, other.remedy.id) for other in self._mends if other.remedy]
+        there = {id for other, id in tried if (other.script, other.lines) == (edit.script, edit.lines)}
+        return frozenset(there - {id for other, id in tried if self._mends[other]})
+
+    def all_trials(self) -> Iterator[tuple[Edit, Suite]]:
+        """The bundled edits, each line's in turn, so that any number of the first ones covers all lines."""
+        by_line: dict[object, list[tuple[Edit, Suite]]] = defaultdict(list)
+        for edit, port in self._bundled.items():
+            by_line[edit.script, edit.lines].append((edit, port))
+        return filter(None, chain.from_iterable(zip_longest(*by_line.values())))

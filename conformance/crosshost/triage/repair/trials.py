@@ -1,4 +1,10 @@
-"""Running cases on the port with an edit in it. The user's files are never touched, and every loop is limited."""
+"""Builds ports that have edits in them. The user's files are never touched, and every loop is limited.
+
+A bundle takes far longer to build than a case takes to run, so hundreds of edits share one. With no switch on, it acts
+as the port does. For example, two edits of `f(a) { return a + 1; }` give about this:
+
+    f(a) { if (edit === 1) return a - 1; if (edit === 2) return a + 2; return a + 1; }
+"""
 
 import re
 from collections import defaultdict
@@ -15,10 +21,14 @@ from crosshost.suite.model import Suite
 from crosshost.suite.statement import MAX_TURNS
 from crosshost.toolchain.probes.statements import is_assigned, own_parts
 from crosshost.toolchain.probes.syntax import FUNCTIONS, LOOPS, PROBE, Script, errors_in, field, text_of, walk
+from crosshost.triage.deadline import OutOfTime, is_late
 from crosshost.triage.repair.edit import Change, Edit, edited, helpers_for, spliced, with_helper_names
 
+# A larger port would take too long to parse and rewrite.
 _MAX_SOURCE_BYTES = 2**20
+# The copies in one bundle, which Node must parse at each restart.
 _MAX_BUNDLE_BYTES = 3 * 2**20
+# How often a bundle is built again, each time without the edits that esbuild refused.
 _MAX_REBUILDS = 12
 # An edit outside any function, as of a table of rates, needs a bundle of its own.
 _MAX_BUNDLED_ALONE = 8
@@ -80,7 +90,8 @@ def _switch(body: Node, test: str, copy: str) -> str:
     # V8 parses a whole function again to word a TypeError, so each copy is a small function of its own.
     parameters = (one for part in own_parts(function) for one in walk(part, into_functions=False))
     names = ", ".join(text_of(one) for one in parameters if one.type == "identifier" and is_assigned(one))
-    return f"\nif ({test}) return ({'async ' * ('async' in keywords)}({names}) => {copy}\n)({names});\n"
+    prefix = "async " if "async" in keywords else ""
+    return f"\nif ({test}) return ({prefix}({names}) => {copy}\n)({names});\n"
 
 
 class Trials:
@@ -105,8 +116,15 @@ class Trials:
 
     def port_with(self, edits: Sequence[Edit]) -> Suite | None:
         """None if they don't give valid code."""
+        return self._built(limited(self._suite, self._scripts, edits))
+
+    def port_with_file(self, changed: Script) -> Suite | None:
+        scripts = [changed if script.file == changed.file else script for script in self._scripts]
+        return self._built(limited(self._suite, scripts))
+
+    def _built(self, port: Suite) -> Suite | None:
         with suppress(CrosshostError):
-            self._session.bundler.port(port := limited(self._suite, self._scripts, edits), "node")
+            self._session.bundler.port(port, "node")
             return port
         return None
 
@@ -132,6 +150,8 @@ class Trials:
             else:
                 del bodies[edit]
         for _ in range(_MAX_REBUILDS):
+            if is_late(self._session):
+                raise OutOfTime
             overlay = {}
             for script in self._scripts:
                 switches: dict[Node, str] = defaultdict(str)

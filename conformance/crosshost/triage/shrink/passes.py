@@ -2,6 +2,9 @@
 
 Smaller means fewer commands, then a simpler spec patch, then simpler commands, with the simplest first.
 Every step goes to a strictly smaller case that the caller accepts as the same failure, so shrinking ends.
+For example, [put("xyz", 907), clear(), put("b", 3), get("b")] may become [put("a", 0), get("a")].
+
+A pass is a method that takes a case and yields smaller ones, the boldest first. To add one, list it in `Shrinker.run`.
 """
 
 from collections import Counter
@@ -21,6 +24,7 @@ from crosshost.values.stored import Json, dump, is_tag, store
 # A shrinker at work: it yields cases to run, and is sent their failures. So many can share each trip to the hosts.
 Trials = Generator[list[Case], list[Failure], None]
 
+# One trip to the hosts takes at most this many of a shrinker's cases, and this many steps.
 _MAX_CHUNK = 64
 _MAX_CHUNK_STEPS = 20_000
 # Passes that take a time square in the number of commands are for cases up to this long.
@@ -192,8 +196,8 @@ def _spliced(case: Case, start: int, end: int, *commands: Json) -> Case:
 
 def shrink_together(
     searches: Sequence[Trials], check: Callable[[list[Case]], list[Failure]], spent: Callable[[], bool]
-) -> bool:
-    """Whether all came to their end before the time was `spent`."""
+) -> None:
+    """Runs the shrinkers to their end, or until the time is `spent`. They share each trip to the hosts."""
     asked = {search: cases for search in searches if (cases := next(search, None))}
     while asked and not spent():
         by_case: dict[int, list[Failure]] = {}
@@ -204,4 +208,3 @@ def shrink_together(
                 asked[search] = search.send([failure for case in cases for failure in by_case.get(id(case), ())])
             except StopIteration:
                 del asked[search]
-    return not asked

@@ -1,6 +1,5 @@
 """Runs the cases that shrinking tries. It has judges of its own, so that the report doesn't count these cases."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,21 +11,24 @@ from crosshost.errors import InputError
 from crosshost.hosts.process import HostFault
 from crosshost.suite.case import Case
 from crosshost.suite.model import REFERENCE, is_browser
-from crosshost.triage.same_fault import signature
+from crosshost.triage.buckets import signature
+from crosshost.triage.deadline import is_late
 from crosshost.triage.shrink.passes import Shrinker, ending_there, host_survives, shrink_together
 from crosshost.triage.shrink.vocabulary import Vocabulary
 from crosshost.values.stored import dump
 from crosshost.values.trace import ALL_FRAMES
 from crosshost.worker.messages import AreOffered, FindShortcuts
 
-# Each of the two rounds of shrinking stops after this long. The counts of tries mostly end it well before.
-SECONDS = 30
-_LEAST_SECONDS = 0.5
+# How many cases one shrinker may try: in the first round, and in a search's second round.
 _QUICK_TRIES = 500
 _THOROUGH_TRIES = 8000
+# A restart takes as long as hundreds of other tries.
 _TRIES_THAT_RESTART_A_HOST = 40
+# A known difference is accepted already, so its case matters little.
 _TRIES_FOR_A_KNOWN_ONE = 60
+# The steps that the reference may take in search of a shorter way through a case's states.
 _SHORTCUT_STEPS = 60_000
+# Up to this many bytes of frames are sent with every try.
 _CHEAP_TO_SEND = 20_000
 
 
@@ -38,12 +40,10 @@ class ShrinkRunner:
         self._independent = judge.interface.independent_steps
         self._hosts = tuple(host for host in judge.hosts if judge.tally.unchecked[host] < judge.tally.cases)
         self._originals: dict[int, tuple[Failure, Failure]] = {}
-        self._deadline = 0.0
         self._reference_is_safe = REFERENCE not in self._timeouts.hanging
 
     def shrink(self, work: Sequence[tuple[Failure, Callable[[Failure], bool]]], *, thorough: bool) -> list[Failure]:
         """Each failure, as small as it gets while its test accepts it."""
-        self._deadline = max(min(time.monotonic() + SECONDS, self.session.deadline), time.monotonic() + _LEAST_SECONDS)
         shrinkers = []
         by_hosts: dict[tuple[bool, tuple[str, ...]], list[Shrinker]] = {}
         for failure, accepts in work:
@@ -63,10 +63,8 @@ class ShrinkRunner:
             if all(_bytes_of_frames(shrinker.best) <= _CHEAP_TO_SEND for shrinker in some):
                 judge.keep = ALL_FRAMES
             check = partial(self._check, judge)
-            if not shrink_together(
-                [shrinker.run(thorough=thorough, hints=self._shortcuts) for shrinker in some], check, self._late
-            ):
-                self.out_of_time = True
+            searches = [shrinker.run(thorough=thorough, hints=self._shortcuts) for shrinker in some]
+            shrink_together(searches, check, self.is_late)
         return [self._result(failure, shrinker.best) for (failure, _), shrinker in zip(work, shrinkers, strict=True)]
 
     def alone(self, failure: Failure) -> Failure:
@@ -92,8 +90,9 @@ class ShrinkRunner:
     def _offered_too(self, accepts: Callable[[Failure], bool], failure: Failure) -> bool:
         return (not self._reference_is_safe or self._is_offered(failure)) and accepts(failure)
 
-    def _late(self) -> bool:
-        return time.monotonic() > self._deadline
+    def is_late(self) -> bool:
+        self.out_of_time |= is_late(self.session)
+        return self.out_of_time
 
     def _check(self, judge: Judge, cases: list[Case]) -> list[Failure]:
         self.session.progress(f"{self.suite.name}: shrinking", judge.tally.cases, None)
@@ -121,6 +120,8 @@ class ShrinkRunner:
             [failure.case.spec, failure.case.commands]
         ):
             return True
+        if self.is_late():
+            return False
         hosts = () if failure.hosts == (REFERENCE,) else self._hosts
         replayed = Judge(self.session, self.suite, hosts).check([failure.case])
         return any(signature(sample) == signature(failure) and sample.step == failure.step for sample in replayed)

@@ -13,9 +13,12 @@ from crosshost.values.paths import Steps
 from crosshost.values.simpler import parts, weight
 from crosshost.values.stored import Json, dump, is_tag, scalar_in
 
+# The commands that are learnt from.
 _MAX_SAMPLE = 20_000
+# A closed set has at most this many texts, or this many other values.
 _MAX_WORDS = 64
 _MAX_CODES = 8
+# The dates, decimals and such that are remembered for each place in a command.
 _MAX_TAGGED = 500
 # Values are a closed set, like verbs or ratings, if each was seen this often on average.
 _REPEATS = 6
@@ -168,7 +171,8 @@ def _tabulate(placed: Iterable[tuple[Slot, Json]]) -> dict[Slot, _Seen]:
     for slot, part in placed:
         seen = table[slot]
         if is_tag(part):
-            seen.tagged += [part] * (len(seen.tagged) < _MAX_TAGGED)
+            if len(seen.tagged) < _MAX_TAGGED:
+                seen.tagged.append(part)
             continue
         if type(part) in (list, dict, str):
             seen.sizes.add(len(part))

@@ -1,0 +1,242 @@
+"""Finds the explanations for one suite's loop (see pipeline.py), and gives each fault its cause and its blame."""
+
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from decimal import Decimal
+from functools import partial
+
+from crosshost.check.failure import Failure
+from crosshost.check.judge import Judge
+from crosshost.compare.likeness import HOSTS, NOISE, RAISES
+from crosshost.findings import Cause, Finding
+from crosshost.suite.zones import zone_of
+from crosshost.triage.buckets import Bucket
+from crosshost.triage.by_cause import CauseSorter
+from crosshost.triage.deadline import OutOfTime, is_late
+from crosshost.triage.explanations import Experiment, LocatedLook, PortEdit, ReferenceMutation, can_be_traced
+from crosshost.triage.fault import Explanation, Fault, Look, Strength, cause_key, patch_key
+from crosshost.triage.hints import hint_id
+from crosshost.triage.locate.sketches import RESOLUTION
+from crosshost.triage.locator import Location, Locator
+from crosshost.triage.repair.confirm import mends_to_the_end
+from crosshost.triage.repair.edit import Edit
+from crosshost.triage.repair.harm import harm_of, unchecked_callers
+from crosshost.triage.repair.trials import own_scripts
+from crosshost.values.canonical import parse
+from crosshost.values.stored import scalar_in
+from crosshost.words import listed
+
+# Each takes about a second, so in one suite only this many buckets are traced.
+_MAX_TRACED = 24
+# Each may take many seconds, so edits are tried for only this many.
+_MAX_EDITED = 12
+# Hundreds of further cases would take minutes with frames beyond this size.
+_LARGEST_EDITED = 100_000
+
+
+class SuiteExplainer:
+    def __init__(self, judge: Judge, notes: list[str], *, has_reference: bool):
+        """An experiment that goes wrong adds to `notes`."""
+        self._session, self._suite, self._notes = judge.session, judge.suite, notes
+        self._has_reference = has_reference
+        self._can_locate = has_reference and bool(judge.hosts and judge.suite.port)
+        self._causes = CauseSorter(judge.session, judge.suite)
+        self._traced = 0
+        # The edits that mend this suite's faults.
+        self._edits: list[PortEdit] = []
+        # The confirmed patches of the whole run. Another suite, or another pytest item, may have the same fault.
+        self._patches = judge.session.shared(PortEdit, list[PortEdit])
+
+    @contextmanager
+    def _guarded(self, what_failed: str) -> Iterator[None]:
+        """No failure may be lost to an experiment that went wrong."""
+        try:
+            yield
+        except OutOfTime:
+            pass
+        except Exception as error:
+            if (note := f"{what_failed}: {error!r}") not in self._notes:
+                self._notes.append(note)
+
+    def _locator(self, hosts: tuple[str, ...]) -> Locator | None:
+        session, suite, zone = self._session, self._suite, zone_of(hosts[0])
+        if not self._can_locate or is_late(session) or not (scripts := own_scripts(session, suite)):
+            return None
+        return session.shared((Locator, suite, zone), lambda: Locator(session, suite, scripts, zone))
+
+    def by_cause(self, buckets: list[Bucket]) -> list[Bucket]:
+        diverging = [bucket for bucket in buckets if bucket.first.kind == "divergence"]
+        if self._has_reference:
+            with self._guarded("the search for causes stopped early"):
+                self._causes.experiment(diverging)
+        with self._guarded("causes could not be named"):
+            return [*(one for one in buckets if one.first.kind != "divergence"), *self._causes.sorted(diverging)]
+        return buckets
+
+    def known(self) -> list[PortEdit]:
+        """The run's confirmed patches that change this suite's port."""
+        fitting = []
+        for patch in self._patches:
+            with self._guarded("no line could be blamed"):
+                if (locator := self._locator(patch.hosts)) and (repair := locator.adopted(patch.repair)):
+                    fitting.append(replace(patch, locator=locator, repair=repair))
+        return fitting
+
+    def patches_of(self, shown: Sequence[Finding]) -> list[PortEdit]:
+        """The known patches that these findings give, each alone and then all together."""
+        keys = set(map(patch_key, shown))
+        patches = [one for one in self.known() if one.location.blame and (one.hosts, one.location.blame.patch) in keys]
+        self._edits += patches
+        return [*patches, *(self._together(patches[-1]) if patches else ())]
+
+    def explain(self, bucket: Bucket) -> Iterator[Explanation]:
+        locator, location, hosts = None, Location(), bucket.first.hosts
+        if can_be_traced(bucket.first) and self._traced < _MAX_TRACED:
+            with self._guarded("no line could be blamed"):
+                if locator := self._locator(hosts):
+                    location = self._located(locator, bucket)
+        key: Hashable = Look.of(bucket).key
+        if location.blame:
+            is_confirmed = bucket.cause and bucket.cause.confirmed
+            key = hosts, location.blame.at[0], cause_key(bucket.cause) if is_confirmed else None
+        if locator and (repair := location.repair):
+            if repair.may_be_offered:
+                edit = PortEdit((hosts, repair.edit), Strength.PATCH, hosts, locator, location, repair)
+            else:
+                edit = PortEdit(key, Strength.EXPERIMENT, hosts, locator, location, repair)
+            yield edit
+            yield from self._together(edit)
+        elif locator and location.imitation:
+            yield ReferenceMutation(key, Strength.EXPERIMENT, hosts, locator, location)
+        yield LocatedLook(key, partial(self._fits, bucket.cause), locator, location)
+
+    def _located(self, locator: Locator, bucket: Bucket) -> Location:
+        self._session.progress(f"{self._suite.name}: looking for the guilty lines", self._traced, None)
+        self._traced += 1
+        # A time-out's first failure is the only one that was given all its time.
+        failures = (
+            bucket.failures if bucket.first.kind == "timeout" else sorted(bucket.failures, key=locator.simplicity)
+        )
+        is_noise = (bucket.cause is not None and bucket.cause.id == NOISE) or _is_in_far_digits(failures[0])
+        location = locator.locate(
+            failures,
+            with_edits=self._traced <= _MAX_EDITED and len(failures[0].mismatch.expected or "") <= _LARGEST_EDITED,
+            briefly=is_noise,
+            cause=bucket.cause,
+            others=self._edits_for(bucket.first.hosts),
+        )
+        # A trace doesn't show last digits, so there only an edit is evidence.
+        return Location() if is_noise and not location.repair else location
+
+    def _edits_for(self, hosts: tuple[str, ...]) -> list[Edit]:
+        return list(dict.fromkeys(one.repair.edit for one in self._edits if one.hosts == hosts))
+
+    def _together(self, latest: PortEdit) -> list[PortEdit]:
+        """A step that meets two of the faults at once is no further fault. It is counted with the latest."""
+        edits = self._edits_for(latest.hosts)
+        if latest.repair.edit not in edits or len(edits) < 2 or is_late(self._session):
+            return []
+        port = latest.locator.trials.port_with(edits)
+        return [replace(latest, repair=replace(latest.repair, port=port, may_be_offered=False))] if port else []
+
+    def _fits(self, cause: Cause | None, failure: Failure) -> bool:
+        """So that shrinking doesn't turn a case into one of another fault."""
+        if failure.kind == "divergence" and not self._causes.has_only(cause, failure):
+            return False
+        return not any(edit.covers([failure])[0] for edit in self._edits if edit.strength is Strength.PATCH)
+
+    def stand_ins(self, fault: Fault, failures: Sequence[Failure]) -> list[bool]:
+        """Which failures may be shown for the fault: those that its explanation covers, and that fit its words."""
+        explanation, cause = fault.explanation, fault.cause
+        remedy = explanation.repair.edit.remedy if isinstance(explanation, PortEdit) else None
+
+        def fits_the_words(failure: Failure) -> bool:
+            if cause and not cause.confirmed and hint_id(failure, hosts_differ=cause.id == HOSTS) != cause.id:
+                return False
+            # A setting mends other faults too.
+            return not (remedy and remedy.sign) or bool(remedy.sign.search(failure.mismatch.expected or ""))
+
+        return [fits_the_words(failure) and explanation.covers([failure])[0] for failure in failures]
+
+    def concluded(self, fault: Fault, others: Sequence[Fault]) -> Fault:
+        explanation = fault.explanation
+        assert isinstance(explanation, Experiment | LocatedLook)
+        blame = explanation.location.blame
+        fault = replace(fault, blame=blame and replace(blame, confirmed=False, patch=None))
+        if isinstance(explanation, PortEdit):
+            if explanation.repair.edit not in self._edits_for(explanation.hosts):
+                self._edits.append(explanation)
+            fault = self._with_patch(replace(fault, is_mended=True), others, search=False)
+        return replace(fault, is_cut_short=is_late(self._session) and not (fault.blame and fault.blame.patch))
+
+    def with_late_patches(self, faults: Sequence[Fault]) -> list[Fault]:
+        """A patch whose cases go on to fail by other faults can be confirmed only once those are explained."""
+        return [
+            self._with_patch(fault, [other for other in faults if other is not fault], search=True) for fault in faults
+        ]
+
+    def _with_patch(self, fault: Fault, others: Sequence[Fault], *, search: bool) -> Fault:
+        """The fault with its edit as a patch, if that is confirmed."""
+        patch, session, suite = fault.explanation, self._session, self._suite
+        if not isinstance(patch, PortEdit) or not patch.repair.may_be_offered or not fault.blame or fault.blame.patch:
+            return fault
+        edit, edits = patch.repair.edit, self._edits_for(patch.hosts)
+        with self._guarded("a patch could not be checked"):
+            if not mends_to_the_end(patch.locator, patch.repair, fault, others, edits, search=search):
+                return fault
+            if not is_late(session):
+                harm = session.shared((harm_of, edit), lambda: harm_of(session, suite, edit))
+                if harm and not is_late(session):
+                    return replace(fault, remark=f"an edit of this line mends these cases, but {harm}")
+                if not harm:
+                    return self._confirmed(fault, patch)
+        return replace(fault, is_cut_short=is_late(session))
+
+    def _confirmed(self, fault: Fault, patch: PortEdit) -> Fault:
+        assert fault.blame
+        edit = patch.repair.edit
+        blame = replace(fault.blame, confirmed=True, patch=patch.locator.diff(edit))
+        if all(known.key != patch.key for known in self._patches):
+            self._patches.append(replace(patch, location=replace(patch.location, blame=blame)))
+        cause = _cause_of(fault.cause, patch.locator.cause_of(edit), patch.location.failed_causes)
+        fault = replace(fault, blame=blame, cause=cause)
+        if callers := unchecked_callers(self._session, self._suite, edit):
+            return replace(fault, remark=f"the patch also changes {listed(callers)}, which no suite checks")
+        return fault
+
+    def reworded(self, fault: Fault, shown: Failure) -> Fault:
+        """The fault with its blame in the values of the failure that is shown, and with the remarks on its edit."""
+        if not fault.blame:
+            return fault
+        explanation, why = fault.explanation, ""
+        assert isinstance(explanation, Experiment | LocatedLook) and explanation.locator
+        with self._guarded("a line could not be explained"):
+            why = explanation.locator.why_for(explanation.location, shown)
+        return replace(fault, blame=replace(fault.blame, why="; ".join(filter(None, (why, fault.remark)))))
+
+
+def _cause_of(found: Cause | None, of_patch: Cause | None, failed: frozenset[str]) -> Cause | None:
+    """The one place where a cause from by_cause.py is weighed against a confirmed patch.
+
+    `of_patch` is the cause whose own rewrite the patch is. `failed` are those whose rewrites didn't mend the failure.
+    """
+    if not found or not found.confirmed:
+        # That one side raises is plain to see, and the advice for it would compete with the patch.
+        return of_patch or (found if found and found.id != RAISES else None)
+    if found.id in failed:
+        return of_patch
+    # The reference's lines say more than the port's, which the blame gives anyway.
+    return of_patch if of_patch and of_patch.id != found.id else found
+
+
+def _is_in_far_digits(failure: Failure) -> bool:
+    """Whether only decimals differ, and only in digits that a trace doesn't hold."""
+    pairs = [[_decimal_in(text) for text in (one.expected, one.actual)] for one in failure.mismatch.differences]
+    return bool(pairs) and all(math.isclose(ours, theirs, rel_tol=RESOLUTION) for ours, theirs in pairs)
+
+
+def _decimal_in(text: str | None) -> float:
+    scalar = scalar_in(parse(text)) if text else None
+    return float(scalar[1]) if scalar and isinstance(scalar[1], Decimal) else math.nan

@@ -1,0 +1,168 @@
+"""A fault is the failures that one explanation covers. Each fault becomes one finding.
+
+An explanation is an edit of the port that mends failures, a mutation of the reference that gives the port's wrong
+values, or just a look. The first two are evidence, so they join failures however those look. A look only proposes:
+without evidence, failures stay apart by function and path.
+
+For example, `total()` and `refund()` both call `tax()`, which rounds wrongly. Their failures fill two buckets. An edit
+of `tax()` mends both, so they are one fault. Another suite finds the same edit, and the two findings are joined.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Protocol
+
+from crosshost.check.failure import Failure
+from crosshost.findings import Blame, Cause, Finding, Report
+from crosshost.triage.buckets import Bucket, Signature, signature
+
+
+class Strength(IntEnum):
+    """An explanation takes failures away from a weaker one, and never from an equal or a stronger one."""
+
+    LOOK = 0
+    # A mutation of the reference, or an edit of the port that has no reason.
+    EXPERIMENT = 1
+    PATCH = 2
+
+
+class Explanation(Protocol):
+    @property
+    def key(self) -> Hashable:
+        """Faults with one key are joined."""
+
+    @property
+    def strength(self) -> Strength: ...
+
+    def covers(self, failures: Sequence[Failure]) -> list[bool]: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fault(Bucket):
+    explanation: Explanation
+    blame: Blame | None = None
+    # What the reader should know of its edit, such as a caller that no suite checks.
+    remark: str = ""
+    # The smallest case with this fault that shrinking found.
+    shrunk: Failure | None = None
+    # Whether the time for explaining ended before this fault had had its turn.
+    is_cut_short: bool = False
+    # Whether an edit of the port mends it, be that edit confirmed or not.
+    is_mended: bool = False
+
+    def shown(self, *, named: bool) -> Failure:
+        """The failure whose values the finding gives. A search's cases have no names, so there it is the smallest."""
+        return self.first if named else self.shrunk or self.first
+
+
+def strength_of(bucket: Bucket) -> Strength:
+    """How firmly its failures are held together. A confirmed cause comes from a mutation of the reference."""
+    by_cause = Strength.EXPERIMENT if bucket.cause and bucket.cause.confirmed else Strength.LOOK
+    return max(by_cause, bucket.explanation.strength) if isinstance(bucket, Fault) else by_cause
+
+
+def cause_key(cause: Cause | None) -> Hashable:
+    return cause and (cause.id, cause.at)
+
+
+@dataclass(frozen=True)
+class Look:
+    """The explanation that takes no run: the failures look alike, and have the same cause or none."""
+
+    look: Signature
+    cause: Hashable
+    strength = Strength.LOOK
+
+    @classmethod
+    def of(cls, bucket: Bucket) -> "Look":
+        return cls(signature(bucket.first), cause_key(bucket.cause))
+
+    @property
+    def key(self) -> Hashable:
+        return self.look, self.cause
+
+    def covers(self, failures: Sequence[Failure]) -> list[bool]:
+        return [signature(failure) == self.look for failure in failures]
+
+
+def fault_of(explanation: Explanation, buckets: Sequence[Bucket]) -> Fault:
+    whole = buckets[0].with_those_of(buckets[1:])
+    return Fault(whole.failures, whole.count, whole.cause, explanation=explanation)
+
+
+def faults_by_look(buckets: Iterable[Bucket]) -> list[Fault]:
+    return join_faults([fault_of(Look.of(bucket), [bucket]) for bucket in buckets])
+
+
+def join_faults(faults: Iterable[Fault], key: Callable[[Fault], Hashable] | None = None) -> list[Fault]:
+    """Joins the faults that have one key, by default their explanation's. The first speaks for the others.
+
+    A line that calls a package stands for every bug within that package. So unless one patch mends them, the failures
+    must also have a path in common.
+    """
+    alike: dict[Hashable, list[int]] = {}
+    joined: list[list[Fault]] = []
+    for fault in faults:
+        homes = alike.setdefault(key(fault) if key else fault.explanation.key, [])
+        is_patch = fault.explanation.strength is Strength.PATCH
+        look = signature(fault.first)
+        home = next((at for at in homes if is_patch or look.overlaps(signature(joined[at][0].first))), None)
+        if home is None:
+            homes.append(len(joined))
+            joined.append([fault])
+        else:
+            joined[home].append(fault)
+    return [first.with_those_of(others) if others else first for first, *others in joined]
+
+
+def join_findings(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Of the findings of several shards, one for each fault. A report has no explanations, only what they led to."""
+    joined: list[Finding] = []
+    for finding in findings:
+        home = next((at for at, first in enumerate(joined) if _are_one_fault(first, finding)), None)
+        if home is None:
+            joined.append(finding)
+        # One that comes from no run of a case, as for a case that was never recorded, is the same in every shard.
+        elif finding.step is not None:
+            first = joined[home]
+            joined[home] = replace(first, count=first.count + finding.count, cases=(*first.cases, *finding.cases))
+    return tuple(joined)
+
+
+def _are_one_fault(first: Finding, other: Finding) -> bool:
+    if first.suite != other.suite:
+        return False
+    if patch_key(first) or patch_key(other):
+        return patch_key(first) == patch_key(other)
+    if cause_key(first.cause) != cause_key(other.cause):
+        return False
+    ours, theirs = signature(first), signature(other)
+    is_one_line = _line_key(first) is not None and _line_key(first) == _line_key(other)
+    return ours == theirs or (is_one_line and ours.overlaps(theirs))
+
+
+def patch_key(finding: Finding) -> Hashable:
+    return (finding.hosts, finding.blame.patch) if finding.blame and finding.blame.patch else None
+
+
+def _line_key(finding: Finding) -> Hashable:
+    return (finding.hosts, finding.blame.at[0]) if finding.blame else None
+
+
+def join_suites(report: Report) -> Report:
+    """Suites that blame one line get one finding for it. Call this last: other steps go by a finding's own suite."""
+    kept: dict[int, Finding] = {}
+    # One that has a patch speaks for the others.
+    for at, finding in sorted(enumerate(report.findings), key=lambda pair: patch_key(pair[1]) is None):
+        line = _line_key(finding)
+        homes = (index for index, one in kept.items() if _line_key(one) == line and finding.suite not in one.suites)
+        home = next(homes, at) if line else at
+        if (first := kept.setdefault(home, finding)) is not finding:
+            kept[home] = replace(
+                first,
+                count=first.count + finding.count,
+                cases=(*first.cases, *(f"{finding.suite}: {name}" for name in finding.cases)),
+                also_in=(*first.also_in, finding.suite),
+            )
+    return replace(report, findings=tuple(kept[index] for index in sorted(kept)))

@@ -1,0 +1,235 @@
+"""Finds the guilty line of one failure: by an edit that mends it, or else by a ranking.
+
+Both sides are traced, and edits are tried where they part. If none mends the failure, further cases and mutations of
+the reference rank the lines, and a second set of edits is tried at the best. The line of an edit that mends the failure
+always comes first, whether or not the edit becomes a patch.
+"""
+
+import linecache
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+
+from crosshost.check.failure import Failure
+from crosshost.errors import CrosshostError
+from crosshost.findings import Blame, Cause, Excerpt
+from crosshost.hosts.session import Session
+from crosshost.suite.model import Suite
+from crosshost.suite.statement import MAX_TURNS
+from crosshost.toolchain.probes.syntax import Script
+from crosshost.triage.deadline import OutOfTime, is_late
+from crosshost.triage.locate.panel import Imitation
+from crosshost.triage.locate.poll import Poll
+from crosshost.triage.locate.suspects import Inquiry, Line, Tracer
+from crosshost.triage.locate.votes import Votes
+from crosshost.triage.repair.candidates import first_edits, second_edits
+from crosshost.triage.repair.edit import Edit, edited, unified_diff
+from crosshost.triage.repair.search import Repair, RepairSearch
+from crosshost.triage.repair.trials import Trials, limited
+from crosshost.triage.samples import Scorer
+from crosshost.triage.shrink.passes import size
+
+# This many passing cases are traced too, to learn which differences between the two sides are harmless.
+_AGREEING_CASES = 4
+# A finding names this many lines.
+_SHOWN_LINES = 3
+# An excerpt has this many lines on each side of its own.
+_EXCERPT_LINES = 3
+# Loops are limited by a count, so this only ends a hang of another kind, as in a regular expression.
+_SECONDS_FOR_A_TRIAL = 2
+
+
+@dataclass(frozen=True)
+class Location:
+    """What was found out about one failure. It is empty if nothing was."""
+
+    blame: Blame | None = None
+    # The likeliest first.
+    lines: Sequence[Line] = ()
+    # The failure that was traced, whose values `blame.why` gives.
+    traced: Failure | None = None
+    repair: Repair | None = None
+    # The causes whose own rewrites didn't mend the failure.
+    failed_causes: frozenset[str] = frozenset()
+    # A mutation under which the reference acts as the port does.
+    imitation: Imitation | None = None
+
+
+class Locator:
+    """For one suite's port in one time zone."""
+
+    def __init__(self, session: Session, suite: Suite, scripts: Sequence[Script], zone: str):
+        self._session, self._scripts, self._zone, self._whole_suite = session, scripts, zone, suite
+        self._suite = suite.variant(timeout=min(suite.timeout, _SECONDS_FOR_A_TRIAL))
+        self._bench = session.bench(zone)
+        self.scorer = Scorer(session, suite, self._bench, limited(self._suite, scripts, turns=MAX_TURNS // 10))
+        self.trials = Trials(session, self._suite, scripts)
+
+    @cached_property
+    def _tracer(self) -> Tracer:
+        return Tracer(self._session, self._suite, self._scripts, self._bench)
+
+    def with_edits(self, edits: Sequence[Edit]) -> "Locator":
+        """One for the port as it would be after these edits."""
+        scripts = [
+            Script(one.file, edited(one, [edit for edit in edits if edit.script is one])) for one in self._scripts
+        ]
+        return Locator(self._session, self._whole_suite, scripts, self._zone)
+
+    def adopted(self, repair: Repair) -> Repair | None:
+        """Another suite's repair, made in this port. None if it changes nothing here."""
+        port = self.trials.port_with([repair.edit]) if repair.edit.script in self._scripts else None
+        return replace(repair, port=port) if port and self.trials.differs(port) else None
+
+    def simplicity(self, failure: Failure) -> tuple[object, ...]:
+        """A key that sorts written cases first, and then short ones."""
+        case = self.scorer.case_of(failure)
+        return failure.case.name.startswith(("generated-", "fuzz-")), len(case.commands), size(case)
+
+    def locate(
+        self,
+        failures: Sequence[Failure],
+        *,
+        with_edits: bool = True,
+        briefly: bool = False,
+        cause: Cause | None = None,
+        others: Sequence[Edit] = (),
+    ) -> Location:
+        """Of the first failure. The rest are taken for the same fault, with this cause. `others` mend other faults."""
+        first = failures[0]
+        if not self.scorer.fails_unedited(first) or (inquiry := self._inquire(first)) is None:
+            return Location()
+        votes = Votes(self._tracer.statements, inquiry.likeness)
+        votes.add_suspects(inquiry.suspects)
+        cause_at = cause.at if cause and cause.confirmed else ()
+        # No slip explains these, so only the likeliest edits are worth their time.
+        briefly |= inquiry.raises_by_itself or bool(cause_at and '"#bigint"' in (first.mismatch.expected or ""))
+        repair = imitation = None
+        # When time runs out, the ranking so far is still worth showing.
+        with suppress(OutOfTime):
+            if with_edits:
+                search = RepairSearch(self.scorer, self.trials, self._tracer, inquiry, failures, others)
+                repair, imitation = self._experiment(search, inquiry, votes, failures, cause_at, briefly=briefly)
+        if repair:
+            return replace(self._mended(inquiry, votes, first, repair), failed_causes=search.failed_causes(repair.edit))
+        # Where a confirmed cause names the reference's line, that line's partner is likely.
+        votes.add_partners(self._tracer.ports_of(self._tracer.reference_at(cause_at)))
+        return self._ranked(inquiry, votes.ranked(), first, imitation)
+
+    def _experiment(
+        self,
+        search: RepairSearch,
+        inquiry: Inquiry,
+        votes: Votes,
+        failures: Sequence[Failure],
+        cause_at: Sequence[str],
+        *,
+        briefly: bool,
+    ) -> tuple[Repair | None, Imitation | None]:
+        """An edit of the port that mends the first failure, or else a mutation of the reference that gives it."""
+        poll = cache(lambda: Poll(self.scorer, self._tracer, search.varied, failures))
+
+        def only_makes_up(edit: Edit) -> bool:
+            """Where the result comes out, an edit may make up for an earlier mistake in just the cases at hand."""
+            return search.is_at_the_end(edit) and poll().shows_a_mistake_before((edit.script, edit.lines[0]))
+
+        edits = first_edits(self._tracer, inquiry, failures[0].mismatch.expected or "")
+        if (repair := search.best_of(edits, briefly=briefly)) and not only_makes_up(repair.edit):
+            return repair, None
+        if briefly or inquiry.is_certain:
+            return None, None
+        poll().take(votes, inquiry, cause_at, search.all_trials(), self._session.deadline)
+        repair = search.best_of(second_edits(self._tracer, poll(), votes.ranked()))
+        if repair and not only_makes_up(repair.edit):
+            return repair, None
+        imitation = next(map(poll().imitation_near, votes.ranked()), None)
+        return None, imitation if imitation and self.scorer.are_imitated(failures[:1], imitation.overlay)[0] else None
+
+    def _mended(self, inquiry: Inquiry, votes: Votes, first: Failure, repair: Repair) -> Location:
+        edit = repair.edit
+        if (number := self._tracer.statement_at(edit.script, edit.lines[0])) is not None:
+            votes.add_neighbours(number)
+        lines = list(dict.fromkeys([*((edit.script, line) for line in (*edit.lines, *edit.beside)), *votes.ranked()]))
+        blame = self._blame(inquiry, lines)
+        if edit.beside:
+            model = edit.model and self._excerpt(edit.model.file, edit.model.line)
+            blame = replace(blame, why="a statement is missing before this line", reference=model)
+        return Location(blame, lines, first, repair)
+
+    def _ranked(self, inquiry: Inquiry, lines: Sequence[Line], first: Failure, imitation: Imitation | None) -> Location:
+        if not lines:
+            return Location()
+        blame = self._blame(inquiry, lines)
+        if imitation and imitation.edit.words:
+            statement = imitation.edit.statement
+            reference = self._excerpt(statement.file, statement.line)
+            blame = replace(blame, why=_with_words(blame.why, imitation), reference=reference)
+        return Location(blame, lines, first, imitation=imitation)
+
+    def why_for(self, location: Location, shown: Failure) -> str:
+        """Where the two sides part, in the values of another case. Empty if that case points at other lines."""
+        assert location.blame
+        if shown is location.traced or (location.repair and location.repair.edit.beside):
+            return location.blame.why
+        why = ""
+        with suppress(CrosshostError):
+            if not is_late(self._session) and (inquiry := self._inquire(shown)):
+                parted_at = {suspect.number for suspect in inquiry.suspects if not suspect.is_the_end}
+                blamed = {self._tracer.statement_at(*line) for line in location.lines[:_SHOWN_LINES]}
+                if not parted_at or parted_at & blamed:
+                    why = self._why(inquiry, location.lines[0])
+            if location.imitation and self.scorer.are_imitated([shown], location.imitation.overlay)[0]:
+                why = _with_words(why, location.imitation)
+        return why
+
+    def _inquire(self, failure: Failure) -> Inquiry | None:
+        case, verb = self.scorer.case_of(failure), self._session.interface(self._suite).verb
+        agreeing = [sample.case for sample in self.scorer.recorded if sample.wrong_at is None and sample.case.commands]
+        agreeing.sort(key=lambda other: not case.commands or verb(other.commands[-1]) != verb(case.commands[-1]))
+        raises = failure.mismatch.expected_error is not None
+        return self._tracer.inquire(case, agreeing[:_AGREEING_CASES], reference_raises=raises)
+
+    def _place(self, file: Path | str, line: int) -> str:
+        return f"{os.path.relpath(file, self._suite.root.resolve())}:{line}"
+
+    def _why(self, inquiry: Inquiry, line: Line) -> str:
+        """Words about a condition or a result would mislead beside another line."""
+        number = self._tracer.statement_at(*line)
+        own = [suspect.why for suspect in inquiry.suspects if suspect.number == number]
+        return next(iter(own or [one.why for one in inquiry.suspects[:1] if not one.why.startswith("the ")]), "")
+
+    def _blame(self, inquiry: Inquiry, lines: Sequence[Line]) -> Blame:
+        script, line = lines[0]
+        number = self._tracer.statement_at(script, line)
+        partner = None if number is None else self._tracer.partner(number)
+        return Blame(
+            at=tuple(self._place(one.file, at) for one, at in lines[:_SHOWN_LINES]),
+            confirmed=False,
+            why=self._why(inquiry, lines[0]),
+            port=self._excerpt(str(script.file), line),
+            reference=partner and self._excerpt(partner.file, partner.line),
+        )
+
+    def _excerpt(self, file: str, line: int) -> Excerpt:
+        linecache.checkcache(file)
+        start = max(line - _EXCERPT_LINES, 1)
+        lines = linecache.getlines(file)[start - 1 : line + _EXCERPT_LINES]
+        return Excerpt(self._place(file, line), start, tuple(text.rstrip()[:400] for text in lines))
+
+    def diff(self, edit: Edit) -> str:
+        return unified_diff(edit.script.file, self._suite.root, edit.script.data, edited(edit.script, [edit]))
+
+    def cause_of(self, edit: Edit) -> Cause | None:
+        """The cause whose own rewrite the edit is, if there is one."""
+        if not edit.remedy:
+            return None
+        places = tuple(self._place(edit.script.file, line) for line in edit.lines)
+        return Cause(edit.remedy.id, True, places, edit.remedy.why, "Apply the patch: crosshost fix")
+
+
+def _with_words(why: str, imitation: Imitation) -> str:
+    words = imitation.edit.words and f"the port acts as the reference would {imitation.edit.words}"
+    return "; ".join(filter(None, (why, words)))
