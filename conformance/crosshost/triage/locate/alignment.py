@@ -1,131 +1,159 @@
-"""Pairing the two sides' statements: functions by their names, and the statements of each by how alike they read."""
+"""Pairing the statements of the port with those of the reference, so that their values can be compared.
+
+Functions are paired by name, or else by content. Within two functions, the statements are paired in order so that
+their likeness adds up to the most. Partners are always of one kind, and a statement of the port has at most one.
+
+For example, `let rowSum = 0;` is paired with `row_sum = 0`, and a `const n = a.length;` before it with nothing.
+"""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from crosshost.suite.statement import Statement, plain_name
 
 _WORD = re.compile(r"[^\W\d]\w*|\d+(?:\.\d+)?")
 # These say nothing of which statement it is.
-_COMMON = frozenset(
-    [
-        "self",
-        "this",
-        "let",
-        "var",
-        "const",
-        "new",
-        "if",
-        "elif",
-        "else",
-        "for",
-        "while",
-        "in",
-        "of",
-        "range",
-        "return",
-        "raise",
-        "throw",
-        "and",
-        "or",
-        "not",
-        "is",
-        "def",
-        "function",
-        "math",
-        "len",
-        "length",
-        "size",
-        "none",
-        "null",
-        "true",
-        "false",
-        "await",
-    ]
-)
-_SYNONYMS = {"append": "push", "popleft": "shift", "add": "push", "sorted": "sort", "floor": "", "int": ""}
-_LEAST_LIKENESS, _SURE_LIKENESS = 0.3, 1.05
+_COMMON = {
+    *("self", "this", "let", "var", "const", "new", "def", "function", "await"),
+    *("if", "elif", "else", "for", "while", "in", "of", "range", "return", "raise", "throw"),
+    *("and", "or", "not", "is", "none", "null", "true", "false"),
+    *("math", "floor", "int", "len", "length", "size"),
+}
+_SYNONYMS = {"append": "push", "popleft": "shift", "add": "push", "sorted": "sort"}
+# Statements that are less alike than this are never paired.
+_LEAST_LIKENESS = 0.3
+# Statements that are this alike are paired even out of order.
+_SURE_LIKENESS = 1.05
+# Functions with different names must score this much to be paired. Namesakes always do.
+_LEAST_FUNCTION_SCORE = 0.6
+# The work grows with the square of a function's statements, so later ones are left out.
 _LONGEST_FUNCTION = 400
 
+# The number of a function's entry, and its name.
+_Function = tuple[int, str]
 
-def _words(statement: Statement) -> Counter[str]:
-    words = (word.replace("_", "").lower() for word in _WORD.findall(statement.code))
-    return Counter({_SYNONYMS.get(word, word) for word in words if word not in _COMMON} - {""})
+
+class _Pair(NamedTuple):
+    python: int
+    port: int
+    likeness: float
+
+
+def pair_statements(python: Mapping[int, Statement], port: Mapping[int, Statement]) -> dict[int, int]:
+    """For each statement of the port that has a partner, that partner."""
+    python_functions, port_functions = _by_function(python), _by_function(port)
+    python_names = {name for _, name in python_functions}
+    options = []
+    for function, statements in python_functions.items():
+        namesakes = [other for other in port_functions if other[1] == function[1]]
+        for other in namesakes or _perhaps_renamed(list(port_functions), python_names):
+            pairs = _aligned(statements, port_functions[other])
+            score = sum(pair.likeness for pair in pairs) / max(len(statements), len(port_functions[other]))
+            score += 1 if namesakes else SequenceMatcher(None, function[1], other[1]).ratio() / 4
+            options.append((score, function, other, pairs))
+    partners: dict[int, int] = {}
+    paired_in_python, paired_in_port = set[_Function](), set[_Function]()
+    for score, function, other, pairs in sorted(options, key=lambda option: -option[0]):
+        if score >= _LEAST_FUNCTION_SCORE and function not in paired_in_python and other not in paired_in_port:
+            paired_in_python.add(function)
+            paired_in_port.add(other)
+            partners |= {pair.port: pair.python for pair in pairs}
+    return dict(_split_assignments(python, port, partners)) | partners
 
 
 def is_a_copy(port: Statement, python: Statement) -> bool:
-    """Whether it has no name or number that the other lacks."""
+    """Whether the port's statement has no name or number that Python's lacks."""
     return _words(port) <= _words(python)
 
 
-def _likeness(left: Statement, right: Statement, words: tuple[Counter[str], Counter[str]]) -> float:
-    if left.kind != right.kind:
+def _perhaps_renamed(port_functions: list[_Function], python_names: set[str]) -> list[_Function]:
+    return [function for function in port_functions if function[1] not in python_names]
+
+
+def _words(statement: Statement) -> set[str]:
+    words = (word.replace("_", "").lower() for word in _WORD.findall(statement.code))
+    return {_SYNONYMS.get(word, word) for word in words if word and word not in _COMMON}
+
+
+def _overlap(left: set[str], right: set[str]) -> float:
+    """The share of its words that a statement has in common with the other, as the mean of both."""
+    if not (left and right):
+        return 1 if left == right else 0
+    shared = len(left & right)
+    return (shared / len(left) + shared / len(right)) / 2
+
+
+def _likeness(python: Statement, port: Statement, overlap: float) -> float:
+    if python.kind != port.kind:
         return 0
-    shared, (fewer, more) = (words[0] & words[1]).total(), sorted(one.total() for one in words)
-    overlap = (shared / fewer + shared / more) / 2 if fewer else float(not more)
-    if left.kind != "simple":
+    is_as_deep = python.depth == port.depth
+    if python.kind != "simple":
         # There are few of each of these kinds, so their order and depth say much.
-        return 0.25 + 0.6 * overlap + 0.25 * (left.depth == right.depth)
-    targets = [
-        {name.replace("_", "").replace("#", "").lower().rpartition(".")[2] for name in one.assigned}
-        for one in (left, right)
+        return 0.25 + 0.6 * overlap + (0.25 if is_as_deep else 0)
+    return 0.7 * overlap + _for_the_same_target(python, port) + (0.1 if is_as_deep else -0.15)
+
+
+def _for_the_same_target(python: Statement, port: Statement) -> float:
+    """Assignments to one variable are likelier to be partners, and those to different variables less so."""
+    if not (python.assigned and port.assigned):
+        return 0
+    return 0.35 if _targets(python) & _targets(port) else -0.25
+
+
+def _targets(statement: Statement) -> set[str]:
+    return {name.replace("_", "").replace("#", "").lower().rpartition(".")[2] for name in statement.assigned}
+
+
+def _aligned(python: Mapping[int, Statement], port: Mapping[int, Statement]) -> list[_Pair]:
+    """Pairs the statements of two functions."""
+    rows = {number: _words(python[number]) for number in list(python)[:_LONGEST_FUNCTION]}
+    columns = {number: _words(port[number]) for number in list(port)[:_LONGEST_FUNCTION]}
+    table = [
+        [
+            _Pair(row, column, _likeness(python[row], port[column], _overlap(row_words, column_words)))
+            for column, column_words in columns.items()
+        ]
+        for row, row_words in rows.items()
     ]
-    same_target = 0.35 if targets[0] & targets[1] else -0.25 if all(targets) else 0
-    return 0.7 * overlap + same_target + (0.1 if left.depth == right.depth else -0.15)
+    pairs = list(_in_order(table))
+    return [*pairs, *_out_of_order(table, pairs)]
 
 
-def _aligned(python: Mapping[int, Statement], port: Mapping[int, Statement]) -> Iterator[tuple[int, int, float]]:
-    """The pairs, in order, whose likeness adds up to the most."""
-    left, right = list(python.items())[:_LONGEST_FUNCTION], list(port.items())[:_LONGEST_FUNCTION]
-    words = [[_words(statement) for _, statement in side] for side in (left, right)]
-    best = [[0.0] * (len(right) + 1) for _ in range(len(left) + 1)]
-    likeness = {}
-    for row in reversed(range(len(left))):
-        for column in reversed(range(len(right))):
-            score = likeness[row, column] = _likeness(left[row][1], right[column][1], (words[0][row], words[1][column]))
-            paired = best[row + 1][column + 1] + score if score >= _LEAST_LIKENESS else 0
+def _in_order(table: list[list[_Pair]]) -> Iterator[_Pair]:
+    """The pairs that keep the order of both sides and have the most likeness: a longest common subsequence."""
+    height, width = len(table), len(table[0])
+    # The most likeness that the statements from this row and column on can give.
+    best = [[0.0] * (width + 1) for _ in range(height + 1)]
+    for row in reversed(range(height)):
+        for column in reversed(range(width)):
+            likeness = table[row][column].likeness
+            paired = best[row + 1][column + 1] + likeness if likeness >= _LEAST_LIKENESS else 0
             best[row][column] = max(paired, best[row + 1][column], best[row][column + 1])
     row = column = 0
-    paired_rows, paired_columns = set[int](), set[int]()
-    while row < len(left) and column < len(right):
-        score = likeness[row, column]
-        if score >= _LEAST_LIKENESS and best[row][column] == best[row + 1][column + 1] + score:
-            yield left[row][0], right[column][0], score
-            paired_rows.add(row)
-            paired_columns.add(column)
+    while row < height and column < width:
+        pair = table[row][column]
+        if pair.likeness >= _LEAST_LIKENESS and best[row][column] == best[row + 1][column + 1] + pair.likeness:
+            yield pair
             row, column = row + 1, column + 1
         elif best[row][column] == best[row + 1][column]:
             row += 1
         else:
             column += 1
-    # A port may make its checks in another order.
-    for (row, column), score in sorted(likeness.items()):
-        if score >= _SURE_LIKENESS and row not in paired_rows and column not in paired_columns:
-            paired_rows.add(row)
-            paired_columns.add(column)
-            yield left[row][0], right[column][0], score
 
 
-def pair_statements(python: Mapping[int, Statement], port: Mapping[int, Statement]) -> dict[int, int]:
-    """For each statement of the port that has a partner, that partner."""
-    left, right = _by_function(python), _by_function(port)
-    options = []
-    for ours, our_statements in left.items():
-        namesakes = [theirs for theirs in right if theirs[1] == ours[1]]
-        for theirs in namesakes or [theirs for theirs in right if all(theirs[1] != other[1] for other in left)]:
-            pairs = list(_aligned(our_statements, right[theirs]))
-            score = sum(score for _, _, score in pairs) / max(len(our_statements), len(right[theirs]))
-            score += 1 if namesakes else SequenceMatcher(None, ours[1], theirs[1]).ratio() / 4
-            options.append((score, ours, theirs, pairs))
-    partners: dict[int, int] = {}
-    taken: set[object] = set()
-    for score, ours, theirs, pairs in sorted(options, key=lambda option: -option[0]):
-        if score >= 2 * _LEAST_LIKENESS and taken.isdisjoint((("python", ours), ("port", theirs))):
-            taken.update((("python", ours), ("port", theirs)))
-            partners |= {number: partner for partner, number, _ in pairs}
-    return dict(_split_assignments(python, port, partners)) | partners
+def _out_of_order(table: list[list[_Pair]], paired: list[_Pair]) -> list[_Pair]:
+    """A port may make its checks in another order, so statements that are left over and very alike are paired too."""
+    in_python, in_port = {pair.python for pair in paired}, {pair.port for pair in paired}
+    found = []
+    for pair in (pair for row in table for pair in row):
+        if pair.likeness >= _SURE_LIKENESS and pair.python not in in_python and pair.port not in in_port:
+            in_python.add(pair.python)
+            in_port.add(pair.port)
+            found.append(pair)
+    return found
 
 
 def _split_assignments(
@@ -141,9 +169,9 @@ def _split_assignments(
                     yield other, partner
 
 
-def _by_function(statements: Mapping[int, Statement]) -> dict[tuple[int, str], dict[int, Statement]]:
+def _by_function(statements: Mapping[int, Statement]) -> dict[_Function, dict[int, Statement]]:
     """Two classes may each have a method of one name, so a function goes by its entry too."""
-    functions: dict[tuple[int, str], dict[int, Statement]] = defaultdict(dict)
+    functions: dict[_Function, dict[int, Statement]] = defaultdict(dict)
     latest: dict[str, int] = {}
     for number, statement in statements.items():
         if statement.kind == "entry" and not statement.depth:

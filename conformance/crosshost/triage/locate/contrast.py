@@ -8,12 +8,14 @@ from crosshost.values.paths import Steps, format_path
 from crosshost.values.stored import Json
 from crosshost.words import shortened
 
+# The most characters that are shown of a value.
 _WIDTH = 80
+# Where two long texts begin alike, this much of their common start is kept.
 _BEFORE_THE_DIFFERENCE = 20
 
 
 def contrast(subject: str, python: Json, port: Json, *, holes: bool = False) -> str:
-    """Of values that are too long to show, it gives the first part that differs."""
+    """If the values are too long to show, the sentence gives the first part of them that differs."""
     steps = next(differences(python, port, holes=holes), ((), None))[0]
     path: Steps = ()
     for step in steps:

@@ -10,11 +10,13 @@ from crosshost.toolchain.probes.syntax import outermost_function
 def _written(entry: PortStatement) -> set[str]:
     """`queue.push(x)` and `row[i] = x` change the first variable that they name."""
     statement = entry.statement
-    return {*statement.assigned, *statement.variables[: entry.node.type == "expression_statement"]}
+    if entry.node.type == "expression_statement":
+        return {*statement.assigned, *statement.variables[:1]}
+    return set(statement.assigned)
 
 
 def neighbours(own: PortStatement, statements: Sequence[PortStatement]) -> list[PortStatement]:
-    """Within its function. The fewer statements share the variable, and the nearer they are, the earlier they come."""
+    """Looks within the statement's function. A near statement that shares a rare variable comes first."""
     function = outermost_function(own.node)
     others = [
         entry

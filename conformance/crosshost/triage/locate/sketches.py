@@ -1,4 +1,8 @@
-"""Holding two sketches of a variable against each other. Ports choose other containers, so only contents count."""
+"""Comparing two sketches. A sketch is the JSON outline of a variable's value that a traced statement reports.
+
+Ports choose other containers, so only contents count, and a part that couldn't be sketched equals anything.
+For example, the set {1, 2} equals the array [2, 1], and "ab" equals ["a", "b"].
+"""
 
 import math
 import re
@@ -8,7 +12,9 @@ from typing import Any
 from crosshost.values.paths import Steps
 from crosshost.values.stored import Json
 
-UNKNOWN, UNDEFINED, NAN = {"#": "?"}, {"#": "undefined"}, {"#": "NaN"}
+UNKNOWN = {"#": "?"}
+UNDEFINED = {"#": "undefined"}
+NAN = {"#": "NaN"}
 # Numbers that are closer than this, relative to their size, count as equal.
 RESOLUTION = 1e-12
 # What a defaultdict makes on its own, and a port's object then lacks.
@@ -20,7 +26,7 @@ def _is_scalar(value: Json) -> bool:
 
 
 def kind_of(value: Json) -> str:
-    """As a port has it: "object" is a Map too. "undefined", "NaN" and the like are kinds of their own."""
+    """The kind of a value in the port's terms: "object" is a Map too. "undefined", "NaN" and the like are kinds of their own."""
     if type(value) is dict:
         return "set" if "#set" in value else "object" if "#" not in value else str(value["#"])
     return {bool: "boolean", int: "number", float: "number", str: "text", list: "list"}.get(type(value), "null")
@@ -92,6 +98,7 @@ def differences(python: Json, port: Json, *, holes: bool, steps: Steps = ()) -> 
 
 
 def is_spoilt(python: Json, port: Json) -> bool:
+    """Whether no other way of holding the value explains the port's: it is NaN, undefined, unrounded or no list."""
     is_unrounded = type(python) is int and type(port) is float and abs(python - port) < 1
     return (
         is_unrounded

@@ -1,22 +1,25 @@
-"""Which places of a port do the job of a statement of the reference, where the two share no names and no order.
+"""Finding the places of a port that do the job of a statement of the reference, where alignment.py can't pair them.
 
-Such code runs as often as that statement in each step, and has some of its words.
+Such code runs as often as that statement in each step, and has some of its words. Neither order nor the names of
+functions are relied on. For example, `stock[item] -= count` resembles `this.levels.set(item, left - count)` if both
+run twice in one step and never in the others.
 """
 
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from tree_sitter import Node
 
 from crosshost.suite.statement import Statement
-from crosshost.triage.locate.lockstep import Run
-from crosshost.triage.locate.suspects import Line, Tracer
+from crosshost.triage.locate.tracer import Line, TracedCase, Tracer
 from crosshost.triage.repair.gaps import Gap, gaps_within
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+(?:\.\d+)?|[-+*/%<>=!&|?]+")
+# Words are cut to this length, so that `count` and `counter` match.
 _STEM = 4
 _SAYS_NOTHING = "self this const let in of for lambda is new number string export key math else = =>"
 _SYNONYMS = {
@@ -28,10 +31,24 @@ _SYNONYMS = {
     )
     for word in group.split()
 } | dict.fromkeys(_SAYS_NOTHING.split(), "")
+# A gap must be passed in at least this share of the steps in which it or the missing statement runs.
 _LEAST_TOGETHER = 0.3
+# Added to the score of a gap in a function of the same name as the missing statement's.
+_FOR_THE_SAME_FUNCTION = 0.3
+# Added for a gap at the end of a block, where a forgotten statement mostly belongs.
+_FOR_THE_END_OF_A_BLOCK = 0.15
+# Two statements that are partners count as at least this alike.
+_LIKENESS_OF_PARTNERS = 0.5
 
 # How often something ran, by case and step.
 _Counts = Counter[tuple[int, int]]
+
+
+class SimilarLine(NamedTuple):
+    line: Line
+    # Both are between 0 and 1.
+    runs_alike: float
+    reads_alike: float
 
 
 def words_of(code: str) -> set[str]:
@@ -45,15 +62,15 @@ def _together(left: _Counts, right: _Counts) -> tuple[float, float]:
     return len(both) / either, sum(left[step] == right[step] for step in both) / either
 
 
-class Kinship:
-    def __init__(self, tracer: Tracer, runs: Iterable[tuple[Run, Run, int | None]]):
-        """Each pair of runs comes with the step at which it fails, if any. Later steps don't count."""
+class Similarity:
+    def __init__(self, tracer: Tracer, cases: Iterable[tuple[TracedCase, int | None]]):
+        """Each case comes with the step at which it fails, if any. Later steps don't count."""
         self._tracer, self._port = tracer, tracer.statements
         self._in_python: dict[Statement, _Counts] = defaultdict(Counter)
         self._in_port: dict[int, _Counts] = defaultdict(Counter)
         # For an `if`, by the way that it went.
         self._ways: dict[tuple[int, bool], _Counts] = defaultdict(Counter)
-        for case, (python, port, wrong_at) in enumerate(runs):
+        for case, ((python, port, _, _), wrong_at) in enumerate(cases):
             last = min(python.last_whole_step, port.last_whole_step, math.inf if wrong_at is None else wrong_at)
             for number, visits in python.visits.items():
                 self._in_python[python.statements[number]].update(
@@ -76,7 +93,7 @@ class Kinship:
 
     @cached_property
     def _weights(self) -> dict[str, float]:
-        """A rare word says more."""
+        """The weight of each word of the port. A rare word says more."""
         lines = {line: words for lines in self._lines.values() for line, words in lines.items()}
         counts = Counter(word for words in lines.values() for word in words)
         return {word: math.log(1 + len(lines) / (count + 0.5)) ** 2 for word, count in counts.items()}
@@ -85,13 +102,16 @@ class Kinship:
         shared, *sizes = (math.fsum(self._weights.get(word, 1) for word in one) for one in (left & right, left, right))
         return shared and shared / math.sqrt(math.prod(sizes))
 
-    def lines(self, python: Statement) -> Iterator[tuple[Line, float, float]]:
-        """Each with how far it runs as that statement does, and how far it reads so."""
+    def lines(self, python: Statement) -> Iterator[SimilarLine]:
+        """Scores each port line against a Python statement: by the steps that reach both, and by their shared words."""
         words = words_of(" ".join((python.code, *python.assigned)))
         for number, lines in self._lines.items():
-            beside, as_often = _together(self._in_python[python], self._in_port[number])
-            beside = beside if python.function else not self._port[number].statement.function
-            yield from ((line, as_often, beside * self._likeness(words, own)) for line, own in lines.items())
+            together, as_often = _together(self._in_python[python], self._in_port[number])
+            if not python.function:
+                # A constant is set before any step, so it can only resemble another constant.
+                together = 0 if self._port[number].statement.function else 1
+            for line, own in lines.items():
+                yield SimilarLine(line, as_often, together * self._likeness(words, own))
 
     @cached_property
     def _numbers(self) -> dict[Node | None, int]:
@@ -99,7 +119,7 @@ class Kinship:
 
     @cached_property
     def _gaps(self) -> list[tuple[Gap, int, _Counts]]:
-        """Each with a statement of its function, and the steps in which it was passed."""
+        """Each gap of the port, with a statement of its function and the steps in which the gap was passed."""
         found = []
         for script in dict.fromkeys(entry.script for entry in self._port):
             for gap in gaps_within(script, script.root):
@@ -112,25 +132,32 @@ class Kinship:
         return found
 
     def gaps(self, python: Statement) -> list[tuple[Gap, float]]:
-        """Where the port would have that statement, the likeliest first. Each with how far it runs as that does."""
+        """Where the port would have that statement, the likeliest first, each with the share of steps in common."""
         at = self._tracer.reference.index(python)
-        before, after = (
-            [one for one in side if one.function == python.function and one.depth <= python.depth][:1]
-            for side in (self._tracer.reference[:at][::-1], self._tracer.reference[at + 1 :])
-        )
+        previous = _nearest_beside(python, reversed(self._tracer.reference[:at]))
+        following = _nearest_beside(python, self._tracer.reference[at + 1 :])
         scored = []
         for gap, number, counts in self._gaps:
-            beside, as_often = _together(self._in_python[python], counts)
-            if beside >= _LEAST_TOGETHER:
-                score = (
-                    beside + as_often + (self._stands_for(gap.after, before) + self._stands_for(gap.before, after)) / 2
-                )
-                score += 0.3 * (self._port[number].statement.function == python.function)
-                scored.append((score + 0.15 * (gap.is_last and python.kind == "simple"), gap, beside))
-        return [(gap, beside) for _, gap, beside in sorted(scored, key=lambda one: -one[0])]
+            together, as_often = _together(self._in_python[python], counts)
+            if together < _LEAST_TOGETHER:
+                continue
+            surroundings = (self._stands_for(gap.after, previous) + self._stands_for(gap.before, following)) / 2
+            score = together + as_often + surroundings
+            if self._port[number].statement.function == python.function:
+                score += _FOR_THE_SAME_FUNCTION
+            if gap.is_last and python.kind == "simple":
+                score += _FOR_THE_END_OF_A_BLOCK
+            scored.append((score, gap, together))
+        return [(gap, together) for _, gap, together in sorted(scored, key=lambda one: -one[0])]
 
-    def _stands_for(self, node: Node | None, statements: Sequence[Statement]) -> float:
-        if (number := self._numbers.get(node)) is None or not statements:
+    def _stands_for(self, node: Node | None, python: Statement | None) -> float:
+        """How likely it is that the port's statement at this node is the port of that one."""
+        if (number := self._numbers.get(node)) is None or python is None:
             return 0
-        likeness = self._likeness(words_of(statements[0].code), words_of(self._port[number].statement.code))
-        return max(likeness, (self._tracer.partner(number) == statements[0]) / 2)
+        likeness = self._likeness(words_of(python.code), words_of(self._port[number].statement.code))
+        return max(likeness, _LIKENESS_OF_PARTNERS) if self._tracer.partner(number) == python else likeness
+
+
+def _nearest_beside(python: Statement, others: Iterable[Statement]) -> Statement | None:
+    """The first of the others that is in the same function, and not in a deeper block."""
+    return next((one for one in others if one.function == python.function and one.depth <= python.depth), None)

@@ -1,0 +1,141 @@
+"""What one side did in one case: the visits to each statement, and the changes of each variable.
+
+Time is the index of an event in the trace, so times of different runs can't be compared.
+"""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from crosshost.suite.statement import END, MAX_EVENTS, OUTCOME, READ, START, STEP, Statement, plain_name
+from crosshost.triage.locate.sketches import part_at
+from crosshost.values.paths import Steps
+from crosshost.values.stored import Json
+
+
+@dataclass
+class Visit:
+    """One run of a statement, or one turn of a loop."""
+
+    number: int
+    time: int
+    step: int
+    # By plain name: the name as it is written, the value, and when it was read.
+    values: dict[str, tuple[str, Json, int]] = field(default_factory=dict)
+    outcome: tuple[Json, int] | None = None
+
+
+class _Change(NamedTuple):
+    """A variable got a new value."""
+
+    time: int
+    # The statement that is answerable for the value. For an argument, that is the call.
+    number: int
+    function: str
+    value: Json
+    # The statement after which the value was read.
+    seen_at: int
+
+
+class TracedRun:
+    def __init__(self, statements: Sequence[Statement], events: Sequence[Json]):
+        self.statements = statements
+        self.end = len(events) - 1
+        self.is_whole = len(events) < MAX_EVENTS
+        self.visits: dict[int, list[Visit]] = defaultdict(list)
+        # By the variable's plain name.
+        self.changes: dict[str, list[_Change]] = defaultdict(list)
+        # The statements in the order in which they began.
+        self.order: list[int] = []
+        # Visits that have begun and not ended. In a recursion, a statement has several.
+        self._waiting: dict[int, list[Visit]] = defaultdict(list)
+        self._step = 0
+        for time, (number, what, value) in enumerate(events):
+            if what == STEP:
+                self._step = number
+            else:
+                self._take(time, number, what, value)
+
+    @property
+    def last_whole_step(self) -> float:
+        """A trace has a limit, and may end in the middle of a step."""
+        return math.inf if self.is_whole else max(self._step - 1, 1)
+
+    def sightings(self) -> Iterator[tuple[int, str, Json]]:
+        """Each value that a variable or a path was seen to have, with the statement and the name as it is written."""
+        for number, visits in self.visits.items():
+            yield from ((number, name, value) for visit in visits for name, value, _ in visit.values.values())
+        for key, changes in self.changes.items():
+            for change in changes:
+                names = (name for name in self.statements[change.seen_at].variables if plain_name(name) == key)
+                yield from ((change.seen_at, name, change.value) for name in names)
+
+    def _begin(self, number: int, time: int) -> Visit:
+        self.visits[number].append(visit := Visit(number, time, self._step))
+        self.order.append(number)
+        return visit
+
+    def _take(self, time: int, number: int, what: int, value: Json) -> None:
+        statement, waiting = self.statements[number], self._waiting[number]
+        if what == START:
+            waiting.append(visit := self._begin(number, time))
+            # What a statement only assigns has no value yet that matters.
+            visit.values = {
+                plain_name(name): (name, one, time)
+                for name, one in zip(statement.variables, value, strict=True)
+                if name not in statement.assigned or _reads_too(statement, name)
+            }
+        elif what == READ and waiting:
+            name = statement.paths[value[0]]
+            waiting[-1].values.setdefault(plain_name(name), (name, value[1], time))
+        elif what == OUTCOME:
+            visit = waiting.pop() if waiting else self._begin(number, time)
+            visit.outcome = value, time
+        elif what == END:
+            self._take_end(time, number, value)
+
+    def _take_end(self, time: int, number: int, values: Json) -> None:
+        statement, waiting = self.statements[number], self._waiting[number]
+        before = waiting.pop().values if waiting and statement.kind == "simple" else {}
+        is_entry = statement.kind == "entry"
+        writer = self.order[-1] if is_entry and self.order else number
+        for name, value in zip(statement.variables, values, strict=True):
+            key = plain_name(name)
+            if name in statement.assigned or (key in before and before[key][1] != value):
+                self.changes[key].append(_Change(time, writer, statement.function, value, number))
+        if is_entry:
+            self.visits[number].append(Visit(number, time, self._step))
+
+    def writers(self, name: str, value: Json, steps: Steps, visit: Visit, time: int) -> list[int]:
+        """The statement that gave the part at `steps` its value, and then the last one that changed the variable."""
+        function, wrong = self.statements[visit.number].function, part_at(value, steps)
+        changes = [change for change in self.changes[name] if change.time < time]
+        changes = [change for change in changes if "." in name or change.function == function] or changes
+        index = next((at for at in reversed(range(len(changes))) if changes[at].value == value), len(changes) - 1)
+        latest = index
+        while index > 0 and steps and not self._assigns(changes[index], name):
+            if part_at(changes[index - 1].value, steps) != wrong:
+                break
+            index -= 1
+        if changes:
+            return [changes[index].number, changes[latest].number]
+        # It was set before anything was traced: at the top of a module, or as a field's first value.
+        return [
+            number
+            for number, one in enumerate(self.statements)
+            if name in map(plain_name, one.assigned) and not one.function
+        ]
+
+    def _assigns(self, change: _Change, name: str) -> bool:
+        return name in map(plain_name, self.statements[change.number].assigned)
+
+
+def _reads_too(statement: Statement, name: str) -> bool:
+    """Whether a statement reads the variable that it assigns, as `n += 1` and `n = n * 2` do."""
+    if statement.kind == "loop":
+        return False
+    words = re.findall(rf"(?<![\w.]){re.escape(name)}(?!\w)\s*([-+*/%&|^<>?]+=|\+\+|--)?", statement.code)
+    return len(words) > 1 or any(words) or statement.code.startswith(("++", "--"))
