@@ -52,6 +52,7 @@ bench: setup
 bench-faults: setup
 	$(WITH_NODE) $(BIN)/python -m benchmarks.found_faults
 	$(WITH_NODE) $(BIN)/python -m benchmarks.guilty_lines
+	$(WITH_NODE) $(BIN)/python -m benchmarks.ablation
 
 format: packages
 	$(BIN)/ruff check --fix-only

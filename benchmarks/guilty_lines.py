@@ -5,7 +5,7 @@ import json
 import tempfile
 import time
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from statistics import median
@@ -76,30 +76,47 @@ SETS: dict[str, Callable[[], Iterator[Mistake]]] = {
 }
 
 
-def attempt(mistake: Mistake, root: Path) -> tuple[Result, float]:
+def lay_out(mistake: Mistake, root: Path) -> None:
     for name, text in mistake.files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text, encoding="utf-8")
+
+
+def result_of(report: Path, guilty: Collection[str]) -> Result:
+    """Any of the `guilty` places counts as right."""
+    findings = json.loads(report.read_bytes())["findings"]
+    blames = [finding["blame"] for finding in findings if finding["blame"]]
+    is_right = [place in guilty for place in dict.fromkeys(place for blame in blames for place in blame["at"])]
+    patched = [blame["at"][0] in guilty for blame in blames if blame["patch"]]
+    return Result(bool(findings), any(is_right[:1]), any(is_right[:3]), any(patched), not all(patched))
+
+
+def attempt(mistake: Mistake, root: Path) -> tuple[Result, float]:
+    lay_out(mistake, root)
     crosshost(root, "record")
     start = time.perf_counter()
     crosshost(root, "verify", "--host", "node", "--json", "report.json")
-    seconds, findings = time.perf_counter() - start, json.loads((root / "report.json").read_bytes())["findings"]
-    blames = [finding["blame"] for finding in findings if finding["blame"]]
-    places, guilty = list(dict.fromkeys(place for blame in blames for place in blame["at"])), mistake.place
-    patched = [blame["at"][0] == guilty for blame in blames if blame["patch"]]
-    return Result(bool(findings), guilty in places[:1], guilty in places[:3], any(patched), not all(patched)), seconds
+    seconds = time.perf_counter() - start
+    return result_of(root / "report.json", [mistake.place]), seconds
+
+
+def summary(rows: Sequence[tuple[Result, float]]) -> str:
+    """A mistake that no recorded case shows has no line to find, so it is counted apart."""
+    found = [row for row in rows if row[0].found]
+    if not found:
+        return f"0 of {len(rows)} mistakes found"
+    results, seconds = zip(*found, strict=True)
+    columns = list(zip(Result._fields, *results, strict=True))[1:]
+    shares = ", ".join(f"{key} {sum(column) / len(results):.0%}" for key, *column in columns)
+    return f"{len(results)} of {len(rows)} mistakes found; {shares}; median {median(seconds):.1f} s"
 
 
 def score(name: str, folder: Path) -> str:
-    """A mistake that no recorded case shows has no line to find, so it is counted apart."""
     rows = []
     for mistake in SETS[name]():
         rows.append(attempt(mistake, folder / mistake.name))
         print(mistake.name, *(key for key, holds in rows[-1][0]._asdict().items() if holds), flush=True)
-    results, seconds = zip(*(row for row in rows if row[0].found), strict=True)
-    columns = list(zip(Result._fields, *results, strict=True))[1:]
-    shares = ", ".join(f"{key} {sum(column) / len(results):.0%}" for key, *column in columns)
-    return f"{name}: {len(results)} of {len(rows)} mistakes found; {shares}; median {median(seconds):.1f} s"
+    return f"{name}: {summary(rows)}"
 
 
 def main() -> None:

@@ -1,10 +1,12 @@
 """The baselines still run, and do the work that they are credited with. Speed itself is for `make bench`."""
 
+import inspect
+import pkgutil
 from dataclasses import replace
 
 import pytest
 
-from benchmarks import baselines, found_faults, guilty_lines
+from benchmarks import ablation, ablation_parts, baselines, found_faults, guilty_lines
 from benchmarks.army import Army
 from benchmarks.workloads import recorded
 from crosshost.values.canonical import encode
@@ -39,3 +41,22 @@ def test_a_mistake_in_a_fresh_port_is_scored_by_its_line(tmp_path, name):
     result, _ = guilty_lines.attempt(mistakes[0]._replace(place="elsewhere:1"), tmp_path)
     assert result.found and not result.among_three
     assert mistakes[0].place in (tmp_path / "report.json").read_text()
+
+
+def test_all_that_the_ablation_turns_off_or_watches_still_exists():
+    for name in (*ablation_parts.STAGES, *ablation_parts.SKIPPED, *ablation_parts.WATCHED_FOR_EDITS):
+        assert callable(pkgutil.resolve_name(name)), name
+    for heuristic in ablation_parts.HEURISTICS:
+        function = pkgutil.resolve_name(heuristic.target)
+        assert not inspect.isgeneratorfunction(function), f"{heuristic.target} has no result to compare"
+        inspect.signature(heuristic.neutral).bind(*inspect.signature(function).parameters)
+    names = [part.name for part in ablation_parts.all_parts()]
+    assert len(set(names)) == len(names) > len(ablation_parts.HEURISTICS)
+
+
+def test_the_ablation_counts_net_losses_and_wrong_patches_in_points():
+    patched = guilty_lines.Result(True, True, True, True, False)
+    second = guilty_lines.Result(True, False, True, False, False)
+    misled = guilty_lines.Result(True, False, False, False, True)
+    loss = ablation.loss_of([(patched, misled), (patched, second), (second, patched), (patched, patched)], 50)
+    assert loss == ablation.Loss(first_line=2, among_three=2, patched=2, wrong_patches=2)

@@ -61,7 +61,7 @@ def pair_statements(python: Mapping[int, Statement], port: Mapping[int, Statemen
             paired_in_python.add(function)
             paired_in_port.add(other)
             partners |= {pair.port: pair.python for pair in pairs}
-    return dict(_split_assignments(python, port, partners)) | partners
+    return _split_assignments(python, port, partners) | partners
 
 
 def is_a_copy(port: Statement, python: Statement) -> bool:
@@ -158,15 +158,17 @@ def _out_of_order(table: list[list[_Pair]], paired: list[_Pair]) -> list[_Pair]:
 
 def _split_assignments(
     python: Mapping[int, Statement], port: Mapping[int, Statement], partners: Mapping[int, int]
-) -> Iterator[tuple[int, int]]:
+) -> dict[int, int]:
     """`x, y = a, b` is mostly ported as two statements, side by side. Both get it for a partner."""
+    found = {}
     for number, partner in partners.items():
         left = set(map(plain_name, python[partner].assigned)) - set(map(plain_name, port[number].assigned))
         for other in range(number - len(left), number + len(left) + 1):
             if (one := port.get(other)) and one.kind == python[partner].kind == "simple" and one.assigned:
                 is_beside = (one.function, one.depth) == (port[number].function, port[number].depth)
                 if is_beside and left.issuperset(map(plain_name, one.assigned)):
-                    yield other, partner
+                    found[other] = partner
+    return found
 
 
 def _by_function(statements: Mapping[int, Statement]) -> dict[_Function, dict[int, Statement]]:

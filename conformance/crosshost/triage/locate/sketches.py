@@ -26,7 +26,7 @@ def _is_scalar(value: Json) -> bool:
 
 
 def kind_of(value: Json) -> str:
-    """The kind of a value in the port's terms: "object" is a Map too. "undefined", "NaN" and the like are kinds of their own."""
+    """In the port's terms, where "object" is a Map too. "undefined", "NaN" and the like are kinds of their own."""
     if type(value) is dict:
         return "set" if "#set" in value else "object" if "#" not in value else str(value["#"])
     return {bool: "boolean", int: "number", float: "number", str: "text", list: "list"}.get(type(value), "null")
