@@ -38,3 +38,4 @@ class Pitfall:
     why: str
     fix: str
     ways: tuple[Way, ...]
+    is_slip: bool = False

@@ -12,6 +12,8 @@ from crosshost.causes.formats import fixed_point
 from crosshost.causes.model import Behaviour, Pitfall, Way
 from crosshost.values.codecs.numbers import MAX_SAFE_INTEGER
 
+UNSAFE_INTEGER = "unsafe-integer"
+NARROW_BITS = "int32-bitwise"
 _NUMBER = (int, float)
 
 
@@ -101,7 +103,7 @@ def _nudged(number: float, ndigits: int) -> Any:
 
 PITFALLS = (
     Pitfall(
-        "unsafe-integer",
+        UNSAFE_INTEGER,
         "Python's integers are exact at any size. A JavaScript number loses digits beyond 2^53.",
         "Compute in BigInt. A result beyond 2^53 must stay one. A smaller result can be a number again, as in "
         "Number((BigInt(a) * BigInt(b)) % BigInt(m)). For a product cut to 32 bits:\n"
@@ -128,7 +130,7 @@ PITFALLS = (
         ),
     ),
     Pitfall(
-        "int32-bitwise",
+        NARROW_BITS,
         "Python's bit operators work on integers of any size. JavaScript's cut them to 32 bits, with a sign.",
         "For unsigned 32-bit values, write >>> for >> and end with >>> 0. For wider or negative ones, use BigInt, "
         "as in Number(BigInt(a) << BigInt(n)).",
@@ -191,3 +193,6 @@ PITFALLS = (
         ),
     ),
 )
+
+# What a hash or a random generator is made of. Its mistakes come many at a time.
+HASH_WAYS = [pitfall.ways[0] for pitfall in PITFALLS if pitfall.id in (UNSAFE_INTEGER, NARROW_BITS, "modulo-sign")]

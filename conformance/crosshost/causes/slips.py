@@ -33,7 +33,7 @@ def _from_sunday(day: date) -> int:
     return day.isoweekday() % 7
 
 
-SLIPS = (
+_SLIPS = (
     Pitfall(
         "boundary",
         "",
@@ -65,3 +65,4 @@ SLIPS = (
         (Way("`getDay()`", date, {".weekday()": _from_sunday, ".isoweekday()": _from_sunday}),),
     ),
 )
+SLIPS = tuple(Pitfall(one.id, one.why, one.fix, one.ways, is_slip=True) for one in _SLIPS)

@@ -24,7 +24,7 @@ from crosshost.words import is_named
 from crosshost.worker.messages import TestCall
 
 if TYPE_CHECKING:
-    from crosshost.mutation.known_causes import Imitations
+    from crosshost.mutation.known_causes import KnownCauses
     from crosshost.mutation.switched_reference import SwitchedReference
 
 
@@ -176,13 +176,13 @@ class _CaseReview:
         fitting = {hint for hint in listed if facts.get(hint) or likeness.fits(hint, difference, *frames)}
         if fitting and not by_mistake:
             return fitting
-        return self._imitations.causes(listed, step, difference, expected, actual)
+        return self._known_causes.causes(listed, step, difference, expected, actual)
 
     @cached_property
-    def _imitations(self) -> "Imitations":
-        from crosshost.mutation.known_causes import Imitations
+    def _known_causes(self) -> "KnownCauses":
+        from crosshost.mutation.known_causes import KnownCauses
 
-        return Imitations(self._known.switched, self._case, {entry.cause or "" for entry in self._entries.values()})
+        return KnownCauses(self._known.switched, self._case, {entry.cause or "" for entry in self._entries.values()})
 
     def _inside(self, step: int, difference: Difference) -> tuple[int, ...]:
         """A set or an unordered list differs as a whole, while an entry may name a field of its items."""

@@ -14,6 +14,7 @@ from crosshost.commands.untried import untried_calls
 from crosshost.errors import InputError
 from crosshost.findings import Gap, HostSummary, Mutant, Mutants, Report, SuiteSummary
 from crosshost.hosts.session import Session
+from crosshost.mutation.search import first_changed
 from crosshost.mutation.switched_reference import Run, SwitchedReference
 from crosshost.suite.case import Case
 from crosshost.suite.model import REFERENCE, Suite
@@ -117,13 +118,10 @@ class _Mutation:
 
     def _changed(self, switch: Switch, plain: Sequence[tuple[Case, Run]]) -> Case | None:
         """The first case that runs differently with the switch on, as far as it is needed to show that."""
-        for part in filter(None, (plain[:2], plain[2:16], plain[16:])):
-            pace = max(before.seconds for _, before in part)
-            runs = self._switched.run([case for case, _ in part], [switch], keep=self._keep, pace=pace)
-            for (case, before), run in zip(part, runs, strict=True):
-                if (step := self._switched.parting(before.trace, run.trace)) is not None:
-                    return ending_at(self._switched, case, step) if run.trace.digests else case
-        return None
+        if not (changed := first_changed(self._switched, switch, plain, self._keep)):
+            return None
+        case, step = changed
+        return case if step is None else ending_at(self._switched, case, step)
 
     def _changes(self, switch: Switch, cases: Sequence[Case], fit: Callable[[Trace], bool]) -> Case | None:
         runs = self._switched.run(cases, keep=self._keep, hangs=_MAX_HANGS)

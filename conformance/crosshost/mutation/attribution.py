@@ -1,7 +1,14 @@
-"""For each differing path of a failure, which of the model's switches it takes to get the port's value there."""
+"""Says for each differing path of a failure which of the model's switches it takes to get the port's value there.
+
+Invariant: a difference goes to some switches only if the whole model gives the port's value at its path, and makes no
+path differ that didn't. A switch is needed if the path differs again without it.
+
+Example: `state.x` needs the switch of a `%` and `state.name` that of a `len`. The failure has two causes, one path each.
+"""
 
 from collections.abc import Iterable, Sequence
 
+from crosshost.causes.numbers import NARROW_BITS, UNSAFE_INTEGER
 from crosshost.causes.switch import Switch, Switches, in_order
 from crosshost.check.failure import Failure
 from crosshost.check.further_cases import ending_at
@@ -12,10 +19,10 @@ from crosshost.mutation.switched_reference import SwitchedReference
 from crosshost.values.paths import Steps, overlap
 
 # For each cause, the differences that it has a part in. Those that the model doesn't explain are left out.
-Blame = dict[Switches, list[Difference]]
+Shares = dict[Switches, list[Difference]]
 
 # A naive hash both overflows a double and cuts it to 32 bits, and is reported as one mistake.
-_SAME_MISTAKE = {"int32-bitwise": "unsafe-integer"}
+_SAME_MISTAKE = {NARROW_BITS: UNSAFE_INTEGER}
 
 
 def observation(switched: SwitchedReference, failure: Failure) -> Observation:
@@ -31,8 +38,8 @@ class Attribution:
         self._fired = [model.intersection(run.fired) for run in runs]
         self._frames = {model: {n: run.last_frame(self._seen[n].case) for n, run in enumerate(runs)}}
 
-    def blames(self) -> list[Blame]:
-        return [self._blame(number) for number in range(len(self._failures))]
+    def shares(self) -> list[Shares]:
+        return [self._shares(number) for number in range(len(self._failures))]
 
     def _frame(self, on: Switches, number: int, concerned: Iterable[Switch]) -> str | None:
         """One run serves all the failures in which the `concerned` switches fired."""
@@ -46,17 +53,18 @@ class Attribution:
     def _paths(self, frame: str | None, other: str | None) -> list[Steps]:
         return self._switched.differing(frame, other) if frame and other else [()]
 
-    def _blame(self, number: int) -> Blame:
-        failure, fired, blame = self._failures[number], self._fired[number], Blame()
+    def _shares(self, number: int) -> Shares:
+        failure, fired, shares = self._failures[number], self._fired[number], Shares()
         left = self._paths(self._frames[self._model][number], failure.mismatch.actual)
         if not fired or not all(
             _touches(path, [difference.steps for difference in failure.mismatch.differences]) for path in left
         ):
-            return blame
+            return shares
         # That one side goes on is no evidence of how it goes on, so there the whole frame must be explained.
         if left and (failure.mismatch.expected_error is None) != (failure.mismatch.actual_error is None):
-            return blame
-        if failure.mismatch.expected_error and failure.mismatch.actual_error:
+            return shares
+        # Frames don't show the classes of errors, in a step or in a getter, so they are no evidence about those.
+        if (failure.mismatch.expected_error is None) == (failure.mismatch.actual_error is None):
             left.append(("error",))
         without = {
             switch: self._paths(self._frame(self._model - {switch}, number, [switch]), failure.mismatch.actual)
@@ -66,8 +74,8 @@ class Attribution:
             if not _touches(difference.steps, left):
                 needed = frozenset(switch for switch in without if _touches(difference.steps, without[switch])) or fired
                 for cause in self._independent(needed, number):
-                    blame.setdefault(cause, []).append(difference)
-        return blame
+                    shares.setdefault(cause, []).append(difference)
+        return shares
 
     def _independent(self, needed: Switches, number: int) -> list[Switches]:
         """Mistakes of different kinds are different causes, if each would spoil the frame without the others."""
@@ -88,7 +96,7 @@ def _touches(path: Steps, others: Iterable[Steps]) -> bool:
 
 def simplified(cause: Switches, causes: set[Switches]) -> list[Switches]:
     """How to report a cause among the others that were seen, so that one mistake makes one finding."""
-    of_width = any(switch.pitfall.id in ("unsafe-integer", *_SAME_MISTAKE) for switch in cause)
+    of_width = any(switch.pitfall.id in (UNSAFE_INTEGER, NARROW_BITS) for switch in cause)
     larger = [
         other for other in causes if other >= cause and ((of_width and _is_compound(other)) or _is_one_line(other))
     ]
@@ -97,13 +105,14 @@ def simplified(cause: Switches, causes: set[Switches]) -> list[Switches]:
     smaller = [other for other in causes if other < cause]
     if frozenset().union(*smaller) != cause:
         return [cause]
-    return [part for part in smaller if not any(other < part for other in smaller)]
+    least = [part for part in smaller if not any(other < part for other in smaller)]
+    return sorted(least, key=lambda switches: [switch.order for switch in in_order(switches)])
 
 
 def _is_compound(cause: Switches) -> bool:
     """Whether it is of a hash's kind, in which one input shows two wrong operations and the next just one."""
     kinds = {switch.pitfall.id for switch in cause}
-    return len(kinds) > 1 and "unsafe-integer" in kinds
+    return len(kinds) > 1 and UNSAFE_INTEGER in kinds
 
 
 def _is_one_line(cause: Switches) -> bool:

@@ -1,41 +1,56 @@
-"""Tests a set of switches on further cases: does the switched reference do there what the port does?"""
+"""Tests a set of switches on further cases: does the switched reference do there what the port does?
+
+Invariant: switches pass only if no case shows them changing a value that the port leaves alone, or leaving a
+mismatch at the paths that they claim to explain.
+
+Example: a port gives 3 for `round(2.5)`, and so does `Math.round`. But the port really calls `Math.ceil`. It also gives
+3 for 2.2, where the switched reference gives 2 at the same path, and that case is the counterexample.
+"""
 
 import re
-import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
+from crosshost.causes.numbers import NARROW_BITS, UNSAFE_INTEGER
 from crosshost.causes.switch import Switches
 from crosshost.check.further_cases import calls, drawn_cases, ending_at, golden_cases, take
 from crosshost.check.variation import magnified_cases, varied_cases
 from crosshost.hosts.supervisor import Supervisor
+from crosshost.mutation.search import check_deadline
 from crosshost.mutation.switched_reference import Run, SwitchedReference
 from crosshost.suite.case import Case
 from crosshost.suite.model import Suite
 from crosshost.suite.zones import bare_host, zone_of
-from crosshost.triage.repair.trials import limited, own_scripts
 from crosshost.values.paths import Steps, overlap
 from crosshost.values.stored import dump
 from crosshost.values.trace import ALL_FRAMES, Trace
 
-# From each source: the golden file, the generator and variation.
+# The cases from each source: the golden file, the generator and variation.
 _CASES = 200
+# The same for a function, whose cases are single calls.
 _CALLS = 400
+# The steps from each source.
 _STEPS = 4000
+# Every frame is kept, so large frames allow fewer steps.
 _FRAME_BYTES = 4 * 2**20
+# Most wrong switches are refuted by this many cases, which are run first.
 _FIRST_LOOK = 40
 # A process of its own, so that a hang on one of these cases isn't held against the host.
 _LANE = -1
+# A varied case on which the port takes longer is left out.
 _PORT_SECONDS = 2
+# Hangs and the deadline are checked between two batches of this size.
 _PORT_BATCH = 25
+# Each hang costs a whole time limit, so no more cases are run after this many.
 _MAX_HANGS = 3
 # With fewer different effects than this, a switch may fit by chance: a wrong threshold can lie on a rounding tie.
 _ENOUGH_EFFECTS = 4
+# The cases that are added then.
 _SECOND_LOOK = 25
+# A huge or tiny number in a command.
 _EXTREME = re.compile(rb'(?<![.0-9])[0-9]{14}|[0-9]e[-+]?[0-9]|"#(?:number|bigint)"')
-_OF_WIDTH = ("unsafe-integer", "int32-bitwise")
 
 
 @dataclass(frozen=True)
@@ -84,14 +99,19 @@ class _Results:
 def shapes(paths: Iterable[Steps]) -> set[Steps]:
     """Paths without their indices. A result mostly follows from the state, so it counts only where that agrees."""
     general = {tuple(0 if isinstance(step, int) else step for step in path) for path in paths}
-    return {path for path in general if path[0] == "state"} or general
+    return {path for path in general if path[:1] == ("state",)} or general
 
 
 class Evidence:
     def __init__(
-        self, switched: SwitchedReference, host: str, at_hand: Sequence[Case], frame_bytes: int, deadline: float
+        self,
+        switched: SwitchedReference,
+        host: str,
+        limit_loops: Callable[[Suite], Suite],
+        at_hand: Sequence[Case],
+        frame_bytes: int,
     ):
-        self._switched, self._host, self._deadline = switched, host, deadline
+        self._switched, self._host, self._limit_loops = switched, host, limit_loops
         self._traces: dict[Switches, list[Trace]] = {}
         offered = self._gather(at_hand, min(_STEPS, _FRAME_BYTES // frame_bytes))
         plain = switched.run([case for case, _ in offered], hangs=_MAX_HANGS)
@@ -123,12 +143,13 @@ class Evidence:
         session, suite = self._switched.session, self._switched.suite
         suite = suite.variant(timeout=min(suite.timeout, _PORT_SECONDS))
         if bare_host(self._host) == "node":
-            return session.bench(zone_of(self._host)), limited(suite, own_scripts(session, suite))
+            return session.bench(zone_of(self._host)), self._limit_loops(suite)
         return session.host(self._host, _LANE), suite
 
     def _on_port(self, offered: Sequence[tuple[Case, bool]]) -> Iterator[_Sample]:
         (port, suite), hangs = self._port, 0
         for start in range(0, len(offered), _PORT_BATCH):
+            check_deadline(self._switched.session)
             batch = offered[start : start + _PORT_BATCH]
             traces = port.run(suite, [case for case, _ in batch], keep=ALL_FRAMES)
             yield from (
@@ -137,7 +158,7 @@ class Evidence:
                 if trace and trace.frames
             )
             hangs += sum(not trace or (trace.fault is not None and trace.fault.kind == "timeout") for trace in traces)
-            if hangs >= _MAX_HANGS or time.monotonic() > self._deadline:
+            if hangs >= _MAX_HANGS:
                 return
 
     def counterexample(
@@ -179,6 +200,7 @@ class Evidence:
         return list(self._on_port([(case, True) for case in telling[:_SECOND_LOOK]]))
 
     def _run(self, samples: Sequence[_Sample], on: Switches) -> list[Run]:
+        check_deadline(self._switched.session)
         return self._switched.run(
             [sample.case for sample in samples], on, keep=ALL_FRAMES, hangs=_MAX_HANGS, pace=self._pace
         )
@@ -190,7 +212,9 @@ class Evidence:
         if first_change is None and switched.parting(after, port) is None:
             return
         for step in range(min(port.length, before.length)):
-            matches = switched.alike(after, port, step)
+            if port.left_unrun(step) or before.left_unrun(step):
+                continue
+            matches = switched.alike(after, port, step) and not after.left_unrun(step)
             if step == first_change and matches and step not in port.raised:
                 results.supported.update(run.fired)
                 results.effects.add(after.digest(step))
@@ -203,17 +227,17 @@ class Evidence:
                 if not sample.loose and switched.parting(before, port) is None:
                     results.contradictions.append(seen)
                 return
-            wrong = self._differing(after, port, step)
+            wrong = switched.departures(after, port, step)
             if step == first_change and self._left_alone(wrong, before, port, step):
                 results.contradictions.append(seen)
             elif not (sample.loose or step in after.raised or step in port.raised or _is_extreme(results, seen)):
                 results.unexplained.append((seen, shapes(wrong), step in passed))
-            if any(path[0] == "state" for path in wrong) or step == first_change:
+            if any(path[:1] == ("state",) for path in wrong) or step == first_change:
                 return
 
     def _left_alone(self, wrong: list[Steps], before: Trace, port: Trace, step: int) -> bool:
         """Whether the port has, at some path where the switches are wrong, just what the reference had without them."""
-        departures = self._differing(before, port, step)
+        departures = self._switched.departures(before, port, step)
         return any(not any(overlap(path, other) for other in departures) for path in wrong)
 
     def _differing(self, left: Trace, right: Trace, step: int) -> list[Steps]:
@@ -229,7 +253,7 @@ def _related(results: _Results, paths: set[Steps], passed: bool) -> bool:
 
 def _is_extreme(results: _Results, seen: Observation) -> bool:
     """Huge and tiny numbers trip up sound ports too, which says nothing about a sign or a tie."""
-    about_width = any(switch.pitfall.id in _OF_WIDTH for switch in results.tried)
+    about_width = any(switch.pitfall.id in (UNSAFE_INTEGER, NARROW_BITS) for switch in results.tried)
     return not about_width and bool(_EXTREME.search(dump(seen.case.commands)))
 
 

@@ -1,4 +1,4 @@
-"""Small edits of the reference. What a port forgot has endless spellings, but there are few ways to take it out."""
+"""Small edits of the reference's source: a part left out, or a slip such as `<=` for `<`. closest_edits.py tries them."""
 
 import ast
 import re
@@ -42,6 +42,19 @@ class ReferenceEdit(NamedTuple):
 
     def applied(self, source: bytes) -> bytes:
         return source[: self.start] + self.text.encode() + source[self.end :]
+
+
+def _source_of(file: str) -> bytes:
+    return Path(file).read_bytes().removeprefix(BOM_UTF8)
+
+
+def overlay_of(edits: Iterable[ReferenceEdit]) -> dict[str, bytes]:
+    """The new text of each file that these edits change. They must not overlap."""
+    texts: dict[str, bytes] = {}
+    for edit in sorted(edits, key=lambda edit: -edit.start):
+        file = edit.statement.file
+        texts[file] = edit.applied(texts.get(file) or _source_of(file))
+    return texts
 
 
 def _quoted(code: str) -> str:
@@ -161,9 +174,7 @@ def _swapped(node: Any, part: ast.AST, other: ast.AST) -> Any:
 def reference_edits(statements: Iterable[Statement]) -> Iterator[tuple[ReferenceEdit, bytes]]:
     """Each with its file's new text. Those that leave something out come first."""
     statements = [statement for statement in statements if statement.kind != "entry"]
-    sources = {
-        file: Path(file).read_bytes().removeprefix(BOM_UTF8) for file in {statement.file for statement in statements}
-    }
+    sources = {file: _source_of(file) for file in {statement.file for statement in statements}}
     files = {}
     for file, source in sources.items():
         # The reference may run on a newer Python than this one.

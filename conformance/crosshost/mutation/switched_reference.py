@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from crosshost.causes import WAYS, WAYS_OF_SHAPE
 from crosshost.causes.switch import Switch, switch_name
-from crosshost.compare.rules import Comparer
+from crosshost.check.matcher import Matcher
 from crosshost.hosts.answers import read_answer
 from crosshost.hosts.process import HostFault
 from crosshost.hosts.session import Session
@@ -33,16 +33,21 @@ class Run:
     # The steps at which the site of each switch that is on was passed.
     passed: dict[Switch, Collection[int]] = field(default_factory=dict)
     seconds: float = 0
+    # How often a watched or switched site was passed: a measure of work that is the same on every machine.
+    operations: int = 0
 
     def last_frame(self, case: Case) -> str | None:
-        return self.trace.frame(len(case.commands))
+        """None if the last step wasn't reached, or was refused."""
+        last = len(case.commands)
+        return None if self.trace.left_unrun(last) else self.trace.frame(last)
 
 
 class SwitchedReference:
     def __init__(self, session: Session, suite: Suite):
         self.session, self.suite = session, suite
         # Its own, so that experiments don't count toward the largest error that a rule accepted.
-        self.comparer = Comparer(suite.rules)
+        self.matcher = Matcher(suite)
+        self.comparer = self.matcher.comparer
         # These grow as cases run.
         self.switches: dict[str, Switch] = {}
         self.reached: set[str] = set()
@@ -51,6 +56,11 @@ class SwitchedReference:
         self._files: list[str] = []
         self._slowest = 0.0
         self._reference = session.reference("switched", variant="switchable")
+
+    @property
+    def slips(self) -> list[Switch]:
+        """The switches that only `mutate` tries."""
+        return [switch for switch in self.switches.values() if switch.pitfall.is_slip]
 
     def run(
         self,
@@ -101,6 +111,7 @@ class SwitchedReference:
             {self.switches[name]: step for name, step in reply.fired.items()},
             {self.switches[name]: steps for name, steps in reply.passed.items()},
             reply.seconds,
+            reply.answer["operations"],
         )
 
     def _learn(self, reply: TrialRun | TrialEnd, *, paced: bool) -> None:
@@ -123,6 +134,12 @@ class SwitchedReference:
         frames = left.frame(step), right.frame(step)
         return bool(self.suite.rules and frames[0] and frames[1] and self.comparer.agree(frames[0], frames[1]))
 
+    def departures(self, altered: Trace, port: Trace, step: int) -> list[Steps]:
+        """The paths at which the port departs from an altered reference. A step that didn't run differs as a whole."""
+        if altered.left_unrun(step) or port.left_unrun(step):
+            return [()]
+        return [difference.steps for difference in self.matcher.leaves(altered, port, step)]
+
     def differing(self, left: str, right: str) -> list[Steps]:
         return [difference.steps for difference in self.comparer.differences(left, right)]
 
@@ -131,6 +148,11 @@ class SwitchedReference:
         if left.digests == right.digests:
             return None
         return next((step for step in range(max(left.length, right.length)) if not self.alike(left, right, step)), None)
+
+
+def shared_reference(session: Session, suite: Suite) -> SwitchedReference:
+    """The one that all of triage uses for a suite, so that each site has one `Switch`."""
+    return session.shared((SwitchedReference, suite), lambda: SwitchedReference(session, suite))
 
 
 def _hung(seconds: float = 0) -> Run:

@@ -32,6 +32,8 @@ class Log:
     """What the sites have seen."""
 
     step: int = 0
+    # How often any site that is watched or switched was passed.
+    operations: int = 0
     # The last step at which each switch made a difference at its site, or would have.
     fired: dict[str, int] = field(default_factory=dict)
     # The steps at which each switch that is on was passed.
@@ -66,6 +68,7 @@ class Site:
 
     def _count(self, passes: int) -> None:
         self._log.reached.add(self.key)
+        self._log.operations += 1
         self._passes -= passes
         if self._passes <= 0:
             self._retire()

@@ -8,7 +8,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import decode_source
@@ -156,6 +156,14 @@ def _limited(seconds: float) -> Iterator[list[bool]]:
         pass
 
 
+def _confinement(subject: Subject, request: Trial) -> AbstractContextManager[None]:
+    """An altered reference is confined while it is imported too, since its top-level code is altered as well."""
+    if request.overlay:
+        # An edit may have removed the very test that guards a deletion, so an edited reference is allowed nothing.
+        return confined((), frees_imports=False)
+    return confined(subject.reference.allow, frees_imports=not request.on)
+
+
 def trial(subject: Subject, request: Trial) -> Iterator[TrialRun | TrialEnd]:
     board = subject.importer.compiler
     assert isinstance(board, Switchboard)
@@ -174,14 +182,13 @@ def trial(subject: Subject, request: Trial) -> Iterator[TrialRun | TrialEnd]:
     board.overlay = request.overlay
     log.step, log.fired, log.passed, log.reached, log.applied = 0, {}, {}, set(), set()
     started, fresh = time.process_time(), None
-    # An edit may have removed the very test that guards a deletion, so an edited reference is allowed nothing.
-    guard = partial(confined, (), frees_imports=False) if request.overlay else nullcontext
+    guard = partial(_confinement, subject, request)
     with guard(), _limited(request.cpu_seconds), suppress(InputError):
         fresh = load_subject(subject.reference, subject.importer)
     importing, fired_on_import = time.process_time() - started, log.fired
     replayer = Replayer(subject)
     for case in request.cases if fresh else ():
-        log.fired, log.passed = dict(fired_on_import), {}
+        log.fired, log.passed, log.operations = dict(fired_on_import), {}, 0
         started, answer = time.process_time(), dict[str, Any]()
         runner: Any = _AsPort(fresh) if request.on else fresh
         with guard(), _limited(request.cpu_seconds) as expired:
@@ -189,6 +196,7 @@ def trial(subject: Subject, request: Trial) -> Iterator[TrialRun | TrialEnd]:
         # A refused step matches whatever the port did, so an edit that leads to one must count as a failure.
         if expired or (request.overlay and any(classes[0] == REFUSED for _, classes, *_ in answer.get("raised", ()))):
             break
+        answer["operations"] = log.operations
         yield TrialRun(answer, log.fired, log.passed, max(time.process_time() - started, importing), new_files())
     board.set((), None)
     board.overlay = {}
