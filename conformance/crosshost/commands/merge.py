@@ -8,7 +8,7 @@ from crosshost.check.fingerprint import require_same_files
 from crosshost.check.whole_suite import common_caveats, is_exercised, settled, with_unused_known
 from crosshost.errors import InputError, short_path
 from crosshost.findings import CallSummary, Gap, HostSummary, Report, RuleSummary, SuiteSummary
-from crosshost.triage.same_fault import join_findings, join_suites
+from crosshost.triage.fault import join_findings, join_suites
 
 
 def merge(reports: Sequence[tuple[Path, Report]]) -> Report:

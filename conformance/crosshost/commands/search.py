@@ -19,8 +19,8 @@ from crosshost.hosts.reference_client import case_in_journal
 from crosshost.hosts.session import Session
 from crosshost.suite.case import Case
 from crosshost.suite.model import REFERENCE, Suite
+from crosshost.triage.fault import join_suites
 from crosshost.triage.pipeline import Triage
-from crosshost.triage.same_fault import join_suites
 from crosshost.triage.shrink.vocabulary import Vocabulary
 from crosshost.words import counted, listed
 

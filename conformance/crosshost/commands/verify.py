@@ -24,8 +24,8 @@ from crosshost.hosts.session import Session
 from crosshost.suite.case import Case
 from crosshost.suite.model import Suite, is_browser
 from crosshost.toolchain.pack import runner_page
+from crosshost.triage.fault import join_suites
 from crosshost.triage.pipeline import Triage
-from crosshost.triage.same_fault import join_suites
 
 # About a second of a quick reference, which is what a browser takes to start.
 _STEPS_FOR_A_LANE = 200_000

@@ -103,7 +103,7 @@ class Bucket:
 
     def with_those_of(self, others: Iterable["Bucket"]) -> Self:
         """A case that is in several buckets counts once."""
-        buckets = [self, *others]
+        buckets: list[Bucket] = [self, *others]
         failures = [failure for bucket in buckets for failure in bucket.failures]
         count = len({id(failure.case) for failure in failures}) + sum(bucket.dropped for bucket in buckets)
         return replace(self, failures=failures, count=count)

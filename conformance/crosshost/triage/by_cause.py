@@ -10,35 +10,32 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from crosshost.causes.switch import Switches
+from crosshost.causes.generators import RANDOM_GENERATOR
 from crosshost.check.failure import Failure
-from crosshost.check.further_cases import ending_at
-from crosshost.compare.likeness import NOISE, ROUNDED
+from crosshost.compare.likeness import HOSTS, NOISE, ROUNDED
+from crosshost.compare.rules import Difference
 from crosshost.findings import Cause
 from crosshost.hosts.session import Session
-from crosshost.mutation.attribution import Attribution, Blame, confirmed, observation, simplified
-from crosshost.mutation.investigation import Investigation
-from crosshost.mutation.switched_reference import SwitchedReference
+from crosshost.mutation.explain import ConfirmedCause, ReferenceModel
 from crosshost.suite.model import Suite, is_browser
 from crosshost.triage import hints
 from crosshost.triage.buckets import Bucket, finer_key
 from crosshost.triage.deadline import is_late
 from crosshost.triage.fault import cause_key
+from crosshost.triage.repair.trials import limited, own_scripts
 
 # Mutations are sought for this many buckets. Those found are then tried on all.
 _STUDIED_BUCKETS = 20
-# This many cases of each bucket serve as possible counterexamples.
-_CASES_AT_HAND = 20
-# The deadline is checked after this many failures.
-_ATTRIBUTED_AT_ONCE = 500
+# This many failures of each bucket serve as possible counterexamples to the others' causes.
+_FAILURES_AT_HAND = 5
 
 
 @dataclass
 class _Part:
     """The failures that have one cause. `pure` ones have no other cause, and are shown before `mixed` ones."""
 
-    # The switches of the reference that confirm it, or a hint's id.
-    cause: Switches | str | None
+    # One that an experiment gave, or the id of a hint that is yet to be worded.
+    cause: Cause | str | None
     pure: list[Failure] = field(default_factory=list)
     mixed: list[Failure] = field(default_factory=list)
     # Cases that its buckets counted and didn't keep.
@@ -48,34 +45,33 @@ class _Part:
 class CauseSorter:
     def __init__(self, session: Session, suite: Suite):
         self._session, self._suite = session, suite
-        # By a failure's id(): for each set of switches, the differences that it accounts for.
-        self._accounts: dict[int, Blame] = {}
-        self._causes: set[Switches] = set()
+        # Both go by a failure's id().
+        self._confirmed: dict[int, list[ConfirmedCause]] = {}
+        self._likely: dict[int, Cause] = {}
+
+    def _model(self, failure: Failure) -> ReferenceModel:
+        """Under pytest each item is triaged alone, and what was learnt about a port holds for the next."""
+        session, suite, host = self._session, self._suite, min(failure.hosts, key=is_browser)
+
+        def begin() -> ReferenceModel:
+            return ReferenceModel(session, suite, host, lambda port: limited(port, own_scripts(session, port)))
+
+        return session.shared((ReferenceModel, suite, host), begin)
 
     def experiment(self, buckets: Sequence[Bucket]) -> None:
         """Mutates the reference until it gives the port's wrong frames."""
-        session, suite = self._session, self._suite
-        whole = [members for bucket in buckets if (members := list(filter(_has_frames, bucket.failures)))]
-        for number, members in enumerate(whole[:_STUDIED_BUCKETS]):
-            if is_late(session):
+        at_hand = [failure for bucket in buckets for failure in bucket.failures[:_FAILURES_AT_HAND]]
+        for number, bucket in enumerate(buckets[:_STUDIED_BUCKETS]):
+            if is_late(self._session):
                 return
-            session.progress(f"{suite.name}: looking for causes", number, len(whole))
-            investigation = _investigation(session, suite, members[0])
-            switched = investigation.switched
-            at_hand = [ending_at(switched, one.case, one.step or 0) for some in whole for one in some[:_CASES_AT_HAND]]
-            investigation.study([observation(switched, failure) for failure in members], at_hand, session.deadline)
-        for members in whole:
-            for start in range(0, len(members), _ATTRIBUTED_AT_ONCE):
-                some = members[start : start + _ATTRIBUTED_AT_ONCE]
-                found = self._attributed(some)
-                self._accounts.update(zip(map(id, some), found, strict=True))
-                self._causes.update(*found)
-
-    def _attributed(self, failures: Sequence[Failure]) -> list[Blame]:
-        investigation = None if is_late(self._session) else _investigation(self._session, self._suite, failures[0])
-        if not investigation or not investigation.model:
-            return [{} for _ in failures]
-        return Attribution(investigation.switched, investigation.model, failures).blames()
+            self._session.progress(f"{self._suite.name}: looking for causes", number, len(buckets))
+            self._model(bucket.first).study(bucket.failures, at_hand)
+        for bucket in buckets:
+            model = self._model(bucket.first)
+            self._confirmed.update(zip(map(id, bucket.failures), model.attribute(bucket.failures), strict=True))
+            left = [failure for failure in bucket.failures if not self._confirmed[id(failure)]]
+            if left and not is_late(self._session) and (likely := model.hint(left[0])):
+                self._likely |= dict.fromkeys(map(id, left), likely)
 
     def sorted(self, buckets: Sequence[Bucket]) -> Iterator[Bucket]:
         """Failures with one confirmed cause share a bucket. The others stay as they were sorted, but apart by hint."""
@@ -88,7 +84,7 @@ class CauseSorter:
 
         parts: dict[Hashable, _Part] = {}
         for bucket in buckets:
-            shares = [list(self._shares(one, self._accounts.get(id(one), {}))) for one in bucket.failures]
+            shares = [self._shares(one, self._confirmed.get(id(one), ())) for one in bucket.failures]
             rests = [failure for some in shares for cause, failure in some if cause is None]
             hinted = _hints(rests, [hosts_differ(failure) for failure in rests])
             for some in shares:
@@ -102,44 +98,34 @@ class CauseSorter:
                         part.unseen += bucket.dropped
         for part in parts.values():
             failures = part.pure + part.mixed
-            found: Cause | None
-            if isinstance(part.cause, str):
-                found = hints.hint(self._suite, part.cause, failures, hosts_differ=hosts_differ(failures[0]))
-            else:
-                found = confirmed(part.cause) if part.cause else None
+            found = part.cause
+            if isinstance(found, str):
+                found = hints.hint(self._suite, found, failures, hosts_differ=hosts_differ(failures[0]))
             yield Bucket(failures, len({id(failure.case) for failure in failures}) + part.unseen, found)
 
-    def _shares(self, failure: Failure, blame: Blame) -> Iterator[tuple[Switches | None, Failure]]:
+    def _shares(self, failure: Failure, causes: Sequence[ConfirmedCause]) -> list[tuple[Cause | None, Failure]]:
         """The failure once for each cause, with that cause's paths, and once for any that are left."""
-        paths: dict[Switches | None, set[object]] = {}
-        for cause, differences in blame.items():
-            for reported in simplified(cause, self._causes):
-                paths.setdefault(reported, set()).update(differences)
-        if not paths:
-            yield None, failure
-            return
-        if rest := set(failure.mismatch.differences).difference(*paths.values()):
-            paths[None] = set(rest)
-        if len(paths) == 1:
-            yield next(iter(paths)), failure
-            return
-        for share, own in paths.items():
-            yield (
-                share,
-                failure.share(tuple(difference for difference in failure.mismatch.differences if difference in own)),
-            )
+        shares: list[tuple[Cause | None, tuple[Difference, ...]]] = [(one.cause, one.differences) for one in causes]
+        explained = {difference for one in causes for difference in one.differences}
+        if rest := tuple(one for one in failure.mismatch.differences if one not in explained):
+            shares.append((None, rest))
+        if len(shares) > 1:
+            return [(cause, failure.share(own)) for cause, own in shares]
+        return [(causes[0].cause if causes else self._likely.get(id(failure)), failure)]
 
     def has_only(self, cause: Cause | None, failure: Failure) -> bool:
         """Whether a new failure, such as a shrunk one, has this cause and no other."""
-        account = self._attributed([failure])[0] if self._causes and _has_frames(failure) else {}
-        found = [share and cause_key(confirmed(share)) for share, _ in self._shares(failure, account)]
-        if cause and not cause.confirmed:
-            return found == [None] and hints.hint_id(failure, hosts_differ=bool(failure.others.agreeing)) == cause.id
-        return found == [cause_key(cause)]
+        causes = self._model(failure).attribute([failure])[0] if any(self._confirmed.values()) else []
+        if cause and cause.confirmed:
+            return [cause_key(one) for one, _ in self._shares(failure, causes)] == [cause_key(cause)]
+        return not causes and fits_the_hint(cause, failure)
 
 
-def _has_frames(failure: Failure) -> bool:
-    return bool(failure.mismatch.expected and failure.mismatch.actual)
+def fits_the_hint(cause: Cause | None, failure: Failure) -> bool:
+    """Whether the failure's values give this hint too. True for any cause that doesn't come from the values."""
+    if not cause or cause.confirmed or cause.id == RANDOM_GENERATOR.id:
+        return True
+    return hints.hint_id(failure, hosts_differ=cause.id == HOSTS) == cause.id
 
 
 def _hints(failures: Sequence[Failure], hosts_differ: Sequence[bool]) -> dict[int, str | None]:
@@ -153,15 +139,3 @@ def _hints(failures: Sequence[Failure], hosts_differ: Sequence[bool]) -> dict[in
     if None in hinted.values():
         hinted |= {id(failure): None for failure in new if hints.may_be_chance(failure, hinted[id(failure)])}
     return hinted
-
-
-def _investigation(session: Session, suite: Suite, failure: Failure) -> Investigation:
-    """Under pytest each item is triaged alone, and what was learnt about a port holds for the next."""
-    host = min(failure.hosts, key=is_browser)
-
-    def begin() -> Investigation:
-        switched = session.shared((SwitchedReference, suite), lambda: SwitchedReference(session, suite))
-        switched.run([failure.case.until(0)], trusted=True)
-        return Investigation(switched, host)
-
-    return session.shared((Investigation, suite, host), begin)

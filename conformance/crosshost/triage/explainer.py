@@ -7,17 +7,17 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 
+from crosshost.causes.generators import RANDOM_GENERATOR
 from crosshost.check.failure import Failure
 from crosshost.check.judge import Judge
-from crosshost.compare.likeness import HOSTS, NOISE, RAISES
+from crosshost.compare.likeness import NOISE, RAISES
 from crosshost.findings import Cause, Finding
 from crosshost.suite.zones import zone_of
 from crosshost.triage.buckets import Bucket
-from crosshost.triage.by_cause import CauseSorter
+from crosshost.triage.by_cause import CauseSorter, fits_the_hint
 from crosshost.triage.deadline import OutOfTime, is_late
 from crosshost.triage.explanations import Experiment, LocatedLook, PortEdit, ReferenceMutation, can_be_traced
 from crosshost.triage.fault import Explanation, Fault, Look, Strength, cause_key, patch_key
-from crosshost.triage.hints import hint_id
 from crosshost.triage.locate.sketches import RESOLUTION
 from crosshost.triage.locator import Location, Locator
 from crosshost.triage.repair.confirm import mends_to_the_end
@@ -120,9 +120,12 @@ class SuiteExplainer:
             bucket.failures if bucket.first.kind == "timeout" else sorted(bucket.failures, key=locator.simplicity)
         )
         is_noise = (bucket.cause is not None and bucket.cause.id == NOISE) or _is_in_far_digits(failures[0])
+        # No small edit turns one random generator into another, though many give a first roll by luck.
+        is_random = bucket.cause is not None and bucket.cause.id == RANDOM_GENERATOR.id
+        is_small = len(failures[0].mismatch.expected or "") <= _LARGEST_EDITED
         location = locator.locate(
             failures,
-            with_edits=self._traced <= _MAX_EDITED and len(failures[0].mismatch.expected or "") <= _LARGEST_EDITED,
+            with_edits=self._traced <= _MAX_EDITED and is_small and not is_random,
             briefly=is_noise,
             cause=bucket.cause,
             others=self._edits_for(bucket.first.hosts),
@@ -153,10 +156,9 @@ class SuiteExplainer:
         remedy = explanation.repair.edit.remedy if isinstance(explanation, PortEdit) else None
 
         def fits_the_words(failure: Failure) -> bool:
-            if cause and not cause.confirmed and hint_id(failure, hosts_differ=cause.id == HOSTS) != cause.id:
-                return False
-            # A setting mends other faults too.
-            return not (remedy and remedy.sign) or bool(remedy.sign.search(failure.mismatch.expected or ""))
+            # A setting mends other faults too, so the frame must show what it is about.
+            sign = remedy.sign if remedy else None
+            return fits_the_hint(cause, failure) and (not sign or bool(sign.search(failure.mismatch.expected or "")))
 
         return [fits_the_words(failure) and explanation.covers([failure])[0] for failure in failures]
 

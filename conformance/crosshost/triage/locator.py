@@ -21,10 +21,11 @@ from crosshost.suite.model import Suite
 from crosshost.suite.statement import MAX_TURNS
 from crosshost.toolchain.probes.syntax import Script
 from crosshost.triage.deadline import OutOfTime, is_late
-from crosshost.triage.locate.panel import Imitation
-from crosshost.triage.locate.poll import Poll
-from crosshost.triage.locate.suspects import Inquiry, Line, Tracer
-from crosshost.triage.locate.votes import Votes
+from crosshost.triage.locate.evidence import Evidence, gather_evidence
+from crosshost.triage.locate.further_evidence import FurtherEvidence
+from crosshost.triage.locate.imitations import Imitation
+from crosshost.triage.locate.ranking import Ranking
+from crosshost.triage.locate.tracer import Line, Tracer
 from crosshost.triage.repair.candidates import first_edits, second_edits
 from crosshost.triage.repair.edit import Edit, edited, unified_diff
 from crosshost.triage.repair.search import Repair, RepairSearch
@@ -100,69 +101,75 @@ class Locator:
     ) -> Location:
         """Of the first failure. The rest are taken for the same fault, with this cause. `others` mend other faults."""
         first = failures[0]
-        if not self.scorer.fails_unedited(first) or (inquiry := self._inquire(first)) is None:
+        if not self.scorer.fails_unedited(first) or (evidence := self._evidence_of(first)) is None:
             return Location()
-        votes = Votes(self._tracer.statements, inquiry.likeness)
-        votes.add_suspects(inquiry.suspects)
+        ranking = Ranking(self._tracer.statements, evidence.likeness)
+        ranking.add_suspects(evidence.suspects)
         cause_at = cause.at if cause and cause.confirmed else ()
         # No slip explains these, so only the likeliest edits are worth their time.
-        briefly |= inquiry.raises_by_itself or bool(cause_at and '"#bigint"' in (first.mismatch.expected or ""))
+        briefly |= evidence.raises_by_itself or bool(cause_at and '"#bigint"' in (first.mismatch.expected or ""))
         repair = imitation = None
         # When time runs out, the ranking so far is still worth showing.
         with suppress(OutOfTime):
             if with_edits:
-                search = RepairSearch(self.scorer, self.trials, self._tracer, inquiry, failures, others)
-                repair, imitation = self._experiment(search, inquiry, votes, failures, cause_at, briefly=briefly)
+                search = RepairSearch(self.scorer, self.trials, self._tracer, evidence, failures, others)
+                repair, imitation = self._experiment(search, evidence, ranking, failures, cause_at, briefly=briefly)
         if repair:
-            return replace(self._mended(inquiry, votes, first, repair), failed_causes=search.failed_causes(repair.edit))
+            return replace(
+                self._mended(evidence, ranking, first, repair), failed_causes=search.failed_causes(repair.edit)
+            )
         # Where a confirmed cause names the reference's line, that line's partner is likely.
-        votes.add_partners(self._tracer.ports_of(self._tracer.reference_at(cause_at)))
-        return self._ranked(inquiry, votes.ranked(), first, imitation)
+        ranking.add_partners(self._tracer.ports_of(self._tracer.reference_at(cause_at)))
+        return self._ranked(evidence, ranking.ranked(), first, imitation)
 
     def _experiment(
         self,
         search: RepairSearch,
-        inquiry: Inquiry,
-        votes: Votes,
+        evidence: Evidence,
+        ranking: Ranking,
         failures: Sequence[Failure],
         cause_at: Sequence[str],
         *,
         briefly: bool,
     ) -> tuple[Repair | None, Imitation | None]:
         """An edit of the port that mends the first failure, or else a mutation of the reference that gives it."""
-        poll = cache(lambda: Poll(self.scorer, self._tracer, search.varied, failures))
+        further_evidence = cache(lambda: FurtherEvidence(self.scorer, self._tracer, search.varied, failures))
 
         def only_makes_up(edit: Edit) -> bool:
             """Where the result comes out, an edit may make up for an earlier mistake in just the cases at hand."""
-            return search.is_at_the_end(edit) and poll().shows_a_mistake_before((edit.script, edit.lines[0]))
+            return search.is_at_the_end(edit) and further_evidence().shows_a_mistake_before(
+                (edit.script, edit.lines[0])
+            )
 
-        edits = first_edits(self._tracer, inquiry, failures[0].mismatch.expected or "")
+        edits = first_edits(self._tracer, evidence, failures[0].mismatch.expected or "")
         if (repair := search.best_of(edits, briefly=briefly)) and not only_makes_up(repair.edit):
             return repair, None
-        if briefly or inquiry.is_certain:
+        if briefly or evidence.is_certain:
             return None, None
-        poll().take(votes, inquiry, cause_at, search.all_trials(), self._session.deadline)
-        repair = search.best_of(second_edits(self._tracer, poll(), votes.ranked()))
+        further_evidence().add_votes(ranking, evidence, cause_at, search.all_trials(), self._session.deadline)
+        repair = search.best_of(second_edits(self._tracer, further_evidence(), ranking.ranked()))
         if repair and not only_makes_up(repair.edit):
             return repair, None
-        imitation = next(map(poll().imitation_near, votes.ranked()), None)
+        imitation = next(map(further_evidence().imitation_near, ranking.ranked()), None)
         return None, imitation if imitation and self.scorer.are_imitated(failures[:1], imitation.overlay)[0] else None
 
-    def _mended(self, inquiry: Inquiry, votes: Votes, first: Failure, repair: Repair) -> Location:
+    def _mended(self, evidence: Evidence, ranking: Ranking, first: Failure, repair: Repair) -> Location:
         edit = repair.edit
         if (number := self._tracer.statement_at(edit.script, edit.lines[0])) is not None:
-            votes.add_neighbours(number)
-        lines = list(dict.fromkeys([*((edit.script, line) for line in (*edit.lines, *edit.beside)), *votes.ranked()]))
-        blame = self._blame(inquiry, lines)
+            ranking.add_neighbours(number)
+        lines = list(dict.fromkeys([*((edit.script, line) for line in (*edit.lines, *edit.beside)), *ranking.ranked()]))
+        blame = self._blame(evidence, lines)
         if edit.beside:
             model = edit.model and self._excerpt(edit.model.file, edit.model.line)
             blame = replace(blame, why="a statement is missing before this line", reference=model)
         return Location(blame, lines, first, repair)
 
-    def _ranked(self, inquiry: Inquiry, lines: Sequence[Line], first: Failure, imitation: Imitation | None) -> Location:
+    def _ranked(
+        self, evidence: Evidence, lines: Sequence[Line], first: Failure, imitation: Imitation | None
+    ) -> Location:
         if not lines:
             return Location()
-        blame = self._blame(inquiry, lines)
+        blame = self._blame(evidence, lines)
         if imitation and imitation.edit.words:
             statement = imitation.edit.statement
             reference = self._excerpt(statement.file, statement.line)
@@ -176,39 +183,36 @@ class Locator:
             return location.blame.why
         why = ""
         with suppress(CrosshostError):
-            if not is_late(self._session) and (inquiry := self._inquire(shown)):
-                parted_at = {suspect.number for suspect in inquiry.suspects if not suspect.is_the_end}
+            if not is_late(self._session) and (evidence := self._evidence_of(shown)):
+                parted_at = {suspect.number for suspect in evidence.suspects if not suspect.is_the_end}
                 blamed = {self._tracer.statement_at(*line) for line in location.lines[:_SHOWN_LINES]}
                 if not parted_at or parted_at & blamed:
-                    why = self._why(inquiry, location.lines[0])
+                    why = self._why(evidence, location.lines[0])
             if location.imitation and self.scorer.are_imitated([shown], location.imitation.overlay)[0]:
                 why = _with_words(why, location.imitation)
         return why
 
-    def _inquire(self, failure: Failure) -> Inquiry | None:
+    def _evidence_of(self, failure: Failure) -> Evidence | None:
         case, verb = self.scorer.case_of(failure), self._session.interface(self._suite).verb
         agreeing = [sample.case for sample in self.scorer.recorded if sample.wrong_at is None and sample.case.commands]
         agreeing.sort(key=lambda other: not case.commands or verb(other.commands[-1]) != verb(case.commands[-1]))
         raises = failure.mismatch.expected_error is not None
-        return self._tracer.inquire(case, agreeing[:_AGREEING_CASES], reference_raises=raises)
+        return gather_evidence(self._tracer, case, agreeing[:_AGREEING_CASES], reference_raises=raises)
 
     def _place(self, file: Path | str, line: int) -> str:
         return f"{os.path.relpath(file, self._suite.root.resolve())}:{line}"
 
-    def _why(self, inquiry: Inquiry, line: Line) -> str:
-        """Words about a condition or a result would mislead beside another line."""
-        number = self._tracer.statement_at(*line)
-        own = [suspect.why for suspect in inquiry.suspects if suspect.number == number]
-        return next(iter(own or [one.why for one in inquiry.suspects[:1] if not one.why.startswith("the ")]), "")
+    def _why(self, evidence: Evidence, line: Line) -> str:
+        return evidence.why(self._tracer.statement_at(*line))
 
-    def _blame(self, inquiry: Inquiry, lines: Sequence[Line]) -> Blame:
+    def _blame(self, evidence: Evidence, lines: Sequence[Line]) -> Blame:
         script, line = lines[0]
         number = self._tracer.statement_at(script, line)
         partner = None if number is None else self._tracer.partner(number)
         return Blame(
             at=tuple(self._place(one.file, at) for one, at in lines[:_SHOWN_LINES]),
             confirmed=False,
-            why=self._why(inquiry, lines[0]),
+            why=self._why(evidence, lines[0]),
             port=self._excerpt(str(script.file), line),
             reference=partner and self._excerpt(partner.file, partner.line),
         )

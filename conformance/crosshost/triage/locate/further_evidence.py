@@ -26,7 +26,7 @@ from crosshost.triage.locate.similarity import Similarity
 from crosshost.triage.locate.tracer import Line, TracedCase, Tracer
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.gaps import Gap
-from crosshost.triage.samples import Prover, Sample
+from crosshost.triage.samples import Sample, Scorer
 from crosshost.values.stored import Json
 
 # The edits that vote run the failing cases for this many steps in all.
@@ -38,9 +38,9 @@ _IMITATIONS_VALIDATED = 2
 
 
 class FurtherEvidence:
-    def __init__(self, prover: Prover, tracer: Tracer, varied: Sequence[Sample], failures: Sequence[Failure]):
-        self._prover, self._tracer, self._varied = prover, tracer, varied
-        self._cases = ScoringCases(prover, failures, varied)
+    def __init__(self, scorer: Scorer, tracer: Tracer, varied: Sequence[Sample], failures: Sequence[Failure]):
+        self._scorer, self._tracer, self._varied = scorer, tracer, varied
+        self._cases = ScoringCases(scorer, failures, varied)
         failing, agreeing = self._traced(self._cases.failing), self._traced(self._cases.agreeing)
         self._failing = [case for case, _ in failing]
         self._agreeing = [case for case, _ in agreeing]
@@ -96,7 +96,7 @@ class FurtherEvidence:
         constants = [statement for statement in self._tracer.reference if not statement.function]
         self.imitations = []
         idle: list[int] = []
-        for imitation in find_imitations(self._prover, self._cases, [*evidence.ran_in_python, *constants], deadline):
+        for imitation in find_imitations(self._scorer, self._cases, [*evidence.ran_in_python, *constants], deadline):
             if numbers := self._ported_but_idle(imitation, evidence):
                 idle += numbers
             else:
@@ -124,8 +124,8 @@ class FurtherEvidence:
 
     def _add_trials(self, ranking: Ranking, trials: Iterable[tuple[Edit, Suite]], deadline: float) -> None:
         affordable = islice(trials, _STEPS_FOR_VOTING // self._cases.failing_steps)
-        self._prover.begin_search()
-        for edit, port in takewhile(lambda _: time.monotonic() < deadline and not self._prover.is_worn_out, affordable):
+        self._scorer.begin_search()
+        for edit, port in takewhile(lambda _: time.monotonic() < deadline and not self._scorer.is_worn_out, affordable):
             if len(edit.lines) == 1:
                 ranking.add_trial(edit, self._cases.effect_of(port))
 
@@ -138,9 +138,9 @@ class FurtherEvidence:
         """An edit under which the reference acts as the port does in all the cases that a patch is tested on."""
         fitting = (one for one in self.imitations if one.fit == 1)
         for imitation in sorted(fitting, key=lambda one: -self.nearness(one, line))[:_IMITATIONS_VALIDATED]:
-            score = self._prover.imitated(self._varied, imitation.overlay)
+            score = self._scorer.imitated(self._varied, imitation.overlay)
             is_alike = not (score.broken or score.changed or score.same)
-            if is_alike and not self._prover.imitated(self._prover.recorded, imitation.overlay).broken:
+            if is_alike and not self._scorer.imitated(self._scorer.recorded, imitation.overlay).broken:
                 return imitation
         return None
 

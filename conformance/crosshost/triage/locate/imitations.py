@@ -13,7 +13,7 @@ from typing import NamedTuple
 from crosshost.mutation.of_reference import ReferenceEdit, reference_edits
 from crosshost.suite.statement import Statement
 from crosshost.triage.locate.scoring_cases import ScoringCases
-from crosshost.triage.samples import Prover
+from crosshost.triage.samples import Scorer
 
 # Each edit loads the reference anew.
 _MOST_EDITS = 500
@@ -38,31 +38,31 @@ class Imitation(NamedTuple):
 
 
 def find_imitations(
-    prover: Prover, cases: ScoringCases, statements: Iterable[Statement], deadline: float
+    scorer: Scorer, cases: ScoringCases, statements: Iterable[Statement], deadline: float
 ) -> list[Imitation]:
     """The best come first."""
     best: dict[Statement, Imitation] = {}
-    last_second = prover.reference_seconds + _REFERENCE_SECONDS
+    last_second = scorer.reference_seconds + _REFERENCE_SECONDS
     for edit, source in islice(reference_edits(statements), _MOST_EDITS):
         has_an_answer = not edit.words and any(one.fit == 1 for one in best.values())
-        if has_an_answer or prover.reference_seconds > last_second or time.monotonic() > deadline:
+        if has_an_answer or scorer.reference_seconds > last_second or time.monotonic() > deadline:
             break
         overlay = {edit.statement.file: source}
         to_beat = best[edit.statement].fit if edit.statement in best else _LEAST_FIT
-        if to_beat < 1 and (fit := _fit(prover, cases, overlay)) > to_beat:
+        if to_beat < 1 and (fit := _fit(scorer, cases, overlay)) > to_beat:
             best[edit.statement] = Imitation(edit, overlay, fit)
     ranked = sorted(best.values(), key=lambda one: -one.fit)[:_MOST_IMITATIONS]
     return [one for one in ranked if one.fit >= ranked[0].fit * _NEAR_THE_BEST]
 
 
-def _fit(prover: Prover, cases: ScoringCases, overlay: dict[str, bytes]) -> float:
+def _fit(scorer: Scorer, cases: ScoringCases, overlay: dict[str, bytes]) -> float:
     """Runs one failing case, then the others, then the agreeing ones, and stops as soon as the edit is hopeless."""
-    score = prover.imitated(cases.failing[:1], overlay)
+    score = scorer.imitated(cases.failing[:1], overlay)
     if not cases.share_moved(score):
         return 0
-    score += prover.imitated(cases.failing[1:], overlay)
+    score += scorer.imitated(cases.failing[1:], overlay)
     matched, moved = cases.share_mended(score), cases.share_moved(score)
     if moved**2 <= _LEAST_FIT:
         return 0
-    kept = 1 - cases.share_broken(prover.imitated(cases.agreeing, overlay))
+    kept = 1 - cases.share_broken(scorer.imitated(cases.agreeing, overlay))
     return (_FOR_MATCHING * matched**2 + _FOR_MOVING * moved**2) / 10 * kept**2

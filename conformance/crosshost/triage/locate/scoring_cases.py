@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from crosshost.check.failure import Failure
 from crosshost.suite.model import Suite
-from crosshost.triage.samples import Prover, Sample, Score
+from crosshost.triage.samples import Sample, Score, Scorer
 
 # Every edit runs all the cases, so there are few of each sort. These are from the fault's own failures.
 _OWN_FAILING = 5
@@ -32,18 +32,18 @@ def spread(items: Sequence[Failure], most: int) -> Sequence[Failure]:
 
 
 class ScoringCases:
-    def __init__(self, prover: Prover, failures: Sequence[Failure], varied: Sequence[Sample]):
-        self._prover = prover
-        own = prover.samples([one for one in spread(failures, _OWN_FAILING) if one.kind == "divergence"])
+    def __init__(self, scorer: Scorer, failures: Sequence[Failure], varied: Sequence[Sample]):
+        self._scorer = scorer
+        own = scorer.samples([one for one in spread(failures, _OWN_FAILING) if one.kind == "divergence"])
         usable = [sample for sample in varied if not sample.before.fault]
         failing = [*own, *[sample for sample in usable if sample.wrong_at is not None][1 : _VARIED_FAILING + 1]]
         self.failing = [sample for sample in failing if sample.wrong_at is not None and not sample.before.fault]
-        verb = prover.verb_at(failures[0].case, failures[0].step or 0)
+        verb = scorer.verb_at(failures[0].case, failures[0].step or 0)
         recorded = [
             sample
-            for sample in prover.recorded
+            for sample in scorer.recorded
             if sample.wrong_at is None and sample.case.commands
-            if not prover.has_independent_steps or prover.verb_at(sample.case, 1) == verb
+            if not scorer.has_independent_steps or scorer.verb_at(sample.case, 1) == verb
         ]
         self.agreeing = [
             *[sample for sample in usable if sample.wrong_at is None][:_VARIED_AGREEING],
@@ -56,8 +56,8 @@ class ScoringCases:
 
     def effect_of(self, port: Suite) -> Effect:
         """The agreeing cases are run only if the edited port mends something."""
-        score = self._prover.effects(self.failing, port)
-        broken = self.share_broken(self._prover.effects(self.agreeing, port)) if score.mended else 0
+        score = self._scorer.effects(self.failing, port)
+        broken = self.share_broken(self._scorer.effects(self.agreeing, port)) if score.mended else 0
         return Effect(self.share_mended(score), self.share_moved(score), broken)
 
     def share_mended(self, score: Score) -> float:

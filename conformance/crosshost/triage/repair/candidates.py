@@ -14,8 +14,9 @@ from itertools import chain, islice, zip_longest
 from crosshost.suite.statement import plain_name
 from crosshost.toolchain.probes.statements import PortStatement
 from crosshost.toolchain.probes.syntax import enclosing_function, field, text_of
-from crosshost.triage.locate.poll import Poll
-from crosshost.triage.locate.suspects import Inquiry, Line, Tracer
+from crosshost.triage.locate.evidence import Evidence
+from crosshost.triage.locate.further_evidence import FurtherEvidence
+from crosshost.triage.locate.tracer import Line, Tracer
 from crosshost.triage.repair import mutators
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.gaps import gaps_within
@@ -38,29 +39,29 @@ _LINES = 4
 _GAPS = 6
 
 
-def first_edits(tracer: Tracer, inquiry: Inquiry, frame: str) -> Iterator[Edit]:
+def first_edits(tracer: Tracer, evidence: Evidence, frame: str) -> Iterator[Edit]:
     """At the lines that the traces point to. `frame` is the reference's at the failing step."""
-    edits = _first_stages(tracer, inquiry, frame)
-    return _reasons_first(edit for edit in edits if _fits_the_trace(edit, inquiry))
+    edits = _first_stages(tracer, evidence, frame)
+    return _reasons_first(edit for edit in edits if _fits_the_trace(edit, evidence))
 
 
-def second_edits(tracer: Tracer, poll: Poll, lines: Sequence[Line]) -> Iterator[Edit]:
+def second_edits(tracer: Tracer, further_evidence: FurtherEvidence, lines: Sequence[Line]) -> Iterator[Edit]:
     """At the best-ranked lines, with what the altered references showed the port to lack."""
-    return _reasons_first(_second_stages(tracer, poll, lines[:_LINES]))
+    return _reasons_first(_second_stages(tracer, further_evidence, lines[:_LINES]))
 
 
-def _first_stages(tracer: Tracer, inquiry: Inquiry, frame: str) -> Iterator[Edit]:
-    suspects = list(dict.fromkeys(suspect.number for suspect in inquiry.suspects))[:_SUSPECTS]
-    others = _called_first(tracer, suspects, [number for number in inquiry.ran if number not in suspects])[:_FARTHEST]
+def _first_stages(tracer: Tracer, evidence: Evidence, frame: str) -> Iterator[Edit]:
+    suspects = list(dict.fromkeys(suspect.number for suspect in evidence.suspects))[:_SUSPECTS]
+    others = _called_first(tracer, suspects, [number for number in evidence.ran if number not in suspects])[:_FARTHEST]
     nearby, far = others[:_NEARBY], others[_NEARBY:]
     # A missing statement may belong at the very start of a function.
-    far += [place for _, place in inquiry.unported if place not in (*suspects, *others)]
+    far += [place for _, place in evidence.unported if place not in (*suspects, *others)]
     sites = {
         number: Site(
             tracer.statements[number],
             tracer.partner(number),
-            unported=[statement for statement, place in inquiry.unported if abs(number - place) <= _BESIDE],
-            reference=inquiry.ran_in_python,
+            unported=[statement for statement, place in evidence.unported if abs(number - place) <= _BESIDE],
+            reference=evidence.ran_in_python,
             expected=frame,
         )
         for number in (*suspects, *nearby, *far)
@@ -75,17 +76,17 @@ def _first_stages(tracer: Tracer, inquiry: Inquiry, frame: str) -> Iterator[Edit
     yield from _edits(Stage.EVERYWHERE, (sites[number] for number in far))
 
 
-def _second_stages(tracer: Tracer, poll: Poll, lines: Sequence[Line]) -> Iterator[Edit]:
-    for imitation in poll.imitations:
+def _second_stages(tracer: Tracer, further_evidence: FurtherEvidence, lines: Sequence[Line]) -> Iterator[Edit]:
+    for imitation in further_evidence.imitations:
         python, wrapper = imitation.edit.statement, imitation.edit.frame
-        entries = _entries(tracer, sorted(lines, key=partial(poll.nearness, imitation), reverse=True))
+        entries = _entries(tracer, sorted(lines, key=partial(further_evidence.nearness, imitation), reverse=True))
         # The altered statement is taken for the partner of the line that is most like it.
         for site in (Site(entry, python, wrappers=[wrapper] if wrapper else []) for entry in entries[:1]):
             yield from chain(_edits(Stage.EVERYWHERE, [site]), _edits(Stage.NEARBY, [site]))
     entries = _entries(tracer, lines)
     for stage in (Stage.EVERYWHERE, Stage.NEARBY):
         yield from _edits(stage, (Site(entry, tracer.partner(tracer.statements.index(entry))) for entry in entries))
-    yield from _edits(Stage.GAPS, _gap_sites(poll, entries))
+    yield from _edits(Stage.GAPS, _gap_sites(further_evidence, entries))
 
 
 def _edits(stage: Stage, sites: Iterable[Site]) -> Iterator[Edit]:
@@ -112,22 +113,22 @@ def _reasons_first(edits: Iterable[Edit]) -> Iterator[Edit]:
 
 def _at_definitions(tracer: Tracer, readers: Iterable[int]) -> Iterator[Edit]:
     """At the defaults, tables and constants that these statements read. No trace shows those being set."""
-    pairs = dict.fromkeys(pair for reader in readers for pair in tracer.givers(reader))
+    pairs = dict.fromkeys(pair for reader in readers for pair in tracer.definitions_read_by(reader))
     sites = (Site(tracer.statements[number], partner, reference=tracer.reference) for number, partner in pairs)
     return islice(_reasons_first(_edits(Stage.DEFINITIONS, sites)), _EDITS_OF_DEFINITIONS)
 
 
-def _gap_sites(poll: Poll, entries: Sequence[PortStatement]) -> Iterator[Site]:
+def _gap_sites(further_evidence: FurtherEvidence, entries: Sequence[PortStatement]) -> Iterator[Site]:
     """The best-ranked gaps, and the ends of the nearby blocks, where a forgotten statement mostly belongs."""
     if not entries:
         return
     functions = {function: entry.script for entry in entries if (function := enclosing_function(entry.node))}
     ends = (gap for function, script in functions.items() for gap in gaps_within(script, function) if gap.is_last)
-    dropped = [one.edit.statement for one in poll.imitations if one.edit.is_whole and one.fit == 1]
-    altered = [one.edit.statement for one in poll.imitations]
+    dropped = [one.edit.statement for one in further_evidence.imitations if one.edit.is_whole and one.fit == 1]
+    altered = [one.edit.statement for one in further_evidence.imitations]
     site = Site(entries[0], dropped[0] if len(dropped) == 1 else None, unported=altered)
-    for gap in islice(dict.fromkeys((*(gap for gap, _ in poll.gaps[:2]), *ends)), _GAPS):
-        yield replace(site, gap=gap, seen=poll.seen[gap.script])
+    for gap in islice(dict.fromkeys((*(gap for gap, _ in further_evidence.gaps[:2]), *ends)), _GAPS):
+        yield replace(site, gap=gap, seen=further_evidence.seen[gap.script])
 
 
 def _entries(tracer: Tracer, lines: Iterable[Line]) -> list[PortStatement]:
@@ -144,15 +145,15 @@ def _called_first(tracer: Tracer, suspects: Sequence[int], others: Sequence[int]
     return sorted(others, key=lambda number: tracer.statements[number].statement.function not in called)
 
 
-def _fits_the_trace(edit: Edit, inquiry: Inquiry) -> bool:
+def _fits_the_trace(edit: Edit, evidence: Evidence) -> bool:
     """A remedy for another kind of value may help by accident, and would name a cause that isn't there."""
     if not edit.remedy or not edit.remedy.kinds:
         return True
     operands = (
         part for start, end, _ in edit.changes for part in re.split(" [=!]== ", edit.script.data[start:end].decode())
     )
-    return any(not _kinds_of(operand, inquiry).isdisjoint(edit.remedy.kinds) for operand in operands)
+    return any(not _kinds_of(operand, evidence).isdisjoint(edit.remedy.kinds) for operand in operands)
 
 
-def _kinds_of(code: str, inquiry: Inquiry) -> set[str]:
-    return inquiry.kinds.get(code) or {"number" if code.isdecimal() else "list" if code.startswith("[") else "?"}
+def _kinds_of(code: str, evidence: Evidence) -> set[str]:
+    return evidence.kinds.get(code) or {"number" if code.isdecimal() else "list" if code.startswith("[") else "?"}

@@ -4,8 +4,8 @@ Each edit first runs on the failing case alone, and the few that mend it are sco
 reason may go on to become a patch (see confirm.py). One without is only evidence for its line, so the search keeps the
 first such edit, and goes on among those that have a reason.
 
-For example, Python has `n > limit` and the port `n >= limit`. Both `n > limit` and `n >= limit + 1` mend every case. The
-second is evidence for the line, and the first is the result.
+For example, Python has `n > limit` and the port `n >= limit`. Both `n > limit` and `n >= limit + 1` mend every case.
+The second is evidence for the line, and the first is the result.
 """
 
 from collections import defaultdict
@@ -17,8 +17,9 @@ from itertools import chain, islice, zip_longest
 from crosshost.check.failure import Failure
 from crosshost.suite.model import Suite
 from crosshost.suite.statement import MAX_TURNS
-from crosshost.triage.locate.panel import spread
-from crosshost.triage.locate.suspects import Inquiry, Tracer
+from crosshost.triage.locate.evidence import Evidence
+from crosshost.triage.locate.scoring_cases import spread
+from crosshost.triage.locate.tracer import Tracer
 from crosshost.triage.repair.conditions import only_turns_code_off, reaches_both_ways
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.trials import Trials
@@ -62,7 +63,7 @@ class RepairSearch:
         scorer: Scorer,
         trials: Trials,
         tracer: Tracer,
-        inquiry: Inquiry,
+        inquiry: Evidence,
         failures: Sequence[Failure],
         others: Sequence[Edit],
     ):
