@@ -1,12 +1,31 @@
-"""The catalogue of porting mistakes. A new cause is one Pitfall, in the PITFALLS of one of these modules."""
+"""The catalogue of causes. A new cause is one Pitfall, in the PITFALLS of one of these modules.
 
-from crosshost.causes import containers, numbers, ordering, rendering, strings
-from crosshost.causes.slips import SLIPS
+The reference's process imports this package, so nothing here may import tree-sitter or anything else that is slow.
+"""
 
-PITFALLS = (*numbers.PITFALLS, *ordering.PITFALLS, *strings.PITFALLS, *rendering.PITFALLS, *containers.PITFALLS)
+from crosshost.causes import (
+    containers,
+    dates,
+    decimals,
+    encodings,
+    generators,
+    numbers,
+    objects,
+    ordering,
+    rendering,
+    slips,
+    strings,
+)
+
+# Where two causes fit equally, the earlier is named.
+_MODULES = (numbers, ordering, strings, rendering, containers, slips, decimals, encodings, dates, objects, generators)
+CATALOGUE = tuple(pitfall for module in _MODULES for pitfall in module.PITFALLS)
+
+# The causes that switching the reference can confirm.
+PITFALLS = tuple(pitfall for pitfall in CATALOGUE if pitfall.ways and not pitfall.is_slip)
 
 # The harness and the reference's process name a way by its place here.
-WAYS = [(pitfall, way) for pitfall in (*PITFALLS, *SLIPS) for way in pitfall.ways]
+WAYS = [(pitfall, way) for pitfall in CATALOGUE for way in pitfall.ways]
 
 WAYS_OF_SHAPE: dict[str, list[int]] = {}
 for _number, (_, _way) in enumerate(WAYS):

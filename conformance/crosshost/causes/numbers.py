@@ -2,14 +2,28 @@
 
 import math
 import operator
+import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from typing import Any
 
 from crosshost.causes import javascript as js
 from crosshost.causes.formats import fixed_point
-from crosshost.causes.model import Behaviour, Pitfall, Way
+from crosshost.causes.model import Behaviour, Pitfall, Rewrite, Way
+from crosshost.causes.shapes import (
+    Binary,
+    Call,
+    Node,
+    Other,
+    Shape,
+    bare,
+    enclosing_function,
+    field,
+    grouped,
+    shape_of,
+    text_of,
+)
 from crosshost.values.codecs.numbers import MAX_SAFE_INTEGER
 
 UNSAFE_INTEGER = "unsafe-integer"
@@ -101,6 +115,78 @@ def _nudged(number: float, ndigits: int) -> Any:
     return _rounding(js.math_round)["round()"](number + sys.float_info.epsilon, ndigits)
 
 
+def _modulo_sign(shape: Shape, node: Node) -> Iterator[str]:
+    match shape:
+        case Binary(left, "%", right):
+            yield f"$mod({bare(left)}, {bare(right)})"
+        case Other("augmented_assignment_expression", text) if "%=" in text:
+            target, _, value = map(str.strip, text.partition("%="))
+            yield f"{target} = $mod({target}, {value})"
+
+
+def _is_rounded(node: Node) -> bool:
+    call = node.parent and node.parent.parent
+    return bool(call) and text_of(call and field(call, "function")) in ("Math.ceil", "Math.round", "Math.trunc")
+
+
+def _floor_division(shape: Shape, node: Node) -> Iterator[str]:
+    match shape:
+        case Binary(_, "/", _) if not _is_rounded(node):
+            yield f"Math.floor({text_of(node)})"
+        case Call("Math", "trunc", [value]) | Call("", "parseInt", [value]) | Binary(value, "|", "0") if "/" in value:
+            yield f"Math.floor({bare(value)})"
+        case Other("augmented_assignment_expression", text) if "/=" in text:
+            target, _, value = map(str.strip, text.partition("/="))
+            yield f"{target} = Math.floor({target} / {grouped(value)})"
+
+
+def _exact_floor_division(shape: Shape, node: Node) -> Iterator[str]:
+    if shape[:2] == ("Math", "floor") and (listed := field(node, "arguments")) and listed.named_children:
+        match shape_of(listed.named_children[0]):
+            case Binary(left, "/", right):
+                yield f"$floorDiv({bare(left)}, {bare(right)})"
+
+
+def _half_rounding(shape: Shape, node: Node) -> Iterator[str]:
+    match shape:
+        case Binary(left, "/", scale) if found := re.fullmatch(rf"Math\.round\((.*) \* {re.escape(scale)}\)", left):
+            if re.fullmatch("10+", scale):
+                yield f"$roundHalfEven({found[1]}, {len(scale) - 1})"
+        case Call("Math", "round", arguments):
+            yield f"$roundHalfEven({', '.join(arguments)})"
+        case Call(number, "toFixed", [digits]):
+            yield f"$roundHalfEven({bare(number)}, {digits}).toFixed({digits})"
+
+
+def _unsafe_integer(shape: Shape, node: Node) -> Iterator[str]:
+    def exact(part: Node | None) -> str:
+        match part and shape_of(part):
+            case Binary(_, "+" | "-" | "*" | "%" | "**" as operator, _) if part:
+                return f"{exact(field(part, 'left'))} {operator} {exact(field(part, 'right'))}"
+            case Other("parenthesized_expression", _) if part:
+                return f"({exact(part.named_children[0])})"
+        return f"{text_of(part)}n" if text_of(part).replace("_", "").isdecimal() else f"BigInt({text_of(part)})"
+
+    if isinstance(shape, Binary) and shape.operator in "+-*%" and "*" in text_of(node):
+        yield from (f"Number({exact(node)})", exact(node))
+        # Math.imul also drops fractions, which would mend other mistakes under this name.
+        is_32_bit = re.search(r">>|[^&|][&|^][^&|]|2 \*\* 32|4294967296", text_of(enclosing_function(node)))
+        if is_32_bit and shape.operator == "*":
+            yield f"Math.imul({bare(shape.left)}, {bare(shape.right)})"
+
+
+def _power(shape: Shape, node: Node) -> Iterator[str]:
+    match shape:
+        case Binary(left, "^", right):
+            yield f"{grouped(left)} ** {grouped(right)}"
+        case Binary(left, "%", modulus) if found := re.fullmatch(
+            r"Math\.pow\((.+), (.+)\)|\(?(\w+) \*\* (\w+)\)?", left
+        ):
+            yield f"$modPow({found[1] or found[3]}, {found[2] or found[4]}, {bare(modulus)})"
+        case Call("Math", "pow", [base, exponent, modulus]):
+            yield f"$modPow({base}, {exponent}, {modulus})"
+
+
 PITFALLS = (
     Pitfall(
         UNSAFE_INTEGER,
@@ -128,6 +214,7 @@ PITFALLS = (
             ),
             Way("digits read into a number", str, {"int()": lambda *given: _as_double(int(*given))}),
         ),
+        rewrites=(Rewrite(_unsafe_integer),),
     ),
     Pitfall(
         NARROW_BITS,
@@ -149,10 +236,12 @@ PITFALLS = (
                 _remainders(lambda a, n: js.remainder(a, n) + n * (js.remainder(a, n) < 0)),
             ),
         ),
+        rewrites=(Rewrite(_modulo_sign),),
     ),
     Pitfall(
         "floor-division",
-        "Python's // rounds down. JavaScript's / doesn't round, and Math.trunc and | 0 round toward zero.",
+        "Python's // rounds down. JavaScript's / doesn't round, and Math.trunc and | 0 round toward zero. "
+        "With fractions, // takes the exact quotient: 6 // 0.2 is 29, and Math.floor(6 / 0.2) is 30.",
         "Write Math.floor(a / b).",
         (
             Way("`Math.trunc`", _NUMBER, {**_quotients(_truncated), "floor()": math.trunc}),
@@ -170,6 +259,10 @@ PITFALLS = (
                 {"int()": math.floor, "trunc()": math.floor},
                 "Write Math.trunc(x): unlike //, int() rounds toward zero.",
             ),
+        ),
+        rewrites=(
+            Rewrite(_floor_division),
+            Rewrite(_exact_floor_division),
         ),
     ),
     Pitfall(
@@ -191,6 +284,12 @@ PITFALLS = (
             ),
             Way("`Math.round` with `Number.EPSILON`", float, {"round()": _nudged}),
         ),
+        rewrites=(Rewrite(_half_rounding),),
+    ),
+    Pitfall(
+        "pow",
+        "In JavaScript, ^ is no power, and a power loses digits before its remainder is taken.",
+        rewrites=(Rewrite(_power),),
     ),
 )
 

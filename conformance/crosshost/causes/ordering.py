@@ -1,11 +1,18 @@
 """The order of sorted items, and of a dict's keys."""
 
 import operator
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from crosshost.causes import javascript as js
-from crosshost.causes.model import Behaviour, Pitfall, Way
+from crosshost.causes.model import Behaviour, Pitfall, Rewrite, Way
+from crosshost.causes.shapes import (
+    Binary,
+    Call,
+    Node,
+    Shape,
+)
 
 ORDERINGS: dict[str, Behaviour] = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
@@ -59,6 +66,28 @@ def _listing(name: Callable[[Any], Any]) -> dict[str, Behaviour]:
     }
 
 
+def _sort_order(shape: Shape, node: Node) -> Iterator[str]:
+    match shape:
+        case Call(items, "sort" | "toSorted" as name, []):
+            yield from (f"{items}.{name}((a, b) => a - b)", f"{items}.{name}($compareValues)")
+        case Call(left, "localeCompare", [right, *_]):
+            yield f"$compareValues({left}, {right})"
+
+
+def _comparator(shape: Shape, node: Node) -> Iterator[str]:
+    match shape:
+        case Call(items, "sort" | "toSorted" as name, [function]):
+            if found := re.fullmatch(r"(\(.*?\) =>) \(?([\w.\[\]]+) ([<>]=?|-) ([\w.\[\]]+)\)?( \? .*)?", function):
+                # A comparator that only runs the wrong way is a plain slip, and has another cause than this.
+                is_downward = found[3].startswith("<") != (found[5] or "").startswith(" ? -")
+                orders = [found.group(2, 4), found.group(4, 2)]
+                for first, second in [orders[is_downward]] if found[5] or found[3] == "-" else orders:
+                    yield f"{items}.{name}({found[1]} $compareValues({first}, {second}))"
+        case Binary(left, "-", right) if "." in left and left.partition(".")[2] == right.partition(".")[2]:
+            if node.parent and node.parent.type in ("return_statement", "arrow_function"):
+                yield f"$compareValues({left}, {right})"
+
+
 PITFALLS = (
     Pitfall(
         "sort-order",
@@ -74,6 +103,7 @@ PITFALLS = (
             Way("`localeCompare`", (list, tuple, str), ordered_by(each_string(js.collation_key))),
             Way("`sort` and then `reverse`", list, dict.fromkeys(("sorted()", ".sort()"), _sorted_then_reversed)),
         ),
+        rewrites=(Rewrite(_sort_order),),
     ),
     Pitfall(
         "key-order",
@@ -87,5 +117,10 @@ PITFALLS = (
                 _listing(lambda key: str(key) if type(key) is int else key),
             ),
         ),
+    ),
+    Pitfall(
+        "comparator",
+        "A comparator must give a negative number, zero or a positive one. This one doesn't for all items.",
+        rewrites=(Rewrite(_comparator),),
     ),
 )

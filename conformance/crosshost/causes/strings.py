@@ -1,12 +1,21 @@
 """Strings: what they are made of, and methods that only look alike."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from crosshost.causes import javascript as js
 from crosshost.causes.formats import formats
-from crosshost.causes.model import Behaviour, Pitfall, Way
+from crosshost.causes.model import Behaviour, Pitfall, Rewrite, Way
 from crosshost.causes.ordering import each_string, ordered_by
+from crosshost.causes.shapes import (
+    Call,
+    Member,
+    Node,
+    Shape,
+    field,
+    text_of,
+)
 
 _SPACES = re.compile(f"[{js.SPACE}]+")
 _PADDING = re.compile(r"(.?[<>^])?\d+s?")
@@ -81,6 +90,55 @@ _STRIP = (
     '  text.replace(new RegExp("^[" + set + "]+|[" + set + "]+$", "gu"), "");'
 )
 
+
+def _utf16(shape: Shape, node: Node) -> Iterator[str]:
+    match shape:
+        case Member(text, "length") if not text.startswith("["):
+            yield f"[...{text}].length"
+        case Call(text, "split", ['""' | "''"]):
+            yield f"[...{text}]"
+        case Call(text, "slice", arguments):
+            yield f'[...{text}].slice({", ".join(arguments)}).join("")'
+
+
+def _string_method(shape: Shape, node: Node) -> Iterator[str]:
+    match shape:
+        case Call(text, "replace", [old, new]):
+            yield f"{text}.replace({old}g, {new})" if old.startswith("/") else f"{text}.replaceAll({old}, {new})"
+        case Call(text, "split", [] | ['" "' | "' '"]):
+            yield f"{text}.match(/\\S+/g) ?? []"
+        case Call(text, "split", [separator, times]) if times.isdecimal():
+            yield from (f"$splitAtMost({text}, {separator}, {count})" for count in (int(times) - 1, times))
+
+
+def _regex(shape: Shape, node: Node) -> Iterator[str]:
+    if node.type == "regex":
+        pattern, flags = text_of(field(node, "pattern")), text_of(field(node, "flags"))
+        wide = re.sub(r"\[(?:\\.|[^\]])*\]|\\.", _widened, pattern)
+        if wide != pattern or "u" not in flags:
+            yield f"/{wide}/{flags.replace('u', '')}u"
+        if pattern.endswith("$"):
+            yield f"/{pattern[:-1]}(?=\\n?$)/{flags}"
+        if not pattern.startswith("^"):
+            yield from (f"/^(?:{pattern})/{flags}", f"/^(?:{pattern})$/{flags}")
+
+
+def _widened(piece: re.Match[str]) -> str:
+    word = r"\p{L}\p{N}_"
+    text = piece[0].replace(r"\d", r"\p{Nd}").replace(r"\D", r"\P{Nd}")
+    return (
+        text.replace(r"\w", word) if text.startswith("[") else {r"\w": f"[{word}]", r"\W": f"[^{word}]"}.get(text, text)
+    )
+
+
+def _case_mapping(shape: Shape, node: Node) -> Iterator[str]:
+    match shape:
+        case Call(text, "toLowerCase", []):
+            yield f'{text}.toUpperCase().toLowerCase().replaceAll("\\u03c2", "\\u03c3")'
+        case Call(text, "toLocaleLowerCase" | "toLocaleUpperCase" as name, _):
+            yield f"{text}.{name.replace('Locale', '')}()"
+
+
 PITFALLS = (
     Pitfall(
         "utf16",
@@ -104,6 +162,7 @@ PITFALLS = (
                 "Take the bytes from new TextEncoder().encode(text).",
             ),
         ),
+        rewrites=(Rewrite(_utf16),),
     ),
     Pitfall(
         "string-method",
@@ -173,5 +232,17 @@ PITFALLS = (
                 "Test with Unicode's classes, as in /^\\p{L}+$/u and /^\\p{Nd}+$/u.",
             ),
         ),
+        rewrites=(Rewrite(_string_method),),
+    ),
+    Pitfall(
+        "regex-flavour",
+        "In Python, \\d and \\w take in all of Unicode, $ also matches before a last newline, and match() starts at "
+        "the beginning. None of that holds in JavaScript.",
+        rewrites=(Rewrite(_regex),),
+    ),
+    Pitfall(
+        "case-mapping",
+        "casefold() also turns \xdf into ss, and Python's case never follows a locale.",
+        rewrites=(Rewrite(_case_mapping),),
     ),
 )

@@ -3,7 +3,7 @@
 Invariant: a difference goes to some switches only if the whole model gives the port's value at its path, and makes no
 path differ that didn't. A switch is needed if the path differs again without it.
 
-Example: `state.x` needs the switch of a `%` and `state.name` that of a `len`. The failure has two causes, one path each.
+Example: `state.x` needs the switch of a `%` and `state.name` that of a `len`. The failure has two causes.
 """
 
 from collections.abc import Iterable, Sequence

@@ -21,6 +21,7 @@ from crosshost.findings import Cause
 from crosshost.hosts.session import Session
 from crosshost.mutation.attribution import Attribution, Shares, confirmed, observation, simplified
 from crosshost.mutation.investigation import Investigation
+from crosshost.mutation.reseeding import generator_hint
 from crosshost.mutation.search import OutOfTime, check_deadline
 from crosshost.mutation.switched_reference import shared_reference
 from crosshost.suite.model import Suite
@@ -77,6 +78,12 @@ class ReferenceModel:
         for switches in needed.difference(self._reported_as):
             self._reported_as[switches] = simplified(switches, needed)
         return [self._causes(failure, shares.get(number, {})) for number, failure in enumerate(failures)]
+
+    def hint(self, failure: Failure) -> Cause | None:
+        """An unconfirmed cause, for a failure that nothing else explains."""
+        with suppress(OutOfTime):
+            return generator_hint(self._reference, failure) if _has_frames(failure) else None
+        return None
 
     def _causes(self, failure: Failure, shares: Shares) -> list[ConfirmedCause]:
         explained: dict[Switches, set[Difference]] = {}

@@ -1,7 +1,7 @@
 """Tests whether the causes that known differences name really account for what a port did in one case.
 
 Invariant: the answer is part of the verdict, so it follows from the case alone. No deadline applies.
-Example: with `cause = "modulo-sign"`, a port's -1 for `-7 % 3` is excused, as a switched `%` gives -1 too. Its -2 isn't.
+Example: with `cause = "modulo-sign"`, a port's -1 for `-7 % 3` is excused, as a switched `%` gives -1 too.
 """
 
 from collections.abc import Set

@@ -1,4 +1,4 @@
-"""Small edits of the reference's source: a part left out, or a slip such as `<=` for `<`. closest_edits.py tries them."""
+"""Small edits of the reference's source: a part left out, or a slip such as `<=` for `<`."""
 
 import ast
 import re

@@ -119,7 +119,8 @@ class Search:
             trusted=not mutant,
             pace=self._first.seconds if self._first and list(cases) == [self._case] else None,
         )
-        operations = (self._first or runs[0]).operations * len(cases)
+        # The first run measures the operations, and is not charged for them, so that a slow case is still searched.
+        operations = self._first.operations * len(cases) if self._first else 0
         self._budget.steps -= _STEPS_FOR_A_RUN + sum(len(case.commands) for case in cases)
         self._budget.steps -= operations // (_WATCHED_OPERATIONS_IN_A_STEP if watch else _OPERATIONS_IN_A_STEP)
         if not all(run.trace.digests for run in runs):

@@ -53,7 +53,8 @@ class SwitchedReference:
         self.reached: set[str] = set()
         self.applied: set[str] = set()
         self.interface = session.interface(suite)
-        self._files: list[str] = []
+        # The reference's own files that have been imported, relative to the project.
+        self.files: list[str] = []
         self._slowest = 0.0
         self._reference = session.reference("switched", variant="switchable")
 
@@ -92,7 +93,7 @@ class SwitchedReference:
                 break
             rest = cases[len(runs) :]
             watched = None if unwatched is None else [switch.name for switch in unwatched]
-            request = Trial(rest, names, watched, passes, keep, seconds, self._files, overlay or {})
+            request = Trial(rest, names, watched, passes, keep, seconds, self.files, overlay or {})
             replies = self._reference.stream(self.suite, request, _STUCK_SECONDS + 4 * seconds)
             try:
                 for reply in replies:
@@ -116,7 +117,7 @@ class SwitchedReference:
 
     def _learn(self, reply: TrialRun | TrialEnd, *, paced: bool) -> None:
         for file, sites in reply.new_files.items():
-            self._files.append(file)
+            self.files.append(file)
             for site, shape, line, code, aside in sites:
                 for number in WAYS_OF_SHAPE[shape]:
                     name = switch_name(site, number)
