@@ -1,9 +1,15 @@
-"""Slips of everyday TypeScript: each is patched at its own line, with a true cause or none."""
+"""Slips of everyday TypeScript: each is found at its own line, and patched if Python shows what was meant."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 
+from crosshost.toolchain.probes.statements import StatementRewriter
+from crosshost.toolchain.probes.syntax import Script
+from crosshost.triage.repair.edit import edited
+from crosshost.triage.repair.mutators import MUTATORS
+from crosshost.triage.repair.site import Site
 from support.projects import Project
 
 # The reference, the port, the calls, the guilty line, what the patch must hold, and the cause or hint.
@@ -190,6 +196,12 @@ PORTS = {
         None,
     ),
 }
+# Python says these in another way or under other names, so the edit that mends them has no reason.
+LINE_ONLY = (
+    *("unused_parameter", "counted_late", "rest_removed", "in_a_helper", "loose_default", "no_await", "no_flag"),
+    *("wrong_way_round", "result_dropped", "no_zero", "pair_swapped"),
+)
+PATCHED = [name for name in PORTS if name not in LINE_ONLY]
 
 
 @pytest.fixture(scope="module")
@@ -202,7 +214,7 @@ def run(tmp_path_factory):
     return project, project.verify()
 
 
-@pytest.mark.parametrize("name", PORTS)
+@pytest.mark.parametrize("name", PATCHED)
 def test_the_slip_is_patched_at_its_line(run, name):
     finding, (*_, line, text, cause) = run[1].finding(f"s_{name}"), PORTS[name]
     assert (finding["blame"]["at"][0], finding["blame"]["confirmed"]) == (f"s_{name}.ts:{line}", True)
@@ -210,8 +222,28 @@ def test_the_slip_is_patched_at_its_line(run, name):
     assert (finding["cause"] and finding["cause"]["id"]) == cause
 
 
+@pytest.mark.parametrize("name", LINE_ONLY)
+def test_a_slip_with_no_reason_gets_its_line_and_no_patch(run, name):
+    finding, (*_, line, _, cause) = run[1].finding(f"s_{name}"), PORTS[name]
+    # A constant and the helper that reads it are equally likely.
+    likeliest = finding["blame"]["at"][: 2 if name == "in_a_helper" else 1]
+    assert f"s_{name}.ts:{line}" in likeliest
+    assert (finding["blame"]["confirmed"], finding["blame"]["patch"]) == (False, None)
+    assert (finding["cause"] and finding["cause"]["id"]) == cause
+
+
+@pytest.mark.parametrize("name", LINE_ONLY)
+def test_the_edit_that_mends_it_is_made_as_evidence(name):
+    _, port, _, line, text, _ = PORTS[name]
+    script, rewriter = Script(Path("port.ts"), port.encode()), StatementRewriter()
+    rewriter.rewritten(script)
+    sites = [Site(entry) for entry in rewriter.statements if line in entry.lines]
+    edits = (edit for site in sites for mutator in MUTATORS for edit in mutator.edits(site))
+    assert any(text.removeprefix("+") in edited(script, [edit]).decode() for edit in edits)
+
+
 def test_all_hosts_agree_after_the_patches(run):
     project, result = run
-    patches = "".join(finding["blame"]["patch"] for finding in result.findings())
+    patches = "".join(result.finding(f"s_{name}")["blame"]["patch"] for name in PATCHED)
     subprocess.run(["git", "apply", "-"], input=patches.encode(), cwd=project.root, check=True)
-    assert project.verify().exit == 0
+    assert project.verify(*(f"s_{name}" for name in PATCHED)).exit == 0

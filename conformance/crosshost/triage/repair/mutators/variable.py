@@ -1,5 +1,6 @@
 """Another of the function's variables or fields. A constant may also stand where a variable was meant."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -21,10 +22,12 @@ def variable(node: Node, site: Site) -> Iterator[str]:
         yield from dict.fromkeys(text_of(field(one, "property")) for one in members)
     elif node.type == "identifier" and is_a_value(node):
         yield from site.variables
-    elif (node.type == "identifier" or literal_of(node)) and site.partner:
-        # In the place of a constant or of an assigned name, only Python's own variables are worth a try.
-        theirs = set(map(plain_name, site.partner.variables))
-        yield from (name for name in site.variables if plain_name(name) in theirs and _may_stand_for(node, name, site))
+    elif node.type == "identifier" or literal_of(node):
+        # For a constant or an assigned name, only Python's own variables and the unused ones are worth a try.
+        theirs = set(map(plain_name, site.partner.variables if site.partner else ()))
+        uses = Counter(text_of(one) for one in walk(site.function) if one.type == "identifier")
+        names = (name for name in site.variables if plain_name(name) in theirs or uses[name] == 1)
+        yield from (name for name in names if _may_stand_for(node, name, site))
 
 
 def _is_a_field(node: Node) -> bool:
