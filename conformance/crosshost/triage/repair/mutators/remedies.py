@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from crosshost import causes
-from crosshost.causes import model, shapes
-from crosshost.triage.repair.mutators.shapes import Shape
+from crosshost.causes import CATALOGUE
+from crosshost.causes.shapes import Shape
 
 Rewrite = Callable[[Shape, Node], Iterator[str]]
 
@@ -24,11 +23,8 @@ class Remedy(NamedTuple):
     kinds: tuple[str, ...]
 
 
-def _remedy(pitfall: model.Pitfall, rewrite: model.Rewrite) -> Remedy:
-    def replacements(_: Shape, node: Node) -> Iterator[str]:
-        return rewrite.replacements(shapes.shape_of(node), node)
-
-    return Remedy(pitfall.id, pitfall.why, replacements, rewrite.may_hide, rewrite.sign, rewrite.kinds)
-
-
-REMEDIES = [_remedy(pitfall, rewrite) for pitfall in causes.CATALOGUE for rewrite in pitfall.rewrites]
+REMEDIES = [
+    Remedy(pitfall.id, pitfall.why, rewrite.replacements, rewrite.may_hide, rewrite.sign, rewrite.kinds)
+    for pitfall in CATALOGUE
+    for rewrite in pitfall.rewrites
+]
