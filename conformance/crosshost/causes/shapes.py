@@ -1,12 +1,22 @@
 """An expression of the port as a value to `match` on, with its parts as text."""
 
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from tree_sitter import Node
+if TYPE_CHECKING:
+    import tree_sitter
 
-from crosshost.toolchain.probes.syntax import field, text_of
+    Node: TypeAlias = tree_sitter.Node
+else:
+    # The reference's process imports the catalogue, and may not have tree-sitter.
+    Node = Any
 
+FUNCTIONS = frozenset(
+    (
+        *("function_declaration", "function_expression", "arrow_function", "method_definition"),
+        *("generator_function", "generator_function_declaration"),
+    )
+)
 _BINDS_TIGHTLY = (
     "binary_expression",
     "unary_expression",
@@ -48,6 +58,36 @@ class Other(NamedTuple):
 
 
 Shape = Call | Binary | Index | Member | Other
+
+
+def text_of(node: Node | None) -> str:
+    return node.text.decode(errors="replace") if node and node.text else ""
+
+
+def file_text(node: Node) -> str:
+    """The whole text of the file that it is in."""
+    while node.parent:
+        node = node.parent
+    return text_of(node)
+
+
+def field(node: Node, name: str) -> Node | None:
+    return node.child_by_field_name(name)
+
+
+def condition_of(node: Node) -> Node | None:
+    """The expression that an `if`, a loop or a `?:` tests, without the brackets around it."""
+    test = field(node, "condition")
+    if test and node.type != "ternary_expression" and test.type in ("parenthesized_expression", "expression_statement"):
+        test = next((child for child in test.named_children if child.type != "comment"), None)
+    return test if test and test.is_named and test.type not in ("empty_statement", "true") else None
+
+
+def enclosing_function(node: Node) -> Node | None:
+    at = node.parent
+    while at and at.type not in FUNCTIONS:
+        at = at.parent
+    return at
 
 
 def shape_of(node: Node) -> Shape:
