@@ -215,10 +215,10 @@ def test_a_patch_is_refused_if_any_suite_fares_worse():
 
 
 def test_a_bug_behind_another_is_mended_in_the_same_run(project):
-    python = "def f(n):\n    return n % 7\n\ndef g(n):\n    return 0 if n >= 50 else 5\n"
+    python = "def f(n: int):\n    return n % 7\n\ndef g(n: int):\n    return n * 3 + 50\n"
     port = """function rem(a: number, b: number) { return a % b; }
 export function f(n: number) { return rem(n, 7); }
-export function g(n: number) { return n > 50 ? 0 : 5; }
+export function g(n: number) { return n * 3 + 60; }
 export function signed(n: number) { return rem(n, 7); }
 """
     project.write("m.py", python)
@@ -235,5 +235,16 @@ export function signed(n: number) { return rem(n, 7); }
     assert (shown.exit, file.read_text()) == (1, port), shown.text
     assert "signed (m.ts:4)" in shown.err
     subprocess.run(["git", "apply"], input=shown.out, text=True, cwd=project.root, check=True)
-    assert "n >= 50" in file.read_text()
+    assert "n * 3 + 50" in file.read_text()
     assert project.run("verify").exit == 0
+
+
+def test_a_draft_stands_in_for_its_file_in_every_bundle(project):
+    file = project.write("shared.ts", 'export const word = "on disk";\n').resolve()
+    project.add("a", "", 'import { word } from "./shared";\nexport const f = () => word;\n', export="f")
+    with Session(find_project(project.root)) as session:
+        bundler = session.bundler
+        bundler.drafts = {file: b'export const word = "drafted";'}
+        page = bundler.build(("page",), "page.js", ["--format=esm"], 'export * from "./shared";')
+        for bundle in (page, bundler.port(session.project.suites["a"], "browser")):
+            assert "drafted" in bundle.code

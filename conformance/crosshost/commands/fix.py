@@ -6,7 +6,7 @@ The user's files are not touched before `write`.
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -85,7 +85,10 @@ class Fixing:
             diffs = [(one, one.blame.patch) for one in report.findings if one.blame and one.blame.patch]
             # A patch may copy a value from the reference into the port, and that may be a secret.
             diffs = [(one, diff) for one, diff in diffs if diff not in refused and not variables_in(diff)]
-            return report, [self._patch_of(session, finding, diff) for finding, diff in diffs]
+            # Explaining that overran its time has stopped the session's processes.
+            with self._open_session() if diffs and session.is_closed else nullcontext(session) as working:
+                _use_drafts(working, self.drafts.texts)
+                return report, [self._patch_of(working, finding, diff) for finding, diff in diffs]
 
     def _patch_of(self, session: Session, finding: Finding, diff: str) -> Patch:
         file, changes = self.drafts.read_patch(diff)
