@@ -175,7 +175,7 @@ def _unsafe_integer(shape: Shape, node: Node) -> Iterator[str]:
             yield f"Math.imul({bare(shape.left)}, {bare(shape.right)})"
 
 
-def _power(shape: Shape, node: Node) -> Iterator[str]:
+def _exact_power(shape: Shape, node: Node) -> Iterator[str]:
     match shape:
         case Binary(left, "^", right):
             yield f"{grouped(left)} ** {grouped(right)}"
@@ -289,7 +289,7 @@ PITFALLS = (
     Pitfall(
         "pow",
         "In JavaScript, ^ is no power, and a power loses digits before its remainder is taken.",
-        rewrites=(Rewrite(_power),),
+        rewrites=(Rewrite(_exact_power),),
     ),
 )
 
