@@ -23,7 +23,7 @@ export class PythonRandom {
     } while (rest > 0n);
 
     const state = this.state;
-    const mixed = (at: number, factor: number) => Math.imul(state[at - 1] ^ (state[at - 1] >>> 30), factor);
+    const mixed = (at: number, factor: number) => Math.imul(this.read(at - 1) ^ (this.read(at - 1) >>> 30), factor);
     state[0] = 19650218;
     for (let at = 1; at < SIZE; at++) state[at] = mixed(at, 1812433253) + at;
 
@@ -31,15 +31,15 @@ export class PythonRandom {
     const store = (word: number) => {
       state[at++] = word;
       if (at === SIZE) {
-        state[0] = state[SIZE - 1];
+        state[0] = this.read(SIZE - 1);
         at = 1;
       }
     };
     for (let turn = 0; turn < Math.max(SIZE, key.length); turn++) {
       const part = turn % key.length;
-      store((state[at] ^ mixed(at, 1664525)) + key[part] + part);
+      store((this.read(at) ^ mixed(at, 1664525)) + (key[part] as number) + part);
     }
-    for (let turn = 1; turn < SIZE; turn++) store((state[at] ^ mixed(at, 1566083941)) - at);
+    for (let turn = 1; turn < SIZE; turn++) store((this.read(at) ^ mixed(at, 1566083941)) - at);
     state[0] = 0x80000000;
     this.position = SIZE;
   }
@@ -69,13 +69,13 @@ export class PythonRandom {
   }
 
   choice<T>(items: ArrayLike<T>): T {
-    return items[this.below(items.length)];
+    return items[this.below(items.length)] as T;
   }
 
   shuffle<T>(items: T[]): void {
     for (let at = items.length - 1; at > 0; at--) {
       const other = this.below(at + 1);
-      [items[at], items[other]] = [items[other], items[at]];
+      [items[at], items[other]] = [items[other] as T, items[at] as T];
     }
   }
 
@@ -86,13 +86,13 @@ export class PythonRandom {
     if (items.length > longestShortList) {
       const chosen = new Set<number>();
       while (chosen.size < count) chosen.add(this.below(items.length));
-      return Array.from(chosen, (at) => items[at]);
+      return Array.from(chosen, (at) => items[at] as T);
     }
     const pool = Array.from(items);
     return Array.from({ length: count }, (_, taken) => {
       const at = this.below(pool.length - taken);
-      const item = pool[at];
-      pool[at] = pool[pool.length - taken - 1];
+      const item = pool[at] as T;
+      pool[at] = pool[pool.length - taken - 1] as T;
       return item;
     });
   }
@@ -106,16 +106,20 @@ export class PythonRandom {
     }
   }
 
+  private read(at: number): number {
+    return this.state[at] as number;
+  }
+
   private word(): number {
     const state = this.state;
     if (this.position === SIZE) {
       for (let at = 0; at < SIZE; at++) {
-        const joined = (state[at] & 0x80000000) | (state[(at + 1) % SIZE] & 0x7fffffff);
-        state[at] = state[(at + SHIFT) % SIZE] ^ (joined >>> 1) ^ (joined & 1 ? 0x9908b0df : 0);
+        const joined = (this.read(at) & 0x80000000) | (this.read((at + 1) % SIZE) & 0x7fffffff);
+        state[at] = this.read((at + SHIFT) % SIZE) ^ (joined >>> 1) ^ (joined & 1 ? 0x9908b0df : 0);
       }
       this.position = 0;
     }
-    let word = state[this.position++];
+    let word = this.read(this.position++);
     word ^= word >>> 11;
     word ^= (word << 7) & 0x9d2c5680;
     word ^= (word << 15) & 0xefc60000;
