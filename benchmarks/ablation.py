@@ -119,8 +119,8 @@ class Study:
         watcher = Watcher(self._parts, {int(place.rpartition(":")[2]) for place in guilty})
         if part is None:
             watcher.install()
-        for target in SKIPPED:
-            rebind(target, lambda *args, **keywords: None)
+        for target, replacement in SKIPPED.items():
+            rebind(target, replacement)
         with tempfile.TemporaryDirectory() as scratch, turned_off(part) if part else nullcontext():
             root = shutil.copytree(self._recorded(project), Path(scratch, "project"), symlinks=True)
             start = time.perf_counter()

@@ -91,8 +91,10 @@ _TABLES = (
     ("vote", _LOCATE + "ranking:VOTES", _RANKING),
     ("mutator", _TRIAGE + "repair.mutators:MUTATORS", None),
 )
-# Work that no score reads.
-SKIPPED = (_TRIAGE + "shrink.groups:shrink_groups",)
+# Work that no score reads, each with what replaces it.
+SKIPPED: dict[str, Function] = {
+    _TRIAGE + "shrink.runner:ShrinkRunner.shrink": lambda runner, work, thorough: [failure for failure, _ in work],
+}
 # These tell whose edits became patches or votes.
 WATCHED_FOR_EDITS = (_EDITED, _DIFF, _TRIAL, _MENDING)
 

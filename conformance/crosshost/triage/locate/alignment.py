@@ -6,23 +6,19 @@ their likeness adds up to the most. Partners are always of one kind, and a state
 For example, `let rowSum = 0;` is paired with `row_sum = 0`, and a `const n = a.length;` before it with nothing.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from crosshost.suite.statement import Statement, plain_name
+from crosshost.suite.tokens import is_a_word, tokens_of
 
-_WORD = re.compile(r"[^\W\d]\w*|\d+(?:\.\d+)?")
 # These say nothing of which statement it is.
 _COMMON = {
-    *("self", "this", "let", "var", "const", "new", "def", "function", "await"),
-    *("if", "elif", "else", "for", "while", "in", "of", "range", "return", "raise", "throw"),
-    *("and", "or", "not", "is", "none", "null", "true", "false"),
-    *("math", "floor", "int", "len", "length", "size"),
+    *("if", "else", "for", "while", "in", "of", "range", "return", "throw", "await"),
+    *("null", "true", "false", "floor", "int", "length"),
 }
-_SYNONYMS = {"append": "push", "popleft": "shift", "add": "push", "sorted": "sort"}
 # Statements that are less alike than this are never paired.
 _LEAST_LIKENESS = 0.3
 # Statements that are this alike are paired even out of order.
@@ -74,8 +70,7 @@ def _perhaps_renamed(port_functions: list[_Function], python_names: set[str]) ->
 
 
 def _words(statement: Statement) -> set[str]:
-    words = (word.replace("_", "").lower() for word in _WORD.findall(statement.code))
-    return {_SYNONYMS.get(word, word) for word in words if word and word not in _COMMON}
+    return set(filter(is_a_word, tokens_of(statement.code))) - _COMMON
 
 
 def _overlap(left: set[str], right: set[str]) -> float:

@@ -89,14 +89,14 @@ class FurtherEvidence:
             for statement in by_cause:
                 ranking.add_similar_lines(self._similar_lines(statement), 1)
         else:
-            self._add_imitations(ranking, evidence, deadline)
+            self._add_imitations(ranking, evidence)
         self._add_trials(ranking, trials, deadline)
 
-    def _add_imitations(self, ranking: Ranking, evidence: Evidence, deadline: float) -> None:
+    def _add_imitations(self, ranking: Ranking, evidence: Evidence) -> None:
         constants = [statement for statement in self._tracer.reference if not statement.function]
         self.imitations = []
         idle: list[int] = []
-        for imitation in find_imitations(self._scorer, self._cases, [*evidence.ran_in_python, *constants], deadline):
+        for imitation in find_imitations(self._scorer, self._cases, [*evidence.ran_in_python, *constants]):
             if numbers := self._ported_but_idle(imitation, evidence):
                 idle += numbers
             else:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from crosshost.check.failure import Failure
 from crosshost.suite.model import Suite
-from crosshost.triage.samples import Sample, Score, Scorer
+from crosshost.triage.samples import Sample, Scorer
 
 # Every edit runs all the cases, so there are few of each sort. These are from the fault's own failures.
 _OWN_FAILING = 5
@@ -57,15 +57,7 @@ class ScoringCases:
     def effect_of(self, port: Suite) -> Effect:
         """The agreeing cases are run only if the edited port mends something."""
         score = self._scorer.effects(self.failing, port)
-        broken = self.share_broken(self._scorer.effects(self.agreeing, port)) if score.mended else 0
-        return Effect(self.share_mended(score), self.share_moved(score), broken)
-
-    def share_mended(self, score: Score) -> float:
-        return score.mended / len(self.failing)
-
-    def share_moved(self, score: Score) -> float:
-        """Any edit can make a step throw, so that doesn't count."""
-        return (score.mended + score.changed - score.throwing) / len(self.failing)
-
-    def share_broken(self, score: Score) -> float:
-        return score.broken / max(len(self.agreeing), 1)
+        broken = self._scorer.effects(self.agreeing, port).broken if score.mended else 0
+        # Any edit can make a step throw, so that doesn't count.
+        moved = score.mended + score.changed - score.throwing
+        return Effect(score.mended / len(self.failing), moved / len(self.failing), broken / max(len(self.agreeing), 1))

@@ -6,7 +6,6 @@ run twice in one step and never in the others.
 """
 
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -15,22 +14,15 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from crosshost.suite.statement import Statement
+from crosshost.suite.tokens import tokens_of
 from crosshost.triage.locate.tracer import Line, TracedCase, Tracer
 from crosshost.triage.repair.gaps import Gap, gaps_within
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+(?:\.\d+)?|[-+*/%<>=!&|?]+")
 # Words are cut to this length, so that `count` and `counter` match.
 _STEM = 4
-_SAYS_NOTHING = "self this const let in of for lambda is new number string export key math else = =>"
-_SYNONYMS = {
-    word: group.split()[0]
-    for group in (
-        *("push append add", "sort sorted", "delete remove discard del pop splice", "length len size", "null none"),
-        *("&& and", "|| or", "== ===", "!= !==", "floor //", "! not", "throw raise", "if elif ?", "reduce sum"),
-        *("some any", "every all", "trim strip", "< <= > >=", "+= ++", "-= --"),
-    )
-    for word in group.split()
-} | dict.fromkeys(_SAYS_NOTHING.split(), "")
+_SAYS_NOTHING = {"in", "of", "for", "number", "string", "key", "else", "="}
+# A wrong comparison is a common mistake, and its line must still resemble the right one.
+_COMPARISONS = {"<", "<=", ">", ">="}
 # A gap must be passed in at least this share of the steps in which it or the missing statement runs.
 _LEAST_TOGETHER = 0.3
 # Added to the score of a gap in a function of the same name as the missing statement's.
@@ -51,9 +43,10 @@ class SimilarLine(NamedTuple):
     reads_alike: float
 
 
-def words_of(code: str) -> set[str]:
-    words = (_SYNONYMS.get(word.lower(), word.lower()) for word in _WORD.findall(code))
-    return {word[:_STEM] for word in words if word and not (len(word) == 1 and word.isalpha())}
+def _words(code: str) -> set[str]:
+    tokens = set(tokens_of(code, split_names=True)) - _SAYS_NOTHING
+    words = {"<" if token in _COMPARISONS else token[:_STEM] for token in tokens}
+    return {word for word in words if not (len(word) == 1 and word.isalpha())}
 
 
 def _together(left: _Counts, right: _Counts) -> tuple[float, float]:
@@ -86,7 +79,7 @@ class Similarity:
         """For each statement that ran, or stands outside all functions, the words of its lines."""
         rows = {script: script.data.decode().split("\n") for script in {entry.script for entry in self._port}}
         return {
-            number: {(entry.script, line): words_of(rows[entry.script][line - 1]) for line in entry.lines}
+            number: {(entry.script, line): _words(rows[entry.script][line - 1]) for line in entry.lines}
             for number, entry in enumerate(self._port)
             if entry.statement.kind != "entry" and (self._in_port[number] or not entry.statement.function)
         }
@@ -104,7 +97,7 @@ class Similarity:
 
     def lines(self, python: Statement) -> Iterator[SimilarLine]:
         """Scores each port line against a Python statement: by the steps that reach both, and by their shared words."""
-        words = words_of(" ".join((python.code, *python.assigned)))
+        words = _words(" ".join((python.code, *python.assigned)))
         for number, lines in self._lines.items():
             together, as_often = _together(self._in_python[python], self._in_port[number])
             if not python.function:
@@ -154,7 +147,7 @@ class Similarity:
         """How likely it is that the port's statement at this node is the port of that one."""
         if (number := self._numbers.get(node)) is None or python is None:
             return 0
-        likeness = self._likeness(words_of(python.code), words_of(self._port[number].statement.code))
+        likeness = self._likeness(_words(python.code), _words(self._port[number].statement.code))
         return max(likeness, _LIKENESS_OF_PARTNERS) if self._tracer.partner(number) == python else likeness
 
 
