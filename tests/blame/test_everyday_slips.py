@@ -225,9 +225,7 @@ def test_the_slip_is_patched_at_its_line(run, name):
 @pytest.mark.parametrize("name", LINE_ONLY)
 def test_a_slip_with_no_reason_gets_its_line_and_no_patch(run, name):
     finding, (*_, line, _, cause) = run[1].finding(f"s_{name}"), PORTS[name]
-    # A constant and the helper that reads it are equally likely.
-    likeliest = finding["blame"]["at"][: 2 if name == "in_a_helper" else 1]
-    assert f"s_{name}.ts:{line}" in likeliest
+    assert finding["blame"]["at"][0] == f"s_{name}.ts:{line}"
     assert (finding["blame"]["confirmed"], finding["blame"]["patch"]) == (False, None)
     assert (finding["cause"] and finding["cause"]["id"]) == cause
 
