@@ -138,7 +138,9 @@ def shop(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("forgotten"))
     for name, (right, wrong) in MISTAKES.items():
         project.add(name, REFERENCE, PORT.replace(right, wrong), settings="generate = { cases = 40, steps = 10 }")
-    project.add("default", REFERENCE, IN_A_SWITCH, settings="generate = { cases = 40, steps = 10 }")
+    # With Python's names, the missing statement is Python's own, and so has a reason.
+    same_names = IN_A_SWITCH.replace("#offers", "#vouchers").replace("article", "item")
+    project.add("default", REFERENCE, same_names, settings="generate = { cases = 40, steps = 10 }")
     project.add("table", TABLE, TABLE_PORT, cases={"sum": [["+", 1, 2]], "share": [["/", -7, 2]]}, export="f")
     port = "export const f = (x: number) => (x === 3 ? 0 : x);\n"
     project.add("guarded", GUARDED, port, cases={"low": [[2], [3]], "high": [[9], [20]]}, export="f")
@@ -148,21 +150,30 @@ def shop(tmp_path_factory):
     return project, project.verify()
 
 
-@pytest.mark.parametrize("name", ["statement", "bound"])
-def test_the_patch_restores_the_port(shop, name):
+def line_with(name):
     (line,) = (line for line in PORT.splitlines() if MISTAKES[name][0].strip() in line)
-    blame = shop[1].finding(name)["blame"]
+    return line, f"{name}.ts:{PORT.splitlines().index(line) + 1}"
+
+
+def test_the_patch_restores_a_bound(shop):
+    blame, (line, at) = shop[1].finding("bound")["blame"], line_with("bound")
     assert f"\n+{line}\n" in blame["patch"]
-    assert blame["at"][0] == f"{name}.ts:{PORT.splitlines().index(line) + 1}"
+    assert blame["at"][0] == at
+
+
+def test_a_statement_under_other_names_gets_its_line_and_no_patch(shop):
+    blame = shop[1].finding("statement")["blame"]
+    assert (blame["at"][0], blame["patch"]) == (line_with("statement")[1], None)
+    assert blame["reference"]["at"] == "statement.py:14"
 
 
 def test_a_statement_is_added_to_the_default_of_a_switch_too(shop):
-    assert "\n+        this.#offers.delete(article);\n" in shop[1].finding("default")["blame"]["patch"]
+    assert "\n+        this.#vouchers.delete(item);\n" in shop[1].finding("default")["blame"]["patch"]
 
 
 def test_an_added_statement_is_shown_beside_the_one_that_it_stands_for(shop):
-    blame = shop[1].finding("statement")["blame"]
-    assert (blame["why"], blame["reference"]["at"]) == ("a statement is missing before this line", "statement.py:14")
+    blame = shop[1].finding("default")["blame"]
+    assert (blame["why"], blame["reference"]["at"]) == ("a statement is missing before this line", "default.py:14")
 
 
 def test_a_loop_that_the_port_has_is_not_called_missing(shop):
