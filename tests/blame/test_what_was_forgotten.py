@@ -78,20 +78,15 @@ MISTAKES = {
     "bound": ("Math.max(this.#tab.open - amount, 0)", "this.#tab.open - amount"),
     "condition": (" && amount > 50", ""),
 }
-IN_A_SWITCH = PORT.replace(
-    """    this.#tab.open += price;
-    this.#offers.delete(article);
-    return price;
-""",
-    """    switch (article) {
-      default:
-        this.#tab.open += price;
-        return price;
-    }
-""",
-).replace(
-    "const isReduced = this.#offers.has(article);\n    const price = isReduced",
-    "const price = this.#offers.has(article)",
+# With Python's names, the missing statement is Python's own, and so has a reason.
+SAME_NAMES = (
+    PORT.replace(*MISTAKES["statement"])
+    .replace("const isReduced = this.#offers.has(article);", "if (this.#offers.has(article)) {")
+    .replace("const price = isReduced ? Math.floor(amount / 2) : amount;", "  amount = Math.floor(amount / 2);\n    }")
+    .replace("#offers", "#vouchers")
+    .replace("article", "item")
+    .replace("amount", "cents")
+    .replace("price", "cents")
 )
 TABLE = "def f(sign, a, b):\n    return {'+': a + b, '/': a // b}[sign]\n"
 TABLE_PORT = """const OPERATIONS = new Map<string, (x: number, y: number) => number>([
@@ -138,9 +133,7 @@ def shop(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("forgotten"))
     for name, (right, wrong) in MISTAKES.items():
         project.add(name, REFERENCE, PORT.replace(right, wrong), settings="generate = { cases = 40, steps = 10 }")
-    # With Python's names, the missing statement is Python's own, and so has a reason.
-    same_names = IN_A_SWITCH.replace("#offers", "#vouchers").replace("article", "item")
-    project.add("default", REFERENCE, same_names, settings="generate = { cases = 40, steps = 10 }")
+    project.add("named", REFERENCE, SAME_NAMES, settings="generate = { cases = 40, steps = 10 }")
     project.add("table", TABLE, TABLE_PORT, cases={"sum": [["+", 1, 2]], "share": [["/", -7, 2]]}, export="f")
     port = "export const f = (x: number) => (x === 3 ? 0 : x);\n"
     project.add("guarded", GUARDED, port, cases={"low": [[2], [3]], "high": [[9], [20]]}, export="f")
@@ -167,13 +160,10 @@ def test_a_statement_under_other_names_gets_its_line_and_no_patch(shop):
     assert blame["reference"]["at"] == "statement.py:14"
 
 
-def test_a_statement_is_added_to_the_default_of_a_switch_too(shop):
-    assert "\n+        this.#vouchers.delete(item);\n" in shop[1].finding("default")["blame"]["patch"]
-
-
 def test_an_added_statement_is_shown_beside_the_one_that_it_stands_for(shop):
-    blame = shop[1].finding("default")["blame"]
-    assert (blame["why"], blame["reference"]["at"]) == ("a statement is missing before this line", "default.py:14")
+    blame = shop[1].finding("named")["blame"]
+    assert "\n+      this.#vouchers.delete(item);\n" in blame["patch"]
+    assert (blame["why"], blame["reference"]["at"]) == ("a statement is missing before this line", "named.py:14")
 
 
 def test_a_loop_that_the_port_has_is_not_called_missing(shop):

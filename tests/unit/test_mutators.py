@@ -116,6 +116,12 @@ def test_a_missing_statement_is_pythons_own():
     }
 
 
+def test_a_statement_is_added_to_the_default_of_a_switch_too():
+    site = site_of("a = 1;\nreturn a; }", "xs.append(a)", above="switch (n) { default:")
+    edits = edits_of("missing_statement", replace(site, partner=None, unported=[site.partner]))
+    assert edits == {"switch (n) { default:\na = 1;\nxs.push(a);\nreturn a; }": True}
+
+
 def test_an_operation_is_put_around_a_value_of_another_name():
     site = replace(site_of("return a - b;", "return max(debt - paid, 0)"), wrappers=[f"max({HOLE}, 0)"])
     assert edits_of("missing_operation", site)["return Math.max(a - b, 0);"] is True
