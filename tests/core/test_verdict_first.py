@@ -152,4 +152,4 @@ def test_the_early_verdict_hides_secrets(project):
 @pytest.mark.parametrize("value", ["-1", "nan", "soon"])
 def test_a_bad_bound_is_refused(project, value):
     result = project.run("verify", "--explain", value)
-    assert result.exit == 2 and "explain" in result.err and value in result.err
+    assert result.exit == 2 and "--explain" in result.err and "number" in result.err

@@ -64,10 +64,9 @@ def explained(
         if os.environ.get("CROSSHOST_DEBUG") and not isinstance(error, CrosshostError):
             print(hidden("".join(traceback.format_exception(error))), end="", file=sys.stderr)
         return unexplained(verdict, reason or f"that failed: {error!r}")
-    if not reason and not session.seconds_to_explain:
-        reason = _OUT_OF_TIME
+    # Triage itself notes what it had no time for.
     if reason and verdict.findings:
-        return with_note(outcome.result(), f"the findings are not fully explained, since {reason}")
+        return with_note(outcome.result(), f"explaining ended early, since {reason}")
     return outcome.result()
 
 
