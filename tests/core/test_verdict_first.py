@@ -89,7 +89,7 @@ def test_a_killed_run_leaves_reports_that_say_they_are_unexplained(project):
 def test_one_bound_holds_for_all_suites(project):
     result = project.verify("stuck", "last", "--explain", 0.5)
     assert result.exit == 1 and [finding["blame"] for finding in result.findings()] == [None, None]
-    assert all("no time was left" in text for text in notes(result.report).values())
+    assert all("not explained" in text and "--explain" in text for text in notes(result.report).values())
 
 
 def test_with_no_time_nothing_is_explained_and_the_report_may_have_standard_output(project):
