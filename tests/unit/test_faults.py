@@ -118,7 +118,14 @@ def finding(suite="one", path="state.total", at=None, diff=None):
 
 def test_shards_are_joined_by_patch_or_else_by_look():
     patched = finding(at="a.ts:1", diff="+")
-    shards = [patched, replace(patched, paths=("result",)), finding(), finding(), finding(path="result"), finding("two")]
+    shards = [
+        patched,
+        replace(patched, paths=("result",)),
+        finding(),
+        finding(),
+        finding(path="result"),
+        finding("two"),
+    ]
     assert [one.count for one in join_findings(shards)] == [2, 2, 1, 1]
 
 

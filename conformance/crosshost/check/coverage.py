@@ -150,7 +150,9 @@ class PortMeter(Meter):
         files = bundle.own_sources
         if not self._suite.port.file.is_file():
             files = [file for file in bundle.sources if file.suffix in SCRIPTS and package in file.parts]
-        return list(map(Script, files)) if sum(file.stat().st_size for file in files) <= _MAX_SOURCE_BYTES else []
+        if sum(file.stat().st_size for file in files) > _MAX_SOURCE_BYTES:
+            return []
+        return [Script(file, self._session.bundler.source(file)) for file in files]
 
     @property
     def scripts(self) -> list["Script"]:

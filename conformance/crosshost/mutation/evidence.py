@@ -17,8 +17,8 @@ from crosshost.causes.numbers import NARROW_BITS, UNSAFE_INTEGER
 from crosshost.causes.switch import Switches
 from crosshost.check.further_cases import calls, drawn_cases, ending_at, golden_cases, take
 from crosshost.check.variation import magnified_cases, varied_cases
+from crosshost.hosts.deadline import check_deadline
 from crosshost.hosts.supervisor import Supervisor
-from crosshost.mutation.search import check_deadline
 from crosshost.mutation.switched_reference import Run, SwitchedReference
 from crosshost.suite.case import Case
 from crosshost.suite.model import Suite

@@ -18,11 +18,11 @@ from crosshost.causes.switch import Switches
 from crosshost.check.failure import Failure
 from crosshost.compare.rules import Difference
 from crosshost.findings import Cause
+from crosshost.hosts.deadline import OutOfTime, check_deadline
 from crosshost.hosts.session import Session
 from crosshost.mutation.attribution import Attribution, Shares, confirmed, observation, simplified
 from crosshost.mutation.investigation import Investigation
 from crosshost.mutation.reseeding import generator_hint
-from crosshost.mutation.search import OutOfTime, check_deadline
 from crosshost.mutation.switched_reference import shared_reference
 from crosshost.suite.model import Suite
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from crosshost.causes.generators import MERSENNE_TWISTER, RANDOM_GENERATOR
 from crosshost.check.failure import Failure
 from crosshost.findings import Cause
+from crosshost.hosts.deadline import check_deadline
 from crosshost.mutation.attribution import observation
-from crosshost.mutation.search import check_deadline
 from crosshost.mutation.switched_reference import SwitchedReference
 from crosshost.suite.model import is_browser
 from crosshost.toolchain.bundler import Platform

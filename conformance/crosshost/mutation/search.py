@@ -13,7 +13,6 @@ Example: in `(a % n) // 2` with a = -7, watching shows that a JavaScript `%` wou
 """
 
 import math
-import time
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -24,6 +23,7 @@ from crosshost.causes import PITFALLS
 from crosshost.causes.model import Way
 from crosshost.causes.numbers import HASH_WAYS
 from crosshost.causes.switch import Switch, Switches, in_order
+from crosshost.hosts.deadline import check_deadline
 from crosshost.hosts.session import Session
 from crosshost.mutation.of_reference import ReferenceEdit, overlay_of
 from crosshost.mutation.switched_reference import Run, SwitchedReference
@@ -49,15 +49,6 @@ _MOST_CAREFUL_OPERATIONS = 2
 # Most mutations show in the first cases, so these are run before the rest.
 _FIRST_CASES = 2
 _NEXT_CASES = 16
-
-
-class OutOfTime(Exception):
-    """The session's deadline has passed. It is raised, so that no half-tested result is kept."""
-
-
-def check_deadline(session: Session) -> None:
-    if time.monotonic() > session.deadline:
-        raise OutOfTime
 
 
 @dataclass

@@ -15,12 +15,12 @@ from crosshost.check.failure import Failure
 from crosshost.compare.likeness import HOSTS, NOISE, ROUNDED
 from crosshost.compare.rules import Difference
 from crosshost.findings import Cause
+from crosshost.hosts.deadline import is_late
 from crosshost.hosts.session import Session
 from crosshost.mutation.explain import ConfirmedCause, ReferenceModel
 from crosshost.suite.model import Suite, is_browser
 from crosshost.triage import hints
 from crosshost.triage.buckets import Bucket, finer_key
-from crosshost.triage.deadline import is_late
 from crosshost.triage.fault import cause_key
 from crosshost.triage.repair.trials import limited, own_scripts
 

@@ -13,12 +13,12 @@ from crosshost.compare.rules import Difference
 from crosshost.errors import UnavailableError, short_path
 from crosshost.findings import Finding, PathValues, ShortCase, Timeline
 from crosshost.golden import Entry, Reader
+from crosshost.hosts.deadline import is_late
 from crosshost.hosts.process import HostFault
 from crosshost.suite.case import Case
 from crosshost.suite.model import REFERENCE, Suite
 from crosshost.suite.zones import bare_host
 from crosshost.triage.conventions import mismatch_advice
-from crosshost.triage.deadline import is_late
 from crosshost.triage.fault import Fault
 from crosshost.values.canonical import parse
 from crosshost.values.stored import dump_stable

@@ -12,10 +12,10 @@ from crosshost.check.failure import Failure
 from crosshost.check.judge import Judge
 from crosshost.compare.likeness import NOISE, RAISES
 from crosshost.findings import Cause, Finding
+from crosshost.hosts.deadline import OutOfTime, is_late
 from crosshost.suite.zones import zone_of
 from crosshost.triage.buckets import Bucket
 from crosshost.triage.by_cause import CauseSorter, fits_the_hint
-from crosshost.triage.deadline import OutOfTime, is_late
 from crosshost.triage.explanations import Experiment, LocatedLook, PortEdit, ReferenceMutation, can_be_traced
 from crosshost.triage.fault import Explanation, Fault, Look, Strength, cause_key, patch_key
 from crosshost.triage.locate.sketches import RESOLUTION

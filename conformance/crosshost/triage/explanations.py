@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from crosshost.check.failure import Failure
 from crosshost.errors import CrosshostError
+from crosshost.hosts.deadline import OutOfTime
 from crosshost.suite.model import BUILT_IN_HOSTS
 from crosshost.suite.zones import bare_host
-from crosshost.triage.deadline import OutOfTime
 from crosshost.triage.fault import Strength
 from crosshost.triage.locator import Location, Locator
 from crosshost.triage.repair.search import Repair

@@ -12,10 +12,10 @@ from itertools import takewhile
 
 from crosshost.check.failure import Failure
 from crosshost.check.judge import Judge
+from crosshost.hosts.deadline import OutOfTime, check_deadline
 from crosshost.suite.case import Case
 from crosshost.suite.model import REFERENCE, is_browser
 from crosshost.triage.buckets import Bucket, signature
-from crosshost.triage.deadline import OutOfTime, is_late
 from crosshost.values.trace import Trace
 
 # A probe restarts hosts, so only this many of a suite's looks get one.
@@ -89,8 +89,7 @@ class _Probe:
 
     def _afresh(self, earlier: Sequence[Case] = ()) -> Trace | None:
         """The case on a host that has seen nothing but `earlier`."""
-        if is_late(self._judge.session):
-            raise OutOfTime
+        check_deadline(self._judge.session)
         self._host.forget()
         if earlier:
             self._host.run(self._judge.suite, earlier)

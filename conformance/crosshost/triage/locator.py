@@ -16,14 +16,14 @@ from pathlib import Path
 from crosshost.check.failure import Failure
 from crosshost.errors import CrosshostError
 from crosshost.findings import Blame, Cause, Excerpt
+from crosshost.hosts.deadline import OutOfTime, is_late
 from crosshost.hosts.session import Session
+from crosshost.mutation.closest_edits import Imitation
 from crosshost.suite.model import Suite
 from crosshost.suite.statement import MAX_TURNS
 from crosshost.toolchain.probes.syntax import Script
-from crosshost.triage.deadline import OutOfTime, is_late
 from crosshost.triage.locate.evidence import Evidence, gather_evidence
 from crosshost.triage.locate.further_evidence import FurtherEvidence
-from crosshost.triage.locate.imitations import Imitation
 from crosshost.triage.locate.ranking import Ranking
 from crosshost.triage.locate.tracer import Line, Tracer
 from crosshost.triage.repair.candidates import first_edits, second_edits
@@ -157,6 +157,7 @@ class Locator:
         edit = repair.edit
         if (number := self._tracer.statement_at(edit.script, edit.lines[0])) is not None:
             ranking.add_neighbours(number)
+        ranking.add_mending_edits([edit])
         lines = list(dict.fromkeys([*((edit.script, line) for line in (*edit.lines, *edit.beside)), *ranking.ranked()]))
         blame = self._blame(evidence, lines)
         if edit.beside:

@@ -26,11 +26,11 @@ from crosshost.findings import (
     SuiteCoverage,
     SuiteSummary,
 )
+from crosshost.hosts.deadline import is_late
 from crosshost.suite.model import REFERENCE
 from crosshost.triage import flaky
 from crosshost.triage.buckets import Bucket, Buckets, finer_key, signature
 from crosshost.triage.conventions import twinless_gaps
-from crosshost.triage.deadline import is_late
 from crosshost.triage.describe import describe, describe_page
 from crosshost.triage.fault import Explanation, Fault, Strength, fault_of, faults_by_look, join_faults, strength_of
 from crosshost.triage.shrink.passes import host_survives

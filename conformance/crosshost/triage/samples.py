@@ -21,13 +21,13 @@ from crosshost.check.further_cases import calls, drawn_cases, ending_at, golden_
 from crosshost.check.matcher import Matcher
 from crosshost.check.variation import varied_cases
 from crosshost.errors import InputError
+from crosshost.hosts.deadline import check_deadline
 from crosshost.hosts.host import Batch
 from crosshost.hosts.session import Session
 from crosshost.hosts.supervisor import Supervisor, Traces
-from crosshost.mutation.switched_reference import SwitchedReference
+from crosshost.mutation.switched_reference import SwitchedReference, shared_reference
 from crosshost.suite.case import Case
 from crosshost.suite.model import REFERENCE, Suite
-from crosshost.triage.deadline import OutOfTime, is_late
 from crosshost.values.paths import overlap
 from crosshost.values.stored import dump
 from crosshost.values.trace import ALL_FRAMES, Trace
@@ -95,8 +95,6 @@ class Scorer:
         self._matcher, self._keep = Matcher(suite), ALL_FRAMES if suite.rules else 0
         # How many cases have run to a limit, in the search at hand.
         self._hangs = 0
-        # About the CPU time that edits of the reference have taken.
-        self.reference_seconds = 0.0
         # By the port and the failure's id(). The failure is kept, so that no other gets that id.
         self._mended: dict[tuple[str, int], tuple[Failure, bool]] = {}
 
@@ -107,12 +105,8 @@ class Scorer:
     def is_worn_out(self) -> bool:
         return self._hangs > _MOST_HUNG_CASES
 
-    def _check_time(self) -> None:
-        if is_late(self._session):
-            raise OutOfTime
-
     def run(self, batch: Batch, keep: int) -> Traces:
-        self._check_time()
+        check_deadline(self._session)
         try:
             traces = self._bench.run_later(batch, keep=keep).result()
         except InputError:
@@ -123,17 +117,16 @@ class Scorer:
         return traces
 
     @cached_property
-    def _reference(self) -> SwitchedReference:
+    def reference(self) -> SwitchedReference:
         """With no switch on, it is the reference under a limit on CPU time, which a varied case may need."""
-        session, suite = self._session, self._suite
-        return session.shared((SwitchedReference, suite), lambda: SwitchedReference(session, suite))
+        return shared_reference(self._session, self._suite)
 
     def case_of(self, failure: Failure) -> Case:
         """What is needed of its case, which ends in the failing step."""
-        return ending_at(self._reference, failure.case, failure.step or 0)
+        return ending_at(self.reference, failure.case, failure.step or 0)
 
     def verb_at(self, case: Case, step: int) -> Hashable:
-        interface = self._reference.interface
+        interface = self.reference.interface
         return interface.verb(case.commands[step - 1]) if step and interface.operations else None
 
     def _wrong_at(self, python: Trace | None, port: Trace | None) -> int | None:
@@ -143,7 +136,7 @@ class Scorer:
         return port.length if step is None and port.fault else step
 
     def mending(self, failures: Sequence[Failure]) -> "Mending":
-        self._check_time()
+        check_deadline(self._session)
         cases = list(map(self.case_of, failures))
         expected = self._session.host(REFERENCE).run_later(Batch(self._suite, cases), keep=self._keep or 1)
         return Mending(self, self._matcher, self._session.translate(Batch(self._suite, cases)), failures, expected)
@@ -184,7 +177,7 @@ class Scorer:
     ) -> list[tuple[Case, Trace | None, Trace | None]]:
         if not cases:
             return []
-        self._check_time()
+        check_deadline(self._session)
         expected = self._session.host(REFERENCE).run_later(Batch(self._suite, cases), keep=keep)
         batch = self._session.translate(Batch(self._suite, cases))
         actual = self.run(Batch(port, batch.cases, batch.binding), keep)
@@ -193,7 +186,7 @@ class Scorer:
     @cached_property
     def recorded(self) -> list[Sample]:
         """The written and recorded cases, and drawn ones where those are few or may leave an option out."""
-        reference = self._reference
+        reference = self.reference
         golden = take(calls(reference, golden_cases(reference)), _RECORDED_CASES, _STEPS)
         samples = self._samples([*calls(reference, self._suite.inputs.written), *golden], trusted=True)
         is_only_written = bool(golden) and not self._suite.generate
@@ -210,10 +203,10 @@ class Scorer:
 
     def varied(self, failures: Sequence[Failure]) -> list[Sample]:
         """Variants of the failing cases: with other values, other optional arguments and other constructors' ones."""
-        interface = self._reference.interface
+        interface = self.reference.interface
         models = [
             *map(self.case_of, failures),
-            *islice(calls(self._reference, self._suite.inputs.written), len(failures) + 3),
+            *islice(calls(self.reference, self._suite.inputs.written), len(failures) + 3),
         ]
         models = [
             case
@@ -234,7 +227,7 @@ class Scorer:
         return [*samples, *(one for one in further if dump([one.case.spec, one.case.commands]) not in seen)]
 
     def _variants(self, models: Sequence[Case], *, bold: bool = False) -> list[Sample]:
-        interface = self._reference.interface
+        interface = self.reference.interface
         cases = take(
             varied_cases(self._suite, models, interface, bold=bold), _VARIED_CASES // (3 if bold else 1), _STEPS
         )
@@ -248,9 +241,9 @@ class Scorer:
         ]
 
     def _samples(self, cases: Sequence[Case], *, trusted: bool) -> list[Sample]:
-        self._check_time()
+        check_deadline(self._session)
         cases = list({dump([case.spec, case.commands]): case for case in cases}.values())
-        runs = self._reference.run(cases, keep=self._keep, hangs=_MAX_HANGS, trusted=trusted)
+        runs = self.reference.run(cases, keep=self._keep, hangs=_MAX_HANGS, trusted=trusted)
         usable = [(case, run.trace) for case, run in zip(cases, runs, strict=True) if not run.trace.fault]
         batch = self._session.translate(Batch(self._unedited, [case for case, _ in usable]))
         traces = self._bench.run_later(batch, keep=self._keep).result()
@@ -262,10 +255,10 @@ class Scorer:
 
     @property
     def has_independent_steps(self) -> bool:
-        return self._reference.interface.independent_steps
+        return self.reference.interface.independent_steps
 
     def traces(self, samples: Sequence[Sample], port: Suite) -> Traces:
-        batch = Batch(port, [one.ported for one in samples], self._reference.interface.binding)
+        batch = Batch(port, [one.ported for one in samples], self.reference.interface.binding)
         return self.run(batch, self._keep) if samples else []
 
     def effects(self, samples: Sequence[Sample], port: Suite) -> Score:
@@ -277,9 +270,8 @@ class Scorer:
 
     def imitated(self, samples: Sequence[Sample], overlay: Mapping[str, bytes]) -> Score:
         """The score of a mutated reference. It mends a sample if it does what the port does."""
-        self._check_time()
-        runs = self._reference.run([one.case for one in samples], keep=self._keep, overlay=overlay)
-        self.reference_seconds += max((run.seconds for run in runs), default=0)
+        check_deadline(self._session)
+        runs = self.reference.run([one.case for one in samples], keep=self._keep, overlay=overlay)
         score = Score()
         for sample, run in zip(samples, runs, strict=True):
             after = None if run.trace.fault else run.trace
@@ -293,7 +285,7 @@ class Scorer:
             some = failures[start : start + _AT_ONCE]
             cases = list(map(self.case_of, some))
             ports = self.run(self._session.translate(Batch(self._unedited, cases)), self._keep or 1)
-            runs = self._reference.run(cases, keep=self._keep or 1, overlay=overlay)
+            runs = self.reference.run(cases, keep=self._keep or 1, overlay=overlay)
             for failure, case, run, port in zip(some, cases, runs, ports, strict=True):
                 ours, theirs = run.last_frame(case), failure.mismatch.actual
                 is_alike = bool(ours and theirs and self._matcher.comparer.agree(ours, theirs))

@@ -154,6 +154,8 @@ class RepairSearch:
             return None
         # What still fails may have another bug. But an edit with nothing else to speak for it must leave no doubt.
         is_doubtful = not edit.has_reason or (_may_hide(edit) and self.is_at_the_end(edit))
+        # A rewrite that is about one kind of value helps other kinds by accident, and then only now and then.
+        is_doubtful |= bool(edit.remedy and edit.remedy.kinds) and score.still_failing.count(self._verb) > score.mended
         return None if is_doubtful and self._verb in (*score.still_failing, *score.failing_later) else score
 
     def _is_clean_with_others(self, edit: Edit) -> bool:

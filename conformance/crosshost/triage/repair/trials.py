@@ -16,12 +16,12 @@ from pathlib import Path
 from tree_sitter import Node
 
 from crosshost.errors import CrosshostError, InputError
+from crosshost.hosts.deadline import check_deadline
 from crosshost.hosts.session import Session
 from crosshost.suite.model import Suite
 from crosshost.suite.statement import MAX_TURNS
 from crosshost.toolchain.probes.statements import is_assigned, own_parts
 from crosshost.toolchain.probes.syntax import FUNCTIONS, LOOPS, PROBE, Script, errors_in, field, text_of, walk
-from crosshost.triage.deadline import OutOfTime, is_late
 from crosshost.triage.repair.edit import Change, Edit, edited, helpers_for, spliced, with_helper_names
 
 # A larger port would take too long to parse and rewrite.
@@ -150,8 +150,7 @@ class Trials:
             else:
                 del bodies[edit]
         for _ in range(_MAX_REBUILDS):
-            if is_late(self._session):
-                raise OutOfTime
+            check_deadline(self._session)
             overlay = {}
             for script in self._scripts:
                 switches: dict[Node, str] = defaultdict(str)

@@ -8,11 +8,11 @@ from crosshost.check.failure import Failure
 from crosshost.check.judge import Judge
 from crosshost.check.short_timeouts import ShortTimeoutJudge, Timeouts
 from crosshost.errors import InputError
+from crosshost.hosts.deadline import is_late
 from crosshost.hosts.process import HostFault
 from crosshost.suite.case import Case
 from crosshost.suite.model import REFERENCE, is_browser
 from crosshost.triage.buckets import signature
-from crosshost.triage.deadline import is_late
 from crosshost.triage.shrink.passes import Shrinker, ending_there, host_survives, shrink_together
 from crosshost.triage.shrink.vocabulary import Vocabulary
 from crosshost.values.stored import dump
