@@ -17,7 +17,7 @@ __all__ = ["Imitation", "find_imitations"]
 
 def find_imitations(scorer: Scorer, cases: ScoringCases, statements: Iterable[Statement]) -> list[Imitation]:
     """The best come first."""
-    return closest_edits(scorer._reference, statements, _both_sides(cases.failing), _both_sides(cases.agreeing))
+    return closest_edits(scorer.reference, statements, _both_sides(cases.failing), _both_sides(cases.agreeing))
 
 
 def _both_sides(samples: Sequence[Sample]) -> list[BothSides]:
