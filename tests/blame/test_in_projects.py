@@ -20,13 +20,20 @@ RIGHT_LINES = {
 
 
 @pytest.mark.parametrize("name", RIGHT_LINES)
-def test_it_is_one_finding_whose_patch_restores_the_line(tmp_path, name):
+def test_the_line_is_named_and_any_patch_restores_it(tmp_path, name):
+    """Most of these ports are written afresh, so the right edit may have no reason, and then there is no patch."""
     attempt(MISTAKES[name], tmp_path)
-    (finding,) = json.loads((tmp_path / "report.json").read_bytes())["findings"]
-    _, before, after = patched_file(tmp_path, finding["blame"]["patch"])
-    pairs = zip(before.decode().splitlines(), after.decode().splitlines(), strict=True)
-    assert [new.strip() for old, new in pairs if old != new] == [RIGHT_LINES[name]]
-    assert finding["cause"] is None
+    findings = json.loads((tmp_path / "report.json").read_bytes())["findings"]
+    assert any(MISTAKES[name].place in finding["blame"]["at"] for finding in findings)
+    assert [finding["cause"] for finding in findings] == [None] * len(findings)
+    # In jobs-3, two wrong edits each mend a share of the failures, and those shares stay apart.
+    assert len(findings) == 1 or name == "jobs-3"
+    patches = [finding["blame"]["patch"] for finding in findings if finding["blame"]["patch"]]
+    assert patches or name != "editor-10"
+    for patch in patches:
+        _, before, after = patched_file(tmp_path, patch)
+        pairs = zip(before.decode().splitlines(), after.decode().splitlines(), strict=True)
+        assert [new.strip() for old, new in pairs if old != new] == [RIGHT_LINES[name]]
 
 
 def test_a_forgotten_call_of_a_helper_is_put_back(tmp_path):

@@ -40,8 +40,11 @@ class Signature(NamedTuple):
     paths: frozenset[str] = frozenset()
 
     def overlaps(self, other: "Signature") -> bool:
-        """Whether both may come from one mistake: they share a path, or one is a crash or a hang and has none."""
-        return not self.paths or not other.paths or not self.paths.isdisjoint(other.paths)
+        """Whether both may come from one mistake: a path of one holds a path of the other, or one has none."""
+        if not self.paths or not other.paths:
+            return True
+        pairs = (sorted((ours, theirs), key=len) for ours in self.paths for theirs in other.paths)
+        return any(inner == outer or inner.startswith((f"{outer}.", f"{outer}[")) for outer, inner in pairs)
 
 
 def signature(source: Failure | Finding) -> Signature:

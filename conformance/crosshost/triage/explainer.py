@@ -20,7 +20,7 @@ from crosshost.triage.explanations import Experiment, LocatedLook, PortEdit, Ref
 from crosshost.triage.fault import Explanation, Fault, Look, Strength, cause_key, patch_key
 from crosshost.triage.locate.sketches import RESOLUTION
 from crosshost.triage.locator import Location, Locator
-from crosshost.triage.repair.confirm import mends_to_the_end
+from crosshost.triage.repair.confirm import may_be_a_share, mends_to_the_end
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.harm import harm_of, unchecked_callers
 from crosshost.triage.repair.trials import own_scripts
@@ -184,6 +184,9 @@ class SuiteExplainer:
         patch, session, suite = fault.explanation, self._session, self._suite
         if not isinstance(patch, PortEdit) or not patch.repair.may_be_offered or not fault.blame or fault.blame.patch:
             return fault
+        # Only once the loop has ended is it known whether what the edit leaves is another fault.
+        if patch.repair.leaves_some and (not search or may_be_a_share(fault, others)):
+            return replace(fault, is_cut_short=is_late(session))
         edit, edits = patch.repair.edit, self._edits_for(patch.hosts)
         with self._guarded("a patch could not be checked"):
             if not mends_to_the_end(patch.locator, patch.repair, fault, others, edits, search=search):

@@ -15,7 +15,7 @@ from collections.abc import Hashable, Iterable, Sequence
 
 from crosshost.check.failure import Failure
 from crosshost.triage.buckets import first_word
-from crosshost.triage.fault import Fault
+from crosshost.triage.fault import Fault, Strength
 from crosshost.triage.locator import Locator
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.search import Repair
@@ -59,6 +59,21 @@ def mends_to_the_end(
             return False
         together, later = [hidden.edit], unexplained(locator.scorer.later_failures(later, hidden.port))
     return not later
+
+
+def may_be_a_share(fault: Fault, others: Sequence[Fault]) -> bool:
+    """Whether another fault shows in the same place, with neither a reasoned edit nor a cause.
+
+    An edit that leaves such failures may have mended its own by luck, as a wrong rank in a table mends a few orders.
+    """
+    if fault.cause and fault.cause.confirmed:
+        return False
+    doubtful = (
+        other
+        for other in others
+        if other.explanation.strength < Strength.PATCH and not (other.first.known or other.cause)
+    )
+    return not _places(fault.failures).isdisjoint(_places(one for other in doubtful for one in other.failures))
 
 
 def _places(failures: Iterable[Failure]) -> set[Hashable]:

@@ -48,6 +48,8 @@ class Repair:
     port: Suite
     # Whether it has a reason, does more than turn code off, and had its conditions reached both ways.
     may_be_offered: bool
+    # Whether some calls of the failing function still fail, so that it may mend only a share of its fault.
+    leaves_some: bool
 
 
 def _may_hide(edit: Edit) -> bool:
@@ -143,7 +145,7 @@ class RepairSearch:
             and not only_turns_code_off(edit)
             and reaches_both_ways(edit, self._trials, lambda probed: self._scorer.traces(samples, probed))
         )
-        return Repair(edit, port, may_be_offered), score
+        return Repair(edit, port, may_be_offered, self._verb in score.still_failing), score
 
     def _passes(self, edit: Edit, port: Suite) -> Score | None:
         score = self._scorer.score(port, self.varied)
