@@ -6,7 +6,6 @@ import re
 import pytest
 
 from benchmarks.guilty_lines import attempt, in_projects
-from crosshost.triage.repair.edit import patched_file
 
 MISTAKES = {mistake.name: mistake for mistake in in_projects()}
 RIGHT_LINES = {
@@ -31,9 +30,8 @@ def test_the_line_is_named_and_any_patch_restores_it(tmp_path, name):
     patches = [finding["blame"]["patch"] for finding in findings if finding["blame"]["patch"]]
     assert patches or name != "editor-10"
     for patch in patches:
-        _, before, after = patched_file(tmp_path, patch)
-        pairs = zip(before.decode().splitlines(), after.decode().splitlines(), strict=True)
-        assert [new.strip() for old, new in pairs if old != new] == [RIGHT_LINES[name]]
+        assert [line.strip() for line in re.findall(r"^\+(?!\+\+)(.*)", patch, re.MULTILINE)] == [RIGHT_LINES[name]]
+        assert len(re.findall(r"^-(?!--)", patch, re.MULTILINE)) == 1
 
 
 def test_a_forgotten_call_of_a_helper_is_put_back(tmp_path):

@@ -73,6 +73,20 @@ def test_a_file_of_format_2_passes_unchanged(project):
     assert project.verify().exit == 1
 
 
+def test_a_file_that_is_stale_only_because_more_is_compared_says_so_and_keeps_its_cases(project):
+    shutil.copytree(SAMPLE.with_name("format-2-lone"), project.root, dirs_exist_ok=True)
+    (project.root / "config.toml").replace(project.root / "pyproject.toml")
+
+    def cases():
+        with Reader(project.root / "smallest/golden.jsonl") as reader:
+            return [(entry.case.name, entry.case.commands) for entry in reader]
+
+    before, finding = cases(), project.verify().finding()
+    assert (finding["kind"], "did not compare changes to a lone function's" in finding["message"]) == ("stale", True)
+    project.record()
+    assert (cases(), project.verify().exit) == (before, 0)
+
+
 def test_one_that_git_turned_to_crlf_still_passes(sample):
     (sample.root / "counter/golden.jsonl").write_bytes(GOLDEN.replace(b"\n", b"\r\n"))
     assert (sample.verify().exit, sample.run("record", "--check").exit) == (0, 0)

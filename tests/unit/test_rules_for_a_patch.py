@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from crosshost.causes.shapes import text_of
 from crosshost.check.further_cases import with_other_options
 from crosshost.suite.case import Case
-from crosshost.toolchain.probes.syntax import Script, text_of
+from crosshost.toolchain.probes.syntax import Script
 from crosshost.triage.repair.conditions import edited_conditions, only_turns_code_off
 from crosshost.triage.repair.edit import Change, Edit, edited
 

@@ -17,18 +17,25 @@ from support.any_value import any_value, finite
 from support.projects import Project
 
 HOSTS = ("python", "node", "chromium")
+ECHO_PY = """
+class Machine:
+    def __init__(self, spec): pass
+    def step(self, value): return [value]
+    def snapshot(self): return None
+"""
+PORT = "export class Machine { step(value) { return RESULT; } snapshot() { return null; } }"
 
 
 @pytest.fixture(scope="module")
 def frames(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("encoders"))
-    project.add("echo", "def run(value): return [value]", "export const run = (value) => [value];", export="run")
-    project.add("make", "def run(): pass", "export const run = (code) => (0, eval)(code);", export="run")
+    project.add("echo", ECHO_PY, PORT.replace("RESULT", "[value]"))
+    project.add("make", ECHO_PY, PORT.replace("RESULT", "(0, eval)(value)"))
     loaded = find_project(project.root)
     with Session(loaded) as session:
 
         def run(host, suite, values):
-            case = Case("case", [[store(value)] for value in values])
+            case = Case("case", [store(value) for value in values])
             whole, quick = (session.host(host).run(loaded.suites[suite], [case], keep=n)[0] for n in (ALL_FRAMES, 0))
             # With no frame kept, hosts take their fast paths.
             assert (quick.digests, quick.fault) == (whole.digests, whole.fault)

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from crosshost.commands.drafts import Drafts
@@ -74,7 +73,7 @@ class Fixing:
 
     def _explain(self) -> tuple[Report, list[Patch]]:
         with self._open_session() as session:
-            _use_drafts(session, self.drafts.texts)
+            session.bundler.drafts = self.drafts.texts
             session.seconds_to_explain = self._seconds_to_explain
             self.drafts.begin_round(
                 {file for suite in self._suites for file in importers_in(session).port_files(suite)}
@@ -87,7 +86,7 @@ class Fixing:
             diffs = [(one, diff) for one, diff in diffs if diff not in refused and not variables_in(diff)]
             # Explaining that overran its time has stopped the session's processes.
             with self._open_session() if diffs and session.is_closed else nullcontext(session) as working:
-                _use_drafts(working, self.drafts.texts)
+                working.bundler.drafts = self.drafts.texts
                 return report, [self._patch_of(working, finding, diff) for finding, diff in diffs]
 
     def _patch_of(self, session: Session, finding: Finding, diff: str) -> Patch:
@@ -118,16 +117,9 @@ class Fixing:
 
     def _verify(self, suites: Sequence[Suite], texts: Mapping[Path, bytes]) -> Report:
         with self._open_session() as session:
-            _use_drafts(session, texts)
+            session.bundler.drafts = texts
             session.seconds_to_explain = 0
             return verify_suites(session, suites, self._hosts)
-
-
-def _use_drafts(session: Session, texts: Mapping[Path, bytes]) -> None:
-    session.bundler.drafts = texts
-    # Triage takes each parsed file from the session, so its lines and patches are those of the draft.
-    for file, text in texts.items():
-        session.shared((Script, file), partial(Script, file, text))
 
 
 def objection_to(after: Report, before: Report, mended: Finding) -> str | None:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from crosshost.toolchain.probes.syntax import Script, field, text_of, walk
+from crosshost.causes.shapes import field, text_of
+from crosshost.toolchain.probes.syntax import Script, walk
 
 # As an imported name: the module itself. As an exported one: what `module.exports =` or `export =` gives.
 WHOLE = "*"

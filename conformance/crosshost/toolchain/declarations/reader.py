@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from crosshost.causes.shapes import text_of
 from crosshost.suite.model import Port
 from crosshost.toolchain.bundle import Bundle
 from crosshost.toolchain.declarations.files import Files
 from crosshost.toolchain.declarations.modules import WHOLE, Imported, Module
 from crosshost.toolchain.declarations.shape import UNKNOWN, Shape
 from crosshost.toolchain.declarations.syntax_shapes import Scope
-from crosshost.toolchain.probes.syntax import text_of
 
 
 class Declarations:

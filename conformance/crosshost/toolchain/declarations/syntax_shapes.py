@@ -7,9 +7,9 @@ from functools import partial
 
 from tree_sitter import Node
 
+from crosshost.causes.shapes import FUNCTIONS, field, text_of
 from crosshost.toolchain.declarations.modules import WHOLE, Imported, Module, required_by, unquoted
 from crosshost.toolchain.declarations.shape import UNKNOWN, Parameter, Shape, optional, union
-from crosshost.toolchain.probes.syntax import FUNCTIONS, field, text_of
 
 _SIGNATURES = FUNCTIONS | {"function_signature", "method_signature", "abstract_method_signature", "function_type"}
 _WRAPPERS = (

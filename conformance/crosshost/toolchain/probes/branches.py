@@ -2,20 +2,9 @@
 
 from tree_sitter import Node
 
+from crosshost.causes.shapes import FUNCTIONS, condition_of, enclosing_function, field, text_of
 from crosshost.suite.branch import Branch
-from crosshost.toolchain.probes.syntax import (
-    BLOCKS,
-    FUNCTIONS,
-    PROBE,
-    Additions,
-    Script,
-    condition_of,
-    enclosing_function,
-    field,
-    line_of,
-    text_of,
-    walk,
-)
+from crosshost.toolchain.probes.syntax import BLOCKS, PROBE, Additions, Script, line_of, walk
 
 _TESTS = ("if_statement", "while_statement", "do_statement", "for_statement", "ternary_expression")
 _SHORT_CIRCUITS = ("&&", "||", "??", "&&=", "||=", "??=")

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
+from crosshost.causes.shapes import text_of
 from crosshost.suite.constants import Constants
-from crosshost.toolchain.probes.syntax import Script, text_of, walk
+from crosshost.toolchain.probes.syntax import Script, walk
 
 
 def constants_of(scripts: Iterable[Script]) -> Constants:

@@ -15,7 +15,8 @@ from pathlib import Path
 
 from tree_sitter import Node
 
-from crosshost.toolchain.probes.syntax import FUNCTIONS, Script, enclosing_function, field, text_of, walk
+from crosshost.causes.shapes import FUNCTIONS, enclosing_function, field, text_of
+from crosshost.toolchain.probes.syntax import Script, walk
 
 _CLASSES = ("class_declaration", "abstract_class_declaration", "class")
 _DECLARATIONS = ("function_declaration", "generator_function_declaration", *_CLASSES[:2])

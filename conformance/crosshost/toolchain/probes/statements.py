@@ -5,22 +5,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from crosshost.causes.shapes import FUNCTIONS, condition_of, enclosing_function, field, text_of
 from crosshost.suite.statement import END, MAX_TURNS, START, Statement, StatementKind, plain_name
-from crosshost.toolchain.probes.syntax import (
-    BLOCKS,
-    FUNCTIONS,
-    LOOPS,
-    PROBE,
-    Additions,
-    Script,
-    condition_of,
-    enclosing_function,
-    field,
-    function_name,
-    line_of,
-    text_of,
-    walk,
-)
+from crosshost.toolchain.probes.syntax import BLOCKS, LOOPS, PROBE, Additions, Script, function_name, line_of, walk
 
 _KINDS: dict[str, StatementKind] = {
     **dict.fromkeys(("expression_statement", "lexical_declaration", "variable_declaration"), "simple"),

@@ -7,13 +7,9 @@ from pathlib import Path
 import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser
 
+from crosshost.causes.shapes import FUNCTIONS, enclosing_function, field, text_of
+
 PROBE = "__crosshost"
-FUNCTIONS = frozenset(
-    (
-        *("function_declaration", "function_expression", "arrow_function", "method_definition"),
-        *("generator_function", "generator_function_declaration"),
-    )
-)
 BLOCKS = frozenset(("statement_block", "switch_case", "switch_default"))
 LOOPS = frozenset(("for_statement", "for_in_statement", "while_statement", "do_statement"))
 # Nothing in these runs.
@@ -58,38 +54,8 @@ def walk(node: Node, *, into_functions: bool = True, skip: Callable[[Node], bool
             waiting += (child for child in reversed(current.named_children) if child.type not in _NOT_RUN)
 
 
-def text_of(node: Node | None) -> str:
-    return node.text.decode(errors="replace") if node and node.text else ""
-
-
-def file_text(node: Node) -> str:
-    """The whole text of the file that it is in."""
-    while node.parent:
-        node = node.parent
-    return text_of(node)
-
-
 def line_of(node: Node) -> int:
     return node.start_point[0] + 1
-
-
-def field(node: Node, name: str) -> Node | None:
-    return node.child_by_field_name(name)
-
-
-def condition_of(node: Node) -> Node | None:
-    """The expression that an `if`, a loop or a `?:` tests, without the brackets around it."""
-    test = field(node, "condition")
-    if test and node.type != "ternary_expression" and test.type in ("parenthesized_expression", "expression_statement"):
-        test = next((child for child in test.named_children if child.type != "comment"), None)
-    return test if test and test.is_named and test.type not in ("empty_statement", "true") else None
-
-
-def enclosing_function(node: Node) -> Node | None:
-    at = node.parent
-    while at and at.type not in FUNCTIONS:
-        at = at.parent
-    return at
 
 
 def outermost_function(node: Node) -> Node | None:

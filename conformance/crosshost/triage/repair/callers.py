@@ -11,13 +11,14 @@ from pathlib import Path
 
 from tree_sitter import Node
 
+from crosshost.causes.shapes import FUNCTIONS, field, text_of
 from crosshost.errors import CrosshostError
 from crosshost.hosts.session import Session
 from crosshost.suite.model import Suite
 from crosshost.toolchain.bundle import SCRIPTS
 from crosshost.toolchain.importers import Importers
 from crosshost.toolchain.probes.reach import Reach, holder_of
-from crosshost.toolchain.probes.syntax import FUNCTIONS, Script, field, function_name, line_of, text_of
+from crosshost.toolchain.probes.syntax import Script, function_name, line_of
 from crosshost.triage.repair.edit import Change, Edit
 
 # What a suite calls on a state machine, whose interface lists no operations.

@@ -11,9 +11,9 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, islice, zip_longest
 
+from crosshost.causes.shapes import enclosing_function, field, text_of
 from crosshost.suite.statement import plain_name
 from crosshost.toolchain.probes.statements import PortStatement
-from crosshost.toolchain.probes.syntax import enclosing_function, field, text_of
 from crosshost.triage.locate.evidence import Evidence
 from crosshost.triage.locate.further_evidence import FurtherEvidence
 from crosshost.triage.locate.tracer import Line, Tracer

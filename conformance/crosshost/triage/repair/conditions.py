@@ -8,9 +8,10 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
+from crosshost.causes.shapes import condition_of, field, text_of
 from crosshost.hosts.supervisor import Traces
 from crosshost.suite.model import Suite
-from crosshost.toolchain.probes.syntax import PROBE, Additions, Script, condition_of, field, text_of, walk
+from crosshost.toolchain.probes.syntax import PROBE, Additions, Script, walk
 from crosshost.triage.repair.edit import Edit, edited
 from crosshost.triage.repair.trials import Trials
 

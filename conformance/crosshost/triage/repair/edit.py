@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tree_sitter import Node
 
-from crosshost.errors import InputError
+from crosshost.causes.shapes import field, text_of
 from crosshost.suite.statement import Statement
-from crosshost.toolchain.probes.syntax import Script, field, line_of, text_of
+from crosshost.toolchain.probes.syntax import Script, line_of
 
 if TYPE_CHECKING:
     from crosshost.triage.repair.mutators.remedies import Remedy
@@ -136,20 +136,3 @@ def unified_diff(file: Path, root: Path, before: bytes, after: bytes) -> str:
     sides = (re.findall(r"[^\n]*\n|[^\n]+", data.decode(errors="replace")) for data in (before, after))
     lines = difflib.unified_diff(next(sides), next(sides), f"a/{name}", f"b/{name}")
     return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
-
-
-def patched_file(root: Path, patch: str) -> tuple[Path, bytes, bytes]:
-    """The file that one of our own patches is for, with its bytes before and after."""
-    _, name, *lines = re.findall(r"[^\n]*\n", patch.replace("\n\\ No newline at end of file\n", "\0\n"))
-    file = root / name.removeprefix("+++ b/").removesuffix("\n")
-    before = file.read_bytes()
-    old, new, position = re.findall(r"[^\n]*\n|[^\n]+", before.decode()), list[str](), 0
-    for line in (line.removesuffix("\0\n") for line in lines):
-        if hunk := re.match(r"@@ -(\d+)", line):
-            new, position = [*new, *old[position : int(hunk[1]) - 1]], int(hunk[1]) - 1
-            continue
-        if line[0] != "+" and old[position : (position := position + 1)] != [line[1:]]:
-            raise InputError("it has changed since it was checked", file=file, hint="Run crosshost fix again.")
-        if line[0] != "-":
-            new.append(line[1:])
-    return file, before, "".join([*new, *old[position:]]).encode()

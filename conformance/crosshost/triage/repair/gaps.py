@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from crosshost.toolchain.probes.syntax import BLOCKS, Script, line_of, text_of, walk
+from crosshost.causes.shapes import text_of
+from crosshost.toolchain.probes.syntax import BLOCKS, Script, line_of, walk
 from crosshost.triage.repair.edit import Change, Edit
 
 _LEAVING = ("return_statement", "throw_statement", "break_statement", "continue_statement")

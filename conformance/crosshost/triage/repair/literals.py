@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from crosshost.toolchain.probes.syntax import text_of
+from crosshost.causes.shapes import text_of
 
 NUMBER_IN_PYTHON = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?:e-?\d+)?\b")
 _IN_PYTHON = {

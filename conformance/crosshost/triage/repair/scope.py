@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from crosshost.causes.shapes import FUNCTIONS, field, text_of
 from crosshost.toolchain.probes.statements import is_assigned, own_parts
-from crosshost.toolchain.probes.syntax import FUNCTIONS, LOOPS, field, text_of, walk
+from crosshost.toolchain.probes.syntax import LOOPS, walk
 from crosshost.triage.locate.sketches import kind_of
 from crosshost.triage.repair.gaps import Gap
 from crosshost.values.stored import Json

@@ -8,12 +8,12 @@ from functools import cached_property, lru_cache
 
 from tree_sitter import Node
 
-from crosshost.causes.shapes import fitted
+from crosshost.causes.shapes import enclosing_function, field, fitted, text_of
 from crosshost.mutation.of_reference import HOLE
 from crosshost.suite.statement import Statement
 from crosshost.suite.tokens import tokens_of
 from crosshost.toolchain.probes.statements import PortStatement, is_assigned
-from crosshost.toolchain.probes.syntax import Script, enclosing_function, field, outermost_function, text_of, walk
+from crosshost.toolchain.probes.syntax import Script, outermost_function, walk
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.gaps import Gap
 from crosshost.triage.repair.scope import declared_by

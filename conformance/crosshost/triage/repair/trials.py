@@ -15,13 +15,14 @@ from pathlib import Path
 
 from tree_sitter import Node
 
+from crosshost.causes.shapes import FUNCTIONS, field, text_of
 from crosshost.errors import CrosshostError, InputError
 from crosshost.hosts.deadline import check_deadline
 from crosshost.hosts.session import Session
 from crosshost.suite.model import Suite
 from crosshost.suite.statement import MAX_TURNS
 from crosshost.toolchain.probes.statements import is_assigned, own_parts
-from crosshost.toolchain.probes.syntax import FUNCTIONS, LOOPS, PROBE, Script, errors_in, field, text_of, walk
+from crosshost.toolchain.probes.syntax import LOOPS, PROBE, Script, errors_in, walk
 from crosshost.triage.repair.edit import Change, Edit, edited, helpers_for, spliced, with_helper_names
 
 # A larger port would take too long to parse and rewrite.
@@ -39,7 +40,7 @@ def own_scripts(session: Session, suite: Suite) -> list[Script]:
     files = session.bundler.port(suite, "node").own_sources
     if sum(file.stat().st_size for file in files) > _MAX_SOURCE_BYTES:
         return []
-    scripts = (session.shared((Script, file), partial(Script, file)) for file in files)
+    scripts = (session.shared((Script, file), partial(Script, file, session.bundler.source(file))) for file in files)
     return [script for script in scripts if script.is_understood and _is_utf8(script.data)]
 
 

@@ -66,6 +66,8 @@ class PortView:
         return hint if self._conventions.change_values and any(needed) else None
 
     def _view(self, value: Any, hint: Hint | None) -> Any:
+        if value is UNDEFINED and self._public_only and not self._inbound:
+            return None
         kind = type(value)
         if kind is int and hint and _wants_decimal(hint):
             value, kind = Decimal(value), Decimal

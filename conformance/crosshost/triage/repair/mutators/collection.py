@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from crosshost.causes.shapes import Call, Index, Other, grouped, shape_of
+from crosshost.causes.shapes import Call, Index, Other, field, grouped, shape_of, text_of
 from crosshost.toolchain.probes.statements import is_assigned
-from crosshost.toolchain.probes.syntax import Script, field, text_of, walk
+from crosshost.toolchain.probes.syntax import Script, walk
 from crosshost.triage.repair.mutator import Stage, mutator
 from crosshost.triage.repair.site import Site
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from crosshost.causes.shapes import shape_of
-from crosshost.toolchain.probes.syntax import line_of, text_of, walk
+from crosshost.causes.shapes import shape_of, text_of
+from crosshost.toolchain.probes.syntax import line_of, walk
 from crosshost.triage.repair.edit import Change, Edit
 from crosshost.triage.repair.mutator import Stage, mutator
 from crosshost.triage.repair.mutators.remedies import REMEDIES

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from crosshost.causes.shapes import grouped
-from crosshost.toolchain.probes.syntax import condition_of, text_of
+from crosshost.causes.shapes import condition_of, grouped, text_of
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.gaps import is_in_a_block
 from crosshost.triage.repair.mutator import Stage, mutator

@@ -7,9 +7,9 @@ from tree_sitter import Node
 
 from crosshost.causes.shapes import (
     grouped,
+    text_of,
 )
 from crosshost.mutation.of_reference import HOLE
-from crosshost.toolchain.probes.syntax import text_of
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.mutator import Stage, mutator
 from crosshost.triage.repair.site import Site, is_a_value

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
-from crosshost.toolchain.probes.syntax import BLOCKS, field
+from crosshost.causes.shapes import field
+from crosshost.toolchain.probes.syntax import BLOCKS
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.gaps import gaps_in
 from crosshost.triage.repair.mutator import Stage, mutator

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from crosshost.causes.shapes import text_of
 from crosshost.toolchain.probes.constants import number_in
-from crosshost.toolchain.probes.syntax import text_of
 from crosshost.triage.repair.mutator import Stage, mutator
 from crosshost.triage.repair.site import Site
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from crosshost.toolchain.probes.syntax import text_of
+from crosshost.causes.shapes import text_of
 from crosshost.triage.repair.mutator import Stage, mutator
 from crosshost.triage.repair.site import Site
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from crosshost.causes.shapes import Binary, Other, fitted, shape_of
-from crosshost.toolchain.probes.syntax import field, text_of
+from crosshost.causes.shapes import Binary, Other, field, fitted, shape_of, text_of
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.literals import literal_of
 from crosshost.triage.repair.mutator import Stage, mutator

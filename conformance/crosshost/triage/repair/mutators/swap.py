@@ -5,9 +5,9 @@ from itertools import combinations
 
 from tree_sitter import Node
 
-from crosshost.causes.shapes import Binary, Call, Other, grouped, shape_of
+from crosshost.causes.shapes import Binary, Call, Other, field, grouped, shape_of, text_of
 from crosshost.toolchain.probes.statements import is_assigned
-from crosshost.toolchain.probes.syntax import LOOPS, field, text_of
+from crosshost.toolchain.probes.syntax import LOOPS
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.mutator import Stage, mutator
 from crosshost.triage.repair.site import Site

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tree_sitter import Node
 
+from crosshost.causes.shapes import field, text_of
 from crosshost.suite.statement import Statement
 from crosshost.suite.tokens import tokens_of
 from crosshost.toolchain.probes.constants import number_in
-from crosshost.toolchain.probes.syntax import field, text_of, walk
+from crosshost.toolchain.probes.syntax import walk
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.literals import NUMBER_IN_PYTHON
 from crosshost.triage.repair.mutator import Stage, mutator

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from crosshost.causes.shapes import field, text_of
 from crosshost.suite.statement import plain_name
-from crosshost.toolchain.probes.syntax import field, text_of, walk
+from crosshost.toolchain.probes.syntax import walk
 from crosshost.triage.repair.literals import literal_of
 from crosshost.triage.repair.mutator import Stage, mutator
 from crosshost.triage.repair.site import Site, is_a_value

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from crosshost.causes.shapes import Binary, Call, Member, Other, grouped, shape_of
+from crosshost.causes.shapes import Binary, Call, Member, Other, condition_of, field, grouped, shape_of, text_of
 from crosshost.toolchain.probes.statements import is_assigned
-from crosshost.toolchain.probes.syntax import condition_of, field, text_of
 from crosshost.triage.repair.mutator import Stage, mutator
 from crosshost.triage.repair.site import Site
 

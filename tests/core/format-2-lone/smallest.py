@@ -1,0 +1,3 @@
+def smallest(values: list[int]) -> list[int]:
+    values.sort()
+    return values[:1]
