@@ -9,7 +9,7 @@ from crosshost.check.stream import batches
 from crosshost.errors import CrosshostError, Exit, InputError
 from crosshost.hosts.session import Session
 from crosshost.limits import MAX_COMMANDS
-from crosshost.suite.case import Case
+from crosshost.suite.case import Case, patch_of
 from crosshost.suite.config import find_project
 from crosshost.suite.model import REFERENCE, Suite
 from crosshost.values.canonical import parse
@@ -55,10 +55,10 @@ def tracer(
 def _stored_case(suite: Suite, name: str, given: Mapping[str, Any]) -> Case:
     if not isinstance(given, Mapping) or not isinstance(given.get("commands"), list | tuple):
         raise InputError(f"{name} has no list of commands", hint=_SHAPE)
-    if unknown := [key for key in given if key not in ("name", "spec", "commands")]:
+    if unknown := [key for key in given if key not in ("name", "now", "spec", "commands")]:
         raise InputError(f'{name} has the unknown key "{unknown[0]}"', hint=_SHAPE)
     try:
-        case = Case(name, store(list(given["commands"])), store(given.get("spec", {})))
+        case = Case(name, store(list(given["commands"])), patch_of({**given, "spec": store(given.get("spec", {}))}))
     except ValueProblem as problem:
         raise InputError(f"{name}: {problem}", hint="Give plain data.") from None
     if len(case.commands) > MAX_COMMANDS:

@@ -17,14 +17,16 @@ from fnv_hash_fast import fnv1a_32
 from crosshost.errors import InputError
 from crosshost.files import MERGE_MARKER, unreadable
 from crosshost.limits import MAX_COMMANDS, MAX_FRAME_BYTES
+from crosshost.secrets import variables_in
 from crosshost.suite.branch import Coverage
 from crosshost.suite.case import Case, generated_name
 from crosshost.suite.inputs import normalized
 from crosshost.suite.model import Generate
 from crosshost.suite.schema import own_schema
 from crosshost.values.canonical import DIGEST_ALGORITHM, digest, digests_of, join_digests, parse, write
+from crosshost.values.paths import Steps
 from crosshost.values.stored import Json, ValueProblem, dump, dump_stable, has_sound_tags, has_tag_like, load
-from crosshost.values.trace import DIGEST_WIDTH, Raised, Trace
+from crosshost.values.trace import DIGEST_WIDTH, Raised, Trace, details_in
 
 # Each format only adds fields, so an older file reads as one that lacks them.
 FORMAT = 3
@@ -127,6 +129,9 @@ class Entry:
                 str(step): {name: error.classes[0] for name, error in errors.items()}
                 for step, errors in trace.getter_errors.items()
             }
+        details = [[step, *pair] for step, texts in trace.details.items() for pair in texts.items()]
+        if details := [one for one in details if not variables_in(dump(one).decode() + str(one[2]))]:
+            fields["details"] = details
         if trace.frames:
             fields["frames"] = True
         elif self.packed:
@@ -256,6 +261,8 @@ class Reader:
             trace.raised = self._raised(fields["raised"], len(commands))
         if "getters" in fields:
             trace.getter_errors = self._getter_errors(fields["getters"])
+        if "details" in fields:
+            trace.details = self._details(fields["details"])
         frames = 1 if 0 in trace.raised else len(commands) + 1
         if len(digests) != frames * DIGEST_WIDTH - 1 or len(commands) > MAX_COMMANDS:
             raise self._damaged(f'case "{name}" should have {frames} digests of eight hex digits')
@@ -293,6 +300,12 @@ class Reader:
             return {int(step): {key: Raised((str(name),)) for key, name in steps[step].items()} for step in steps}
         except (AttributeError, TypeError, ValueError):
             raise self._damaged('"getters" should give classes by step and name') from None
+
+    def _details(self, listed: Any) -> dict[int, dict[Steps, str]]:
+        try:
+            return details_in(listed)
+        except (TypeError, ValueError):
+            raise self._damaged('"details" should list steps, paths and texts') from None
 
     def _intact_frames(self, case: Case, trace: Trace) -> list[str]:
         """Frames that give their digests need no parsing. If these don't, nothing is read."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from crosshost.findings import CallSummary, Caveat
 from crosshost.suite.case import Case
 from crosshost.suite.interface import Interface, Operation
+from crosshost.values.calls import called_name
 from crosshost.values.trace import Trace
 
 # With fewer calls, that all gave one result is no surprise.
@@ -29,7 +30,7 @@ class CallTally:
             if type(command) is list:
                 name, count = interface.operations[0].name, len(command)
             else:
-                name, count = command["call"], len(command.get("args", ()))
+                name, count = called_name(command) or "", len(command.get("args", ()))
                 if "kwargs" in command:
                     self._keywords[name].update(command["kwargs"])
             if step in trace.raised and trace.left_unrun(step):
@@ -51,11 +52,6 @@ class CallTally:
         for name in interface.classes:
             advice = f'Port it and run crosshost init again. To leave it out, add skip = ["{name}"].'
             yield Caveat(suite, f"no suite checks {name}. {advice}", fails=True, certain=True)
-        if interface.setters:
-            yield Caveat(
-                suite,
-                f"no case can assign to a property, so these setters go unchecked: {', '.join(interface.setters)}",
-            )
         for operation in interface.operations:
             name, calls = operation.name, self.calls[operation.name]
             if name in self._unrun:
@@ -64,7 +60,7 @@ class CallTally:
                 message = _never_returned(name) if calls else _uncalled(operation)
                 yield Caveat(suite, message, fails=True, topic=f"no call of {name} returned")
                 continue
-            if interface.independent_steps and len(self._digests[name]) == 1 and calls >= _ENOUGH_CALLS:
+            if not interface.has_object and len(self._digests[name]) == 1 and calls >= _ENOUGH_CALLS:
                 advice = "add a case that it treats otherwise, or record its tests with --from-pytest"
                 if self._most_arguments[name] or self._keywords[name]:
                     yield Caveat(suite, f"{name}() gave the same result every time, which proves little; {advice}")

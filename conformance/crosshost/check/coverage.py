@@ -177,7 +177,7 @@ class PortMeter(Meter):
         if not (port := self._suite.port):
             return Survey({})
         _, branches, entries = self._rewritten
-        names = {operation.port_name for operation in self._session.interface(self._suite).operations}
+        names = self._session.interface(self._suite).port_names
         ran = [function for function, key in entries.items() if key in self._reached]
         functions = set(map(entries.get, Reach(self.scripts).search(port.file.resolve(), port.export, names, ran)))
         # A file that can't be measured is never reached, so that the figure is not 100%.

@@ -169,8 +169,9 @@ class Judge:
     def _note_unrun(self, case: Case, host: str, trace: Trace) -> None:
         steps = [step for step, error in trace.raised.items() if error.is_unrun]
         # An object that missed one call is not called again, so its later steps only repeat the reason.
-        for step in steps if self.interface.independent_steps else steps[:1]:
-            name = (self.interface.operation(case.commands[step - 1]) or "step") if step else None
+        for step in steps[:1] if self.interface.has_object else steps:
+            verb = self.interface.verb(case.commands[step - 1]) if step and self.interface.operations else None
+            name = str(verb or "step") if step else None
             self.tally.unrun.setdefault(host, {}).setdefault(name, trace.raised[step])
 
     def _matches(self, expected: Trace, trace: Trace | None, until: int = ALL_FRAMES) -> bool:

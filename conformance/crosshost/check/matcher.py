@@ -19,12 +19,12 @@ class Matcher:
 
     def first_difference(self, expected: Trace, actual: Trace, *, strict: bool = False) -> int | None:
         """The first differing step, of those that both traces have. A fault is for the caller to see."""
+        has_errors = expected.raised or actual.raised or actual.getter_errors or actual.details
         if expected.digests == actual.digests:
-            if not expected.raised and not actual.raised and not actual.getter_errors:
+            if not has_errors:
                 return None
-            steps = {*expected.raised, *actual.raised, *actual.getter_errors}
+            steps = {*expected.raised, *actual.raised, *actual.getter_errors, *actual.details}
             return min((step for step in steps if self._clashes(expected, actual, step, strict)), default=None)
-        has_errors = expected.raised or actual.raised or actual.getter_errors
         if self._has_rules and not has_errors and _are_whole(expected, actual):
             return self.comparer.first_disagreement(expected.frames, actual.frames)
         for step in range(min(expected.length, actual.length)):
@@ -73,7 +73,7 @@ class Matcher:
         return Failure(case, (host,), "divergence", step, mismatch=mismatch)
 
     def _clashes(self, expected: Trace, actual: Trace, step: int, strict: bool) -> list[Difference]:
-        """The differences that no frame shows: both raised, in the step or in a getter, and the classes don't agree."""
+        """The differences that no frame shows: in the classes of errors that both raised, and in details."""
         if expected.left_unrun(step) or actual.left_unrun(step):
             return []
         pairs: dict[Steps, tuple[Raised, Raised]] = {}
@@ -83,11 +83,16 @@ class Matcher:
             thrown = actual.getter_errors.get(step, {})
             raised = expected.getter_errors[step]
             pairs |= {("error", name): (raised[name], thrown[name]) for name in raised if name in thrown}
-        return [
+        clashes = [
             Difference(path, _class_text(left), _class_text(right))
             for path, (left, right) in pairs.items()
             if (left.classes[0] != right.classes[0] if strict else not errors_agree(left, right, self._errors))
         ]
+        if clashes or step not in actual.details:
+            return clashes
+        ours, theirs = expected.details.get(step, {}), actual.details[step]
+        differences = (Difference(path, text, theirs[path]) for path, text in ours.items() if path in theirs)
+        return [one for one in differences if one.expected != one.actual and not self.comparer.accepts(one)]
 
 
 def _are_whole(*traces: Trace) -> bool:

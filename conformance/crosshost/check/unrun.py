@@ -6,9 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from crosshost.check.judge import Judge
 from crosshost.findings import Caveat, Gap
 from crosshost.suite.model import REFERENCE, is_browser
-from crosshost.values.trace import NO_TWIN, REFUSED, Raised
+from crosshost.values.trace import NO_TWIN, REFUSED, UNSUPPORTED, Raised
 from crosshost.words import listed, shortened
 
+NO_SURROUNDINGS = (
+    "some cases went unchecked, since they take a clock, chance, a stub or a named object, which {} is not given. "
+    "Check them in a suite that leaves it out of `{}`."
+)
 _TRIED = {
     "files": "change a file outside its temporary folder",
     "processes": "start or stop a process",
@@ -41,6 +45,8 @@ def refusal_gaps(judge: Judge) -> Iterator[Gap]:
         for name, reason in reasons.items():
             if reason.classes[0] == REFUSED:
                 yield Gap(judge.suite.name, host, _refusal(judge, host, name, reason))
+            elif reason.classes[0] == UNSUPPORTED:
+                yield Gap(judge.suite.name, host, NO_SURROUNDINGS.format("a host in another language", "hosts"))
 
 
 def _refusal(judge: Judge, host: str, name: str | None, reason: Raised) -> str:

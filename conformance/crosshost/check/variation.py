@@ -8,7 +8,7 @@ from random import Random
 from crosshost.suite.case import Case
 from crosshost.suite.interface import Interface
 from crosshost.suite.model import Suite
-from crosshost.values.calls import called_name
+from crosshost.values.calls import RAISE, REF, action_name
 from crosshost.values.codecs.numbers import MAX_SAFE_INTEGER
 from crosshost.values.stored import Json, is_tag
 
@@ -16,6 +16,9 @@ _MAX_COMMANDS = 30
 _LEARNT_COMMANDS = 5000
 _MAGNIFICATION = 20
 _LARGEST_MAGNIFIED = 10**6
+
+# The keys of a command that hold names, not values.
+_NAMING = ("call", "set", "new", "on", "as", REF, RAISE)
 
 Position = tuple[Hashable, ...]
 
@@ -74,8 +77,8 @@ def _is_record(items: list[Json], at: Position) -> bool:
 
 
 def _members(value: Json, at: Position) -> Iterator[tuple[Json, Json, Position]]:
-    if name := called_name(value):
-        yield from ((key, member, (*at, key if key == "call" else (name, key))) for key, member in value.items())
+    if name := action_name(value):
+        yield from ((key, member, (*at, key if key in _NAMING else (name, key))) for key, member in value.items())
     elif type(value) is dict:
         yield from ((key, member, (*at, key)) for key, member in value.items())
     else:
@@ -110,7 +113,7 @@ class _Variation:
             is_name = (
                 value.isidentifier()
                 and value.isascii()
-                and (not self._words or at[-1] == "call" or random.random() < 0.4)
+                and (not self._words or at[-1] in _NAMING or random.random() < 0.4)
             )
             return value if is_name else self._text(value, peers)
         if value is None or is_tag(value):

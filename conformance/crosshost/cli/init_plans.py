@@ -131,7 +131,7 @@ def _part(session: Session, suite: Suite, whole: Plan, name: str, export: str | 
     try:
         interface = session.interface(replace(suite, name=f"{suite.name} {name}", reference=reference, port=None))
         methods = [operation.name for operation in interface.operations]
-        reference = f"{whole.reference}.{name}" if interface.independent_steps else reference
+        reference = f"{whole.reference}.{name}" if not interface.has_object else reference
     except InputError as error:
         obstacle = obstacle or error.message
     only, skip = (_for_methods(patterns, name, methods) for patterns in (wanted.only, wanted.skip))

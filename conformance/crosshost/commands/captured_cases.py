@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from crosshost.files import JsonFile, write_file
 from crosshost.secrets import hidden
-from crosshost.suite.case import Case
+from crosshost.suite.case import Case, written_fields
 from crosshost.suite.model import Suite
 from crosshost.values.stored import Json, dump
 from crosshost.worker.messages import Captured
@@ -47,7 +47,7 @@ class Merged:
         return {
             "name": case.name,
             **({"description": "\n".join([_SHARED, *sharers])} if sharers else {}),
-            **({} if case.spec == {} else {"spec": case.spec}),
+            **written_fields(case.spec),
             "commands": case.commands,
         }
 

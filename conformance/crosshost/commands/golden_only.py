@@ -20,6 +20,7 @@ from crosshost.hosts.recorded import RecordedCase, RecordedSession
 from crosshost.suite.interface import Interface, Operation
 from crosshost.suite.model import REFERENCE, Suite
 from crosshost.triage.pipeline import Triage
+from crosshost.values.calls import called_name
 from crosshost.values.trace import Raised
 from crosshost.words import counted, listed
 
@@ -89,7 +90,7 @@ class _Run:
                     errors[key] = Raised((name, *bases.get(name, builtin_bases(name))))
             if has_names and len(names) < len(self._binding["calls"]):
                 pairs = zip((entry.port or case).commands, case.commands, strict=True)
-                names |= {theirs["call"]: ours["call"] for theirs, ours in pairs}
+                names |= {theirs["call"]: ours["call"] for theirs, ours in pairs if called_name(theirs)}
             yield RecordedCase(case.name, case.commands, case.spec, entry=entry)
 
     def finish(self) -> Triage:

@@ -34,6 +34,7 @@ def self_checking_page(session: Session, suite: Suite) -> str:
             "frames": entry.trace.frames,
             # The golden file has an error's class, but `errors` may name one of its ancestors.
             "raised": {step: error.classes for step, error in live.raised.items()},
+            "details": [[step, *pair] for step, texts in entry.trace.details.items() for pair in texts.items()],
         }
         for entry, case, live in _current_entries(session, suite)
     ]

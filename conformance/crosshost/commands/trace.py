@@ -16,7 +16,7 @@ from crosshost.golden import Entry, Reader
 from crosshost.hosts.session import Session
 from crosshost.hosts.supervisor import Supervisor
 from crosshost.limits import MAX_COMMANDS
-from crosshost.suite.case import GENERATED_NAME, Case
+from crosshost.suite.case import GENERATED_NAME, Case, patch_of
 from crosshost.suite.inputs import normalized
 from crosshost.suite.model import Suite
 from crosshost.triage.conventions import twinless_gaps
@@ -97,11 +97,16 @@ def _inline_case(suite: Suite, text: str) -> Case:
     hint = f"Write it as {_INLINE}, with at most {MAX_COMMANDS:,} commands."
     try:
         fields = normalized(json.loads(text))
+        patch = patch_of(fields)
     except (ValueError, RecursionError, ValueProblem) as error:
         raise InputError(f"the case is not valid: {error}", hint=hint) from None
     commands = fields.get("commands")
-    if type(commands) is not list or len(commands) > MAX_COMMANDS or fields.keys() - {"name", "spec", "commands"}:
+    if (
+        type(commands) is not list
+        or len(commands) > MAX_COMMANDS
+        or fields.keys() - {"name", "now", "spec", "commands"}
+    ):
         raise InputError("the case is not valid", hint=hint)
-    case = Case(str(fields.get("name", "the given case")), commands, fields.get("spec", {}))
+    case = Case(str(fields.get("name", "the given case")), commands, patch)
     suite.inputs.check_patch(case, "Correct the patch.")
     return case

@@ -75,7 +75,8 @@ class Comparer:
     def __init__(self, rules: Sequence[Rule] = ()):
         # Of two rules for one value the deeper counts, and then the one with fewer wildcards.
         self._rules = sorted(rules, key=lambda rule: (-len(rule.pattern.parts), rule.pattern.parts.count(None)))
-        self.uses = {rule.pattern.text: RuleUse() for rule in rules}
+        # The fields of errors are in no frame, so nothing tells whether a rule for one matches.
+        self.uses = {rule.pattern.text: RuleUse(matched=rule.pattern.parts[0] == "error") for rule in rules}
         self._trying = self._has_noticed_all = False
         self._quickly_agree = Columns(lru_cache(_REMEMBERED_PATHS)(self._treatment)).frames_agree
         self._most_differences: float = MAX_DIFFERENCES

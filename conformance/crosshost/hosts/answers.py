@@ -7,7 +7,7 @@ from crosshost.hosts.process import HostFault
 from crosshost.suite.case import Case
 from crosshost.values.canonical import digests_of
 from crosshost.values.stored import ValueProblem, load
-from crosshost.values.trace import DIGEST_WIDTH, Fault, Raised, Trace
+from crosshost.values.trace import DIGEST_WIDTH, Fault, Raised, Trace, details_in
 
 _DIGEST_CHARACTERS = re.compile("[0-9a-f ]*")
 
@@ -64,6 +64,7 @@ def _read_details(answer: dict[str, Any], trace: Trace, frames: int, keep: int) 
     for step, name, classes in answer.get("getters", ()):
         _require(type(step) is int and type(classes) is list and len(classes) > 0)
         trace.getter_errors.setdefault(step, {})[str(name)] = Raised(tuple(map(str, classes)))
+    trace.details = details_in(answer.get("details", ()))
     trace.probe = answer.get("probe")
     if 0 in trace.raised:
         frames = 1

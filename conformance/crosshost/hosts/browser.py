@@ -10,7 +10,6 @@ from crosshost.errors import UnavailableError
 from crosshost.hosts.answers import garbled, read_answer, read_reply
 from crosshost.hosts.driver import Driver, Launch, start_driver
 from crosshost.hosts.host import START_SECONDS, Batch
-from crosshost.hosts.javascript import CLOCK_SHIFT_MILLISECONDS
 from crosshost.hosts.process import HostFault
 from crosshost.hosts.workspace import Workspace
 from crosshost.limits import MAX_OUTPUT_BYTES
@@ -146,9 +145,6 @@ class BrowserHost:
                 index += 1
                 yield bundle.with_sources(trace)
             name, argument = "resume", ""
-
-    def shift_clock(self) -> None:
-        self.call("shiftClock", CLOCK_SHIFT_MILLISECONDS, START_SECONDS)
 
     def forget(self) -> None:
         if self._driver and self._showing:

@@ -78,9 +78,6 @@ class Host(Protocol):
         and a case that runs alone has its prints.
         """
 
-    def shift_clock(self) -> None:
-        """Moves the clock that the machine sees far ahead, until `forget`, if this host can."""
-
     def forget(self) -> None:
         """Drops all state that earlier cases may have left."""
 

@@ -15,9 +15,6 @@ from crosshost.toolchain.node import find_bun, find_node
 from crosshost.toolchain.tool import Tool
 from crosshost.values.trace import Trace
 
-# An odd span, so that every field of a date changes.
-CLOCK_SHIFT_MILLISECONDS = ((((401 * 24) + 7) * 60 + 31) * 60 + 17) * 1000 + 389
-
 
 def find_runtime(project: Project, name: str) -> Tool:
     if name == "bun":
@@ -60,6 +57,3 @@ class JavaScriptHost(PipedHost):
     def run(self, batch: Batch, *, keep: int, careful: bool) -> Iterator[Trace]:
         bundle = self._bundler.port(batch.suite, "node")
         return map(bundle.with_sources, super().run(batch, keep=keep, careful=careful))
-
-    def shift_clock(self) -> None:
-        self.ask({"op": "shift-clock", "milliseconds": CLOCK_SHIFT_MILLISECONDS})

@@ -86,9 +86,6 @@ class PipedHost(ABC):
             fault.step, fault.output = step, channel.process.take_output()
             raise
 
-    def shift_clock(self) -> None:  # noqa: B027
-        pass
-
     def forget(self) -> None:
         self.stop()
 

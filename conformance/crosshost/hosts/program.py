@@ -10,13 +10,16 @@ from crosshost.hosts.host import START_SECONDS, Batch
 from crosshost.hosts.process import Channel, HostFault
 from crosshost.hosts.protocol import HELLO, CaseReader, read_hello, run_request
 from crosshost.hosts.workspace import Workspace
+from crosshost.suite.case import needs_surroundings
 from crosshost.suite.model import Project, Suite
 from crosshost.suite.zones import UTC
-from crosshost.values.trace import Trace
+from crosshost.values.canonical import digest
+from crosshost.values.trace import UNSUPPORTED, Raised, Trace
 
 # A command such as `cargo run` builds the program first.
 BUILD_SECONDS = 3 * START_SECONDS
 _SHOWN_OUTPUT_LINES = 12
+_UNRUN = '{"error":true,"state":null}'
 
 
 class ProgramHost:
@@ -62,6 +65,9 @@ class ProgramHost:
         channel = self._channel
         assert channel
         for index, case in enumerate(batch.cases):
+            if needs_surroundings(case, has_calls=bool(batch.binding) and batch.binding["kind"] != "machine"):
+                yield Trace(digest(_UNRUN.encode()), {0: Raised((UNSUPPORTED,))}, [_UNRUN] * bool(keep))
+                continue
             number = next(self._numbers)
             reader, trace = CaseReader(number, case, keep), None
             channel.process.take_output()
@@ -79,9 +85,6 @@ class ProgramHost:
             if careful:
                 trace.output = channel.process.take_output()
             yield trace
-
-    def shift_clock(self) -> None:
-        """A program's clock is out of reach."""
 
     def stop(self) -> None:
         if self._channel:

@@ -44,6 +44,7 @@ class RecordedHost:
                 raised,
                 frames,
                 getter_errors=entry.trace.getter_errors,
+                details={step: texts for step, texts in entry.trace.details.items() if step < length},
             )
 
     def prepare(self, suite: Suite) -> None:
@@ -52,7 +53,7 @@ class RecordedHost:
     def start(self) -> None:
         """There is no process."""
 
-    shift_clock = forget = stop = start
+    forget = stop = start
 
 
 class RecordedSession(Session):

@@ -108,7 +108,7 @@ class Session:
 
     def _twinless(self, suite: Suite, interface: Interface) -> frozenset[str]:
         members = self.port_members(suite, interface)
-        lacking = () if members is None else (one.name for one in interface.operations if one.port_name not in members)
+        lacking = () if members is None else (one.name for one in interface.operations if not one.twin_in(members))
         return frozenset(lacking)
 
     def reload_reference(self) -> None:

@@ -93,16 +93,6 @@ class Supervisor:
     def forget(self) -> None:
         self.submit(self.host.forget).result()
 
-    def shift_clock(self, suite: Suite) -> None:
-        def shift() -> None:
-            self.prepare(suite)
-            try:
-                self.host.shift_clock()
-            except HostFault:
-                self.host.stop()
-
-        self.submit(shift).result()
-
     def given_up(self, suite: Suite) -> str | None:
         """Why this host runs no more cases of the suite, if it doesn't."""
         return self._health[suite.port_key].give_up_reason(suite.timeout)

@@ -10,6 +10,7 @@ from itertools import islice
 from crosshost.check.across_hosts import join_hosts
 from crosshost.check.failure import Failure
 from crosshost.check.judge import Judge
+from crosshost.check.unrun import NO_SURROUNDINGS
 from crosshost.compare.rules import Comparer
 from crosshost.errors import UnavailableError
 from crosshost.findings import Gap
@@ -21,7 +22,7 @@ from crosshost.hosts.stage import Stage
 from crosshost.hosts.supervisor import Supervisor
 from crosshost.pages.play import Play, states_of
 from crosshost.pages.screenshots import Screenshots
-from crosshost.suite.case import Case
+from crosshost.suite.case import Case, needs_surroundings
 from crosshost.suite.model import REFERENCE
 from crosshost.values.trace import ALL_FRAMES, Trace
 from crosshost.words import counted
@@ -59,7 +60,8 @@ class Playing:
     def play(self, browsers: Sequence[str], *, port_fails: bool) -> tuple[list[Failure], list[Gap]]:
         """`port_fails` says that the port, run without the page, has a finding already."""
         # Where the constructor raises, there is nothing to play.
-        playable, lanes = [entry for entry in self._entries if 0 not in entry.trace.raised], self._session.jobs
+        built, lanes = [entry for entry in self._entries if 0 not in entry.trace.raised], self._session.jobs
+        playable = [entry for entry in built if not needs_surroundings(entry.case, has_calls=False)]
         futures = [
             supervisor.submit(partial(self._play_all, supervisor, playable[lane::lanes]))
             for lane in range(min(lanes, len(playable)))
@@ -69,6 +71,8 @@ class Playing:
             self._session.progress(f"{self._suite.name}: playing the page", self._done, len(playable) * len(browsers))
         outcomes = [future.result() for future in futures]
         gaps = list(self._count(outcomes, port_fails))
+        if len(playable) < len(built):
+            gaps += [Gap(self._suite.name, name, NO_SURROUNDINGS.format("a page", "page")) for name in browsers]
         if not self._changes_state(self._entries) and not self._suite_changes_state():
             gaps += [Gap(self._suite.name, name, NOTHING_TO_PLAY) for name in browsers]
         return join_hosts((failure for outcome in outcomes for failure in outcome.failures), browsers), gaps

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from crosshost.findings import Blame, Cause, Finding
 from crosshost.secrets import hidden_within
+from crosshost.suite.case import written_fields
 from crosshost.suite.model import REFERENCE
 from crosshost.values.calls import called_name
 from crosshost.values.readable import command_text
@@ -120,8 +121,11 @@ def untagged(text: str) -> str:
 
 def _inputs(finding: Finding) -> Iterator[tuple[str, Text]]:
     step = finding.step
-    if finding.spec != {}:
-        yield "spec patch", safe(value_text(finding.spec, _LONGEST_COMMAND))
+    written = written_fields(finding.spec)
+    if "now" in written:
+        yield "now", safe(written["now"])
+    if "spec" in written:
+        yield "spec patch", safe(value_text(written["spec"], _LONGEST_COMMAND))
     if step is None or step > len(finding.commands):
         return
     if step == 0:
@@ -156,7 +160,9 @@ def sides(finding: Finding) -> tuple[str, str]:
 def shrunk_rows(finding: Finding) -> Iterator[tuple[str, Text]]:
     small, step = finding.shrunk, finding.step or 0
     if small and (small.spec, small.commands) != (finding.spec, finding.commands[:step]):
-        patch = [] if small.spec == {} else [f"with the spec patch {value_text(small.spec, 400)}"]
+        written = written_fields(small.spec)
+        patch = [f"with the spec patch {value_text(written['spec'], 400)}"] if "spec" in written else []
+        patch += [f"starting at {written['now']}"] if "now" in written else []
         yield "shrunk to", safe(", ".join([*_in_runs(small.commands), *patch]) or "the new machine")
 
 

@@ -13,6 +13,7 @@ from crosshost.report.html_blame import blame_card
 from crosshost.report.html_markup import Child, table, tag, with_code
 from crosshost.report.html_outline import outline
 from crosshost.report.html_timeline import command_text, timeline_data
+from crosshost.suite.case import written_fields
 from crosshost.values.canonical import parse
 from crosshost.values.readable import readable
 from crosshost.words import counted, shortened
@@ -165,7 +166,8 @@ def _screenshot(name: str) -> Element:
 
 def _inputs(finding: Finding) -> Element | None:
     last = len(finding.commands) if finding.step is None else min(finding.step, len(finding.commands))
-    patched = finding.spec not in ({}, None)
+    written = written_fields(finding.spec)
+    patched = written.get("spec") is not None
     if not last and not patched:
         return None
     first = max(last - _SHOWN_COMMANDS, 0) + 1
@@ -173,7 +175,8 @@ def _inputs(finding: Finding) -> Element | None:
     return tag(
         "details.inputs",
         tag("summary", f"Input: {'a spec patch and ' * patched}{counted(last, 'command')}"),
-        _part("Spec patch", tag("pre", outline(finding.spec, _SHOWN_CHARACTERS), tabindex="0")) if patched else None,
+        _part("Now", tag("pre", written["now"], tabindex="0")) if "now" in written else None,
+        _part("Spec patch", tag("pre", outline(written["spec"], _SHOWN_CHARACTERS), tabindex="0")) if patched else None,
         _part("Commands", tag("ol", *commands, start=str(first), tabindex="0")) if last else None,
     )
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from crosshost.errors import InputError, did_you_mean
 from crosshost.files import read_text
-from crosshost.suite.conventions import PLAIN_FORMS, Conventions, is_converter
+from crosshost.suite.conventions import GENERATOR_FORMS, PLAIN_FORMS, Conventions, is_converter
 from crosshost.suite.model import (
     BUILT_IN_HOSTS,
     EXPLAIN_SECONDS,
@@ -42,6 +42,7 @@ _PYTHON_NAME = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
 _MODULE_NAME = re.compile(r"(?!.*\.py$)\w+(\.\w+)*")
 # A suite's table of one of these names adds to the shared one.
 _MERGED = ("types", "define", "ranges")
+_ROOTS = ("state", "result", "calls", "error")
 # From these on, a bound accepts 0 for any number, or a number for its double.
 _TOO_WIDE = {"rel": (1, "1e-9"), "ulps": (2**52, "4")}
 _START = "Run crosshost init to add a suite."
@@ -102,7 +103,7 @@ def _checked_table(config: ConfigFile) -> dict[str, Any]:
     table: dict[str, Any] = tools["crosshost"]
     if problem := own_schema("config").problem(table):
         hint = problem.hint
-        if "compare" in problem.steps[2:3] and problem.steps[3:4] in (("state",), ("result",)):
+        if "compare" in problem.steps[2:3] and problem.steps[3:4] in (("state",), ("result",), ("calls",), ("error",)):
             hint += ' A path with dots needs quotes, as in "state.moves" = "unordered".'
         raise config.error(problem.steps, problem.message, hint)
     _refuse_unusable(config, (), table)
@@ -176,7 +177,7 @@ def _suite(config: ConfigFile, name: str, shared: dict[str, Any]) -> Suite:
 
 def _check_form(config: ConfigFile, at: Steps, kind: str, form: str) -> None:
     codec, converter = CODEC_OF_NAME.get(kind), 'a converter of your own, as "FILE:NAME"'
-    forms = codec.forms if codec else PLAIN_FORMS.get(kind, ())
+    forms = codec.forms if codec else (PLAIN_FORMS | GENERATOR_FORMS).get(kind, ())
     if is_converter(form):
         if not parse_port(config.path.parent, form).file.is_file():
             raise config.error(at, f'the converter "{form}" is in no file', "Its path is relative to pyproject.toml.")
@@ -214,7 +215,9 @@ def _rules(config: ConfigFile, at: Steps, table: dict[str, Any]) -> tuple[Rule, 
 
 
 def _rule(config: ConfigFile, at: Steps, rule: str | dict[str, float]) -> Rule:
-    pattern = _pattern(config, at, str(at[-1]), ("state", "result"))
+    pattern = _pattern(config, at, str(at[-1]), _ROOTS)
+    if pattern.parts == ("error",):
+        raise config.error(at, "a rule can't be for an error as a whole", 'Name a field, as in "error.code".')
     if isinstance(rule, str):
         return Rule(pattern, rule)
     for unit, (limit, example) in _TOO_WIDE.items():
@@ -231,7 +234,7 @@ def _known(config: ConfigFile, at: Steps, table: dict[str, Any]) -> Known:
     if "when" in table and not _PYTHON_NAME.fullmatch(table["when"]):
         hint = 'Name a Python function that takes the call: "package.module:name".'
         raise config.error((*at, "when"), f'when = "{table["when"]}" is not of the form "module:name"', hint)
-    roots = ("state", "result", "error")
+    roots = _ROOTS
     return Known(
         reason=table["reason"],
         hosts=tuple(table.get("hosts", ())),

@@ -16,6 +16,8 @@ PLAIN_FORMS = {
     "NamedTuple": ("array", "object"),
     "Enum": ("value", "name"),
 }
+# A `random.Random` has no form unless `types` gives one.
+GENERATOR_FORMS = {"Random": ("seed", "function")}
 
 
 @dataclass(frozen=True)
@@ -68,4 +70,7 @@ def distinct(port_names: dict[str, str], owner: str) -> dict[str, str]:
 
 
 def camel_case(name: str) -> str:
+    """An operator's name is left as it is."""
+    if name.startswith("__") and name.endswith("__"):
+        return name
     return re.sub(r"(?<=[^_])_+([^_])", lambda found: found[1].upper(), name.rstrip("_") or name)

@@ -10,8 +10,9 @@ from crosshost.errors import InputError, short_path
 from crosshost.files import JsonFile
 from crosshost.limits import MAX_COMMANDS, MAX_DEPTH
 from crosshost.secrets import variables_in
-from crosshost.suite.case import GENERATED_NAME, Case, patched
+from crosshost.suite.case import GENERATED_NAME, Case, patch_of, patched, split_now, written_fields
 from crosshost.suite.schema import Problem, Schema, own_schema
+from crosshost.values.calls import is_wait, wait_problem
 from crosshost.values.stored import Json, ValueProblem, dump, load, restore, store
 
 _REMEMBERED_PATCHES = 256
@@ -39,7 +40,7 @@ def appended(text: str, cases: Sequence[Case]) -> str:
     for case in cases:
         fields = {
             "name": case.name,
-            **({} if case.spec == {} else {"spec": case.spec}),
+            **written_fields(case.spec),
             "commands": case.commands,
         }
         body += ("" if body.endswith("[") else ",") + "\n  " + json.dumps(fields, ensure_ascii=False)
@@ -89,7 +90,7 @@ class Inputs:
         return dump(patched(self.spec, load(patch))).decode()
 
     def _patched_problem(self, patch: bytes) -> Problem | None:
-        spec = patched(self.spec, load(patch))
+        spec = patched(self.spec, split_now(load(patch))[1])
         if self._schema is None or (spec is self.spec and self.spec_file.exists()):
             return None
         return self._schema.problem(restore(spec))
@@ -147,7 +148,16 @@ class Inputs:
             message = f'case "{name}" has {len(typed["commands"]):,} commands; the limit is {MAX_COMMANDS:,}'
             raise document.error([index], message, "Split it into several cases.")
         commands = _stored(document, [index, "commands"], typed["commands"])
-        case = Case(name, commands, _stored(document, [index, "spec"], typed.get("spec", {})))
+        for place, command in enumerate(commands):
+            if is_wait(command) and (fault := wait_problem(command)):
+                message = f'command {place + 1} of case "{name}" {fault}'
+                raise document.error([index, "commands", place], message, 'Write it as {"#wait": 90}.')
+        try:
+            patch = patch_of(typed | {"spec": _stored(document, [index, "spec"], typed.get("spec", {}))})
+        except ValueProblem:
+            message = f'the "now" of case "{name}" is no instant'
+            raise document.error([index, "now"], message, 'Write it as "2025-03-07T12:00:00Z".') from None
+        case = Case(name, commands, patch)
         if problem := self.spec_problem(case.spec):
             message = f'the spec of case "{name}" doesn\'t fit {short_path(self.schema_file)}: {problem.message}'
             raise document.error([index, "spec", *problem.steps], message, problem.hint)

@@ -1,9 +1,9 @@
 """What can be called on the code under test. Each kind of reference supplies one; nothing else asks for the kind."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 
-from crosshost.values.calls import called_name
+from crosshost.values.calls import WAIT, action_name, called_name, is_wait
 from crosshost.values.stored import Json, dump
 
 
@@ -21,6 +21,11 @@ class Operation:
     obstacles: tuple[tuple[str, str], ...] = ()
     # Whether its return hint says that it always raises.
     never_returns: bool = False
+    # For an operator or a setter: the names that its twin may have in place of `port_name`, the likeliest first.
+    twins: tuple[str, ...] = ()
+
+    def twin_in(self, members: Collection[str]) -> str | None:
+        return next((name for name in self.twins or [self.port_name] if name in members), None)
 
 
 @dataclass(frozen=True)
@@ -41,17 +46,25 @@ class Interface:
     types: tuple[str, ...] = ()
     # Whether nothing can be drawn from hints alone, so that every drawn case changes with the written ones.
     draws_from_cases: bool = False
-    # Properties that can be assigned to, which no command does.
-    setters: tuple[str, ...] = ()
     # A module's public classes and submodules that no suite checks, and that the suite doesn't leave out.
     classes: tuple[str, ...] = ()
     # Specs as the port gets them, from which it can build an object and tell what members that has.
     port_specs: tuple[Json, ...] = ()
 
     @property
+    def has_object(self) -> bool:
+        """Whether the commands go to an object. A module's calls may depend on each other too, as through chance."""
+        return (self.binding or {}).get("kind") not in ("module", "function") and not self.independent_steps
+
+    @property
     def has_no_function(self) -> bool:
         """Whether it is a module of classes alone, whose suite only tells which of them go unchecked."""
-        return self.independent_steps and not self.operations
+        return not self.has_object and not self.operations
+
+    @property
+    def port_names(self) -> set[str]:
+        """All that the commands may call in the port."""
+        return {name for one in self.operations for name in one.twins or [one.port_name]}
 
     def operation(self, command: Json) -> str | None:
         """The name of the function that a command calls."""
@@ -62,7 +75,9 @@ class Interface:
     def verb(self, command: Json) -> Hashable:
         """What a command does, as against what it does it with: "play" for ["play", 3] or {"do": "play", "n": 3}."""
         if self.operations:
-            return self.operation(command)
+            return self.operation(command) or action_name(command)
+        if is_wait(command):
+            return WAIT
         if type(command) not in (list, dict):
             return command  # type: ignore[no-any-return]
         members = command.values() if type(command) is dict else command

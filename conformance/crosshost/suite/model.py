@@ -58,6 +58,8 @@ class Reference:
     allow: tuple[str, ...] = ()
     # The references of the project's other suites.
     checked_elsewhere: tuple[str, ...] = ()
+    # The suite's `errors`, by which a stub's error gets its class in the port.
+    errors: Mapping[str, str] = field(default_factory=dict)
     # The functions or methods that the port is known to lack. They are never called.
     twinless: frozenset[str] = frozenset()
 
@@ -194,6 +196,7 @@ class Suite:
             self.inputs.written,
             self.allow,
             self.checked_elsewhere,
+            dict(self.errors),
         )
 
     def error(self, key: str, message: str, hint: str) -> InputError:

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 from crosshost.check.failure import Failure
 from crosshost.findings import Cause, Finding
 from crosshost.triage.symptoms import direction, last_command, unusual_inputs
-from crosshost.values.calls import called_name
+from crosshost.values.calls import action_name
 from crosshost.values.paths import generalize
 from crosshost.values.simpler import parts
 
@@ -61,7 +61,7 @@ def signature(source: Failure | Finding) -> Signature:
         _error_classes(source) if "error" in source.paths else (),
         _NUMBERS_AND_QUOTES.sub("", source.message),
         source.known,
-        called_name(commands[source.step - 1]) if source.step and source.step <= len(commands) else None,
+        action_name(commands[source.step - 1]) if source.step and source.step <= len(commands) else None,
         frozenset(map(generalize, paths)),
     )
 
@@ -83,6 +83,8 @@ def finer_key(failure: Failure) -> Hashable:
 
 def first_word(failure: Failure) -> str | None:
     """The word that says what the failing command does: "play" for ["play", 3] or {"call": "play"}."""
+    if name := action_name(last_command(failure)):
+        return name
     texts = (part for _, part in parts(last_command(failure), depth=1) if type(part) is str)
     word = next(texts, "")
     return word if word.isascii() and word.isidentifier() else None

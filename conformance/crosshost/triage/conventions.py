@@ -14,6 +14,10 @@ from crosshost.values.canonical import parse
 from crosshost.words import listed
 
 _CAMEL_CASE = 'names = "camelCase"'
+_LACKING_MEMBER = (
+    "the port has no twin of {}, for an object that a case builds or names. Port it, or name its class under `types`. "
+    'To stop drawing a method, add skip = ["Class.method"] and run crosshost record --regenerate.'
+)
 _FORMS = {
     "str": "string",
     "int": "number",
@@ -37,8 +41,13 @@ def twinless_gaps(judge: Judge) -> Iterator[Gap]:
             yield Gap(suite.name, None, f"the reference did not run {which}, for want of a twin. Run: crosshost record")
             continue
         members = _public_members(judge)
-        unused = [name for name in members if all(name != operation.port_name for operation in operations)]
-        lacking = [one for one in operations if one.name in names or (members and one.port_name not in members)]
+        if others := sorted(names - {one.name for one in operations}):
+            yield Gap(suite.name, host, _LACKING_MEMBER.format(listed(f"{name}()" for name in others)))
+        everything = judge.session.port_members(suite)
+        unused = [name for name in members if all(name != operation.twin_in(members) for operation in operations)]
+        lacking = [one for one in operations if one.name in names or (everything and not one.twin_in(everything))]
+        if not lacking:
+            continue
         twins = {one.name: twin for one in lacking if (twin := likely_twin(one.name, unused))}
         if any(camel_case(name) == twin for name, twin in twins.items()):
             advice = f"Add {_CAMEL_CASE} to the suite"
@@ -84,7 +93,7 @@ def _by_names(judge: Judge, failure: Failure) -> str | None:
     differences, conventions = failure.mismatch.differences, judge.suite.conventions
     extra = {one.steps[-1] for one in differences if one.expected is None}
     lacking = [one.steps for one in differences if one.actual in (None, "null") and isinstance(one.steps[-1], str)]
-    if any(len(steps) == 2 and steps[0] == "state" for steps in lacking) and not judge.interface.independent_steps:
+    if any(len(steps) == 2 and steps[0] == "state" for steps in lacking) and judge.interface.has_object:
         extra.update(_public_members(judge))
     renamed = any(camel_case(str(steps[-1])) in extra and steps[-1] not in extra for steps in lacking)
     return _CAMEL_CASE if renamed and conventions.names == "same" else None

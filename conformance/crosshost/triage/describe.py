@@ -15,7 +15,7 @@ from crosshost.findings import Finding, PathValues, ShortCase, Timeline
 from crosshost.golden import Entry, Reader
 from crosshost.hosts.deadline import is_late
 from crosshost.hosts.process import HostFault
-from crosshost.suite.case import Case
+from crosshost.suite.case import Case, written_fields
 from crosshost.suite.model import REFERENCE, Suite
 from crosshost.suite.zones import bare_host
 from crosshost.triage.conventions import mismatch_advice
@@ -170,7 +170,7 @@ def _error_text(error: Raised | None) -> str | None:
 
 
 def trace_command(suite: Suite, case: Case, hosts: Sequence[str], *, named: bool) -> str:
-    inline = {**({} if case.spec == {} else {"spec": case.spec}), "commands": case.commands}
+    inline = {**written_fields(case.spec), "commands": case.commands}
     by_name = named and visible(case.name) == case.name and "\n" not in case.name
     argument = case.name if by_name else visible(dump_stable(inline).decode())
     options = [] if set(hosts) == set(suite.zoned()) else [f"--host={host}" for host in hosts or [REFERENCE]]

@@ -1,6 +1,6 @@
 """Tells a port that is wrong from one that doesn't do the same twice.
 
-A failing case runs again: alone on a fresh host, several times over, and with the clock moved. It counts as a plain
+A failing case runs again: alone on a fresh host, and several times over. It counts as a plain
 divergence only if every run gives the frame that failed. For example, a port that counts its calls in a global variable
 passes alone and fails after other cases, so the finding names the earlier case.
 """
@@ -27,8 +27,7 @@ _MAX_REPEATED_BYTES = 20 * 2**20
 # A port that tosses a coin would now and then seem to depend on an earlier case.
 _CONFIRMATIONS = 3
 
-_CLOCK = "It reads the clock: with the clock moved, the same case gives another result."
-_UNSTEADY = "The same case gives different results: look for the clock, randomness or state that outlives a case."
+_UNSTEADY = "The same case gives different results: look for state that outlives a case, or for input from outside."
 
 
 def told_apart(judge: Judge, buckets: Sequence[Bucket]) -> list[Bucket]:
@@ -109,7 +108,7 @@ class _Probe:
         steps = min(_MAX_REPEATED_STEPS, _MAX_REPEATED_BYTES // len(frame or " "))
         repeats = min(_REPEATS, steps // (self._step + 1) + 1)
         if failure.kind != "flaky" and as_before and not self._varies(alone, self._run([self._case] * repeats)):
-            return self._flaky(_CLOCK) if self._reads_clock(alone) else None
+            return None
         if self._varies(alone, [self._afresh()]) or not (earlier := self._earlier_case(alone)):
             return self._flaky(_UNSTEADY)
         message = f'State left by the earlier case "{earlier.name}" changes this one. Alone, it runs differently.'
@@ -117,14 +116,6 @@ class _Probe:
 
     def _flaky(self, message: str) -> Failure:
         return replace(self._failure, kind="flaky", message=message)
-
-    def _reads_clock(self, alone: Trace) -> bool:
-        if self._host.name == REFERENCE:
-            return False
-        self._host.shift_clock(self._judge.suite)
-        later = self._run([self._case])
-        self._host.forget()
-        return self._varies(alone, later)
 
     def _earlier_case(self, alone: Trace) -> Case | None:
         """The case with which the shortest run of earlier ones ends that changes this one."""

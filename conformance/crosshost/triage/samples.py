@@ -325,9 +325,10 @@ class Scorer:
 
 
 def _outcome(trace: Trace, step: int) -> Hashable:
-    """All that a side did at a step. The classes of errors are not in the digest."""
+    """All that a side did at a step. The classes and fields of errors are not in the digest."""
     errors = {"": trace.raised.get(step), **trace.getter_errors.get(step, {})}
-    return trace.digest(step), tuple((name, error.classes[0]) for name, error in errors.items() if error)
+    classes = tuple((name, error.classes[0]) for name, error in errors.items() if error)
+    return trace.digest(step), classes, tuple(trace.details.get(step, {}).items())
 
 
 class Mending:

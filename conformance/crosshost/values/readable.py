@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from crosshost.values.calls import called_name
+from crosshost.values.calls import RAISE, REF, STUB, WAIT, action_of, is_wait, marked
 from crosshost.values.canonical import number_text
 from crosshost.values.codecs.numbers import MAX_SAFE_INTEGER
 from crosshost.values.stored import TAG_LIKE, Json, is_tag
@@ -25,12 +25,19 @@ def readable(value: Json, length: int) -> str:
 
 
 def command_text(command: Json, length: int) -> str | None:
-    """A call as Python would write it, or None for any other command."""
-    if (name := called_name(command)) is None:
+    """A call, an assignment or a wait as Python would write it, or None for any other command."""
+    if is_wait(command):
+        return f"wait {readable(command[WAIT], length)} s"
+    if (found := action_of(command)) is None:
         return None
+    action, name = found
+    owner = f"{command['on']}." if "on" in command else "self." * (action == "set")
+    member = visible((f"{command['as']} = " if "as" in command else "") + owner + name)
+    if action == "set":
+        return shortened(f"{member} = {readable(command['value'], length)}", length)
     arguments = [readable(value, length) for value in command.get("args", ())]
     arguments += [f"{key_text(key)}={readable(value, length)}" for key, value in command.get("kwargs", {}).items()]
-    return shortened(f"{visible(name)}({', '.join(arguments)})", length)
+    return shortened(f"{member.removesuffix('.__call__')}({', '.join(arguments)})", length)
 
 
 def key_text(key: str) -> str:
@@ -60,6 +67,14 @@ def _pieces(value: Json, length: int) -> Iterator[str]:
     elif is_tag(value):
         ((name, content),) = value.items()
         yield visible(_TAG_FORMS.get(name, "{}").format(str(content)[:length]))
+    elif marked(value, REF):
+        yield visible(str(value[REF])[:length])
+    elif marked(value, RAISE):
+        yield f"raise {visible(str(value[RAISE])[:length])}"
+    elif marked(value, STUB):
+        yield "stub("
+        yield from _pieces(value[STUB], length) if value[STUB] else ()
+        yield ")"
     elif isinstance(value, dict):
         yield "{"
         for number, (key, member) in enumerate(value.items()):

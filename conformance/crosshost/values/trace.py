@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from crosshost.limits import MAX_COMMANDS
+from crosshost.values.paths import Steps
+from crosshost.values.stored import load
 
 DIGEST_WIDTH = len("0123abcd ")
 ALL_FRAMES = MAX_COMMANDS + 1
@@ -15,6 +17,8 @@ FaultKind = Literal["crash", "timeout", "flaky"]
 NO_TWIN = "CrosshostNoTwin"
 # The call tried something that the suite doesn't allow. The second of the error's classes is what `allow` lacks.
 REFUSED = "CrosshostRefused"
+# The case takes a clock, a stub or a named object, which a host in another language is not given.
+UNSUPPORTED = "CrosshostUnsupported"
 
 
 class Raised(NamedTuple):
@@ -26,7 +30,7 @@ class Raised(NamedTuple):
 
     @property
     def is_unrun(self) -> bool:
-        return self.classes[0] in (NO_TWIN, REFUSED)
+        return self.classes[0] in (NO_TWIN, REFUSED, UNSUPPORTED)
 
     def __str__(self) -> str:
         return self.classes[0] + (f": {self.message}" if self.message else "")
@@ -57,6 +61,8 @@ class Trace:
     probe: Any = None
     # By step, the errors of the properties or getters that raised while the frame was taken, each by its name.
     getter_errors: dict[int, dict[str, Raised]] = field(default_factory=dict)
+    # By step and path, the texts that are compared only where both sides have them: see worker/calls/details.py.
+    details: dict[int, dict[Steps, str]] = field(default_factory=dict)
 
     @property
     def length(self) -> int:
@@ -78,3 +84,12 @@ class Trace:
     def frame(self, step: int) -> str | None:
         index = step - (self.length - len(self.frames))
         return self.frames[index] if 0 <= index < len(self.frames) else None
+
+
+def details_in(listed: Any) -> dict[int, dict[Steps, str]]:
+    """From a list of steps, paths and texts. Raises TypeError or ValueError if it is something else."""
+    details: dict[int, dict[Steps, str]] = {}
+    for step, steps, text in listed:
+        load(text)
+        details.setdefault(int(step), {})[tuple(steps)] = text
+    return details

@@ -1,12 +1,10 @@
 """What the worker does for each request of messages.py. Each handler is imported late, since most runs need few."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 
 from crosshost.secrets import secrets_of
-from crosshost.suite.case import Case
-from crosshost.values.stored import Json, ValueProblem
 from crosshost.worker import messages
 from crosshost.worker.subjects.subject import Subject
 
@@ -25,7 +23,7 @@ def replies_to(request: messages.Request[object], subject: Subject) -> Iterable[
         case messages.FindExtremes(commands):
             return (extreme for command in commands for extreme in subject.extremes(command))
         case messages.Translate(cases):
-            return (_for_port(subject, case) for case in cases)
+            return map(subject.port_case, cases)
         case messages.TestCall(predicate, command):
             from crosshost.worker.subjects.predicates import holds
 
@@ -73,14 +71,3 @@ def replies_to(request: messages.Request[object], subject: Subject) -> Iterable[
 
             return trial(subject, request)
     raise NotImplementedError(f"no handler for {type(request).__name__}")
-
-
-def _for_port(subject: Subject, case: Case) -> Case:
-    def attempt(translate: Callable[[Json], Json], value: Json) -> Json:
-        try:
-            return translate(value)
-        except ValueProblem as problem:
-            return {"#unfit": problem.problem}
-
-    commands = [attempt(subject.translated, command) for command in case.commands]
-    return Case(case.name, commands, attempt(subject.port_spec, case.spec))

@@ -7,14 +7,18 @@ from typing import Any
 from fnv_hash_fast import fnv1a_32
 
 from crosshost.limits import MAX_FRAME_BYTES
+from crosshost.values.calls import WAIT
 from crosshost.values.canonical import join_digests
 from crosshost.values.codecs.undefined import UNDEFINED
 from crosshost.values.stored import ValueProblem
+from crosshost.worker.calls.details import details
 from crosshost.worker.calls.getters import raised_by_getters
 from crosshost.worker.confinement import guard
 from crosshost.worker.origins import EXHAUSTION, OwnFailure, describe_own_failure, files_of, is_own
 from crosshost.worker.sources import message_of, stack_of
 from crosshost.worker.subjects.subject import Subject
+from crosshost.worker.surroundings import whole as surroundings
+from crosshost.worker.surroundings.stubs import stub_log
 
 _UNRUN = b'{"error":true,"state":null}'
 
@@ -38,6 +42,9 @@ def run_case(
     refusals, getter_errors = guard.refusals, raised_by_getters
     refusals.clear()
     getter_errors.clear()
+    details.clear()
+    calls, noted, viewed_errors = stub_log.calls, details.found, details.errors
+    frame: dict[str, Any] = {}
     try:
         for step, command in enumerate(chain((None,), commands)):
             if announce:
@@ -45,10 +52,11 @@ def run_case(
             try:
                 try:
                     if not step:
-                        machine, result = build(spec), None
+                        machine, result = build(surroundings.begin(spec)), None
                     elif not halted:
                         doing = "step()"
-                        result = machine.step(command)
+                        is_wait = type(command) is dict and WAIT in command
+                        result = surroundings.wait(command) if is_wait else machine.step(command)  # type: ignore[func-returns-value]
                 except (*EXHAUSTION, ValueProblem):
                     raise
                 except Exception as error:
@@ -56,13 +64,15 @@ def run_case(
                         first_kept = 0
                     outcome = _describe(step, error, whole=step >= first_kept)
                     doing = "snapshot()"
-                    text = encode({"error": True, "state": machine.snapshot() if step else None})
+                    frame = {"error": True, "state": machine.snapshot() if step else None}
+                    text = encode(frame | {"calls": calls} if calls else frame)
                     if not refusals:
                         raised.append(outcome)
+                        noted += ((("error", name), field) for name, field in subject.error_fields(error).items())
                 else:
                     doing = "snapshot()"
                     frame = {"result": None if result is UNDEFINED else result, "state": machine.snapshot()}
-                    text = encode(frame, True)
+                    text = encode(frame | {"calls": calls}) if calls else encode(frame, True)
             except (Exception, SystemExit):
                 if not refusals:
                     raise
@@ -70,11 +80,15 @@ def run_case(
                 raised.append([step, list(refusals[0].classes), refusals[0].message, ""])
                 text, machine, first_kept = _UNRUN, machine if step else None, first_kept if step or not keep else 0
                 # An object that missed a call is in no state to compare, so the refusal stands for its later steps.
-                if not (halted := not subject.interface.independent_steps):
+                if not (halted := subject.interface.has_object):
                     refusals.clear()
             if getter_errors:
                 answer.setdefault("getters", []).extend([step, name, _classes(error)] for name, error in getter_errors)
                 getter_errors.clear()
+            if calls or noted or viewed_errors:
+                if taken := details.taken(frame | {"calls": calls}):
+                    answer.setdefault("details", []).extend([step, *pair] for pair in taken)
+                calls.clear()
             if len(text) > MAX_FRAME_BYTES:
                 raise ValueProblem(f"makes the frame larger than {MAX_FRAME_BYTES >> 20} MB, the limit")
             hashes.append(fnv1a_32(text))

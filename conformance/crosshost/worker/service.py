@@ -15,6 +15,7 @@ from crosshost.worker.runner import run_case
 from crosshost.worker.sources import Compiler, ProjectImporter
 from crosshost.worker.subjects import load_subject
 from crosshost.worker.subjects.subject import Subject
+from crosshost.worker.surroundings import whole as surroundings
 
 
 class _Noter(Compiler, Protocol):
@@ -33,6 +34,7 @@ class Service:
         self._noter: _Noter | None = None
         self._subjects: dict[str, Subject] = {}
         guard.install()
+        surroundings.install()
 
     def _write(self, line: bytes) -> None:
         self._replies.write(line + b"\n")

@@ -105,17 +105,22 @@ class ConventionSearch:
     def _evidence(self, members: Sequence[str]) -> Evidence:
         assert self._suite.port
         target, declarations = self._port.target, self._port.declarations
-        names = [operation.name for operation in self._interface.operations]
+        # An operator or a setter finds its twin as it is called, so no config comes of it.
+        special = {one.name: twin for one in self._interface.operations if one.twins and (twin := one.twin_in(members))}
+        names = [operation.name for operation in self._interface.operations if not operation.twins]
         if self._is_lone:
             twins = {names[0]: self._suite.port.export}
             shapes = {names[0]: (self._suite.port.export, target)}
         else:
             # What the port has for an attribute is no twin of a method, as `total` is none of `get_total()`.
             state = paired_names(sorted(self._state.difference(names)), members, self._given.names)
-            free = [one for one in members if one not in state.values() or one in names]
+            free = [one for one in members if one not in (*state.values(), *special.values()) or one in names]
             twins = paired_names(names, free, self._given.names)
             shapes = {name: (twin, target.members.get(twin, UNKNOWN)) for name, twin in twins.items()}
         if self._is_class:
+            shapes |= {
+                name: (twin, target.members.get(twin, UNKNOWN)) for name, twin in special.items() if name[0] == "_"
+            }
             shapes |= {CONSTRUCTOR: ("", target), STATE: ("", target)}
         places = list(places_of(self._outline, shapes, declarations))
         options = {
@@ -127,7 +132,7 @@ class ConventionSearch:
         # `names` leaves a constant's name as it is.
         spelt = {name: twin for name, twin in twins.items() if not (name == twin and name.isupper())}
         return Evidence(
-            twins,
+            twins | special,
             naming({} if self._is_lone else spelt, places, options, declarations.identifiers),
             self._keyword_styles(shapes),
             open_forms(self._suite, self._interface.types, places, declarations),

@@ -2,7 +2,7 @@
 
 import { guardRequests } from "../core/confinement";
 import { Deferred } from "../core/deferred";
-import { answer, load, type RunRequest, shiftClock } from "../core/service";
+import { answer, load, type RunRequest } from "../core/service";
 import { browserEventLoop } from "./event-loop";
 
 /** A call returns after this long, so that its deadline can be that of a single case. */
@@ -74,7 +74,6 @@ export const runner = {
     sessionStorage.clear();
     return "{}";
   },
-  shiftClock: async (milliseconds: number) => JSON.stringify(shiftClock(milliseconds)),
 };
 
 Object.assign(window, { crosshost: runner });

@@ -1,13 +1,18 @@
 // A module, an ordinary class or a typed function as a machine: the twin of worker/subjects/.
 
 import { encode, lastText } from "./canonical";
-import { awaitedItems, type Libraries, memberOf, reviver, viewer } from "./codecs";
+import { setTemporalNow } from "./clock";
+import { awaitedItems, type Libraries, memberOf, publicNames, reviver, viewer } from "./codecs";
 import { NO_TWIN, refuse } from "./confinement";
+import { details, fieldsOf, noteRows } from "./details";
 import {
   type Build,
   boundExport,
   type Exports,
+  exportsOf,
   findExport,
+  ITERATOR,
+  isClass,
   type Machine,
   machineBuilder,
   namesIn,
@@ -16,6 +21,7 @@ import {
 } from "./machine";
 import { type Places, withOrder } from "./order";
 import { restore } from "./stored";
+import { beginCall, FUNCTION, forgetStubs, newStub, type Stubbed } from "./stubs";
 
 /** How a function takes its arguments. */
 interface Layout {
@@ -27,6 +33,9 @@ interface Layout {
   ordered?: Places;
   /** Whether the reference is declared to raise always. */
   neverReturns?: true;
+  /** For an operator or a setter: the names that the port may have for it, the likeliest first. */
+  twins?: string[];
+  gives?: "function" | "nothing";
 }
 
 /** What the reference tells a host of a suite. Commands arrive in the port's own names and order. */
@@ -44,9 +53,18 @@ export interface Binding {
 
 export const LONE_FUNCTION: Binding = { kind: "function", calls: {}, classes: {} };
 
-interface Call {
-  call: string;
+/** It has one of `call`, `set` and `new`. */
+interface Command {
+  call?: string;
+  set?: string;
+  new?: string;
   args: unknown[];
+  on?: string;
+  as?: string;
+  /** Whether the result is an object of the class under test. */
+  givesOwn?: true;
+  /** For what the binding doesn't list. */
+  layout?: Layout;
   /** Set where the layout can't tell, since options follow any number of other arguments. */
   endsInOptions?: true;
 }
@@ -91,19 +109,79 @@ function whenDone(result: unknown, use: (value: unknown) => unknown): unknown {
     : use(result);
 }
 
+/** The step that was to give a named object threw, or gave nothing. */
+class CrosshostUnnamed extends Error {}
+
+function built(kind: unknown, values: unknown[], layout?: Layout): object {
+  const found = kind as Class;
+  const given = withOptions(values, layout, found.length);
+  // A factory function may stand for the class.
+  return found.prototype ? new found(...given) : (found as unknown as (...values: unknown[]) => object)(...given);
+}
+
+/** Where a property has no setter, a method such as `setDiscount` may stand for one. */
+function assign(owner: object, [property, method]: string[], value: unknown): unknown {
+  const members = owner as Members;
+  let [level, found]: [object | null, PropertyDescriptor | undefined] = [owner, undefined];
+  for (; level && !found; level = Object.getPrototypeOf(level))
+    found = Object.getOwnPropertyDescriptor(level, property as string);
+  const setter = members[method as string];
+  if (!found?.set && typeof setter === "function") return setter.call(owner, value);
+  if (!found?.set && !found?.writable) refuse([NO_TWIN], property as string);
+  members[property as string] = value;
+  return undefined;
+}
+
+function viewOf(bundle: Exports, binding: Binding | undefined, publicOnly: boolean): (value: unknown) => unknown {
+  const shapes = { classes: binding?.classes ?? {}, publicOnly, omitsUndefined: binding?.types?.None === "undefined" };
+  return viewer((bundle.crosshostTypes ?? {}) as Libraries, shapes);
+}
+
+/** Gives a function that notes the public fields of an error that a step threw. */
+export function errorNoter(bundle: Exports, binding: Binding | undefined): (error: unknown) => void {
+  const view = viewOf(bundle, binding, true);
+  return (error) => {
+    if (typeof error !== "object" || error === null) return;
+    for (const [name, text] of fieldsOf(error, publicNames(error), view)) details.push([["error", name], text]);
+  };
+}
+
 /** Raises MissingExport if the port lacks the class or function itself. */
 export function boundPort(bundle: Exports, name: string, binding: Binding): Build {
   const libraries = (bundle.crosshostTypes ?? {}) as Libraries;
-  const { kind, calls, classes, observe = [] } = binding;
-  const publicOnly = kind !== "machine";
-  const view = viewer(libraries, { classes, publicOnly, omitsUndefined: binding.types?.None === "undefined" });
-  const construct = (values: unknown[]) => {
-    const found = findExport(bundle, name) as unknown as Class;
-    const given = withOptions(values, binding.built, found.length);
-    // A factory function may stand for the class.
-    return found.prototype ? new found(...given) : (found as unknown as (...values: unknown[]) => object)(...given);
-  };
-  const revive = reviver(libraries, construct);
+  const { kind, calls, observe = [] } = binding;
+  const view = viewOf(bundle, binding, kind !== "machine");
+  const construct = (values: unknown[]) => built(findExport(bundle, name), values, binding.built);
+  const stateOf = (instance: object) =>
+    withOrder(Object.fromEntries(observe.map((key) => [key, view(memberOf(instance, key))])), binding.ordered);
+  /** The running case's objects by name, each with its kind: "own" is the class under test. */
+  let objects = new Map<string, [value: unknown, kind: string | undefined]>();
+  setTemporalNow(libraries.Temporal);
+
+  function objectNamed(name: string): object {
+    const [value] = objects.get(name) ?? [];
+    if (value === undefined || value === null) throw new CrosshostUnnamed(name);
+    return value;
+  }
+
+  /** A class that `types` names, or else one that the port exports. */
+  function classNamed(name: string): unknown {
+    const converter = libraries.converters?.[name];
+    if (typeof converter === "function" && isClass(converter)) return converter;
+    const found = (ownerOf(exportsOf(bundle), name) as Members | undefined)?.[name];
+    return typeof found === "function" ? found : undefined;
+  }
+
+  const revive = reviver(libraries, (tag, content) => {
+    if (tag === "#new") return construct(revive(content) as unknown[]);
+    if (tag === "#ref") return objectNamed(content as string);
+    if (tag === "#stubbed") return newStub(content as Stubbed, { revive, view, classNamed });
+    if (tag === "#chance") return () => Math.random();
+    if (tag !== "#build") return undefined;
+    const [name, args, fields] = content as [string, unknown[], unknown];
+    const found = classNamed(name);
+    return found ? built(found, revive(args) as unknown[]) : (revive(fields) ?? refuse([NO_TWIN], name));
+  });
   // A lone function is a module of one, whose commands are just lists of arguments.
   const [loneName = name] = Object.keys(calls);
 
@@ -125,30 +203,76 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
   /** `owners` are where a name is looked for, in order. `given` are the constructor's arguments. */
   function calling(owners: object[], state: () => Members | null, given: Watched[] = []): Machine {
     let watched: Watched[] = [];
+    if (objects.size) objects = new Map();
+
+    /** Gives the result as it is. */
+    function run(command: Command, layout: Layout | undefined): unknown {
+      const targets = command.on === undefined ? owners : [Object(objectNamed(command.on))];
+      const args = revive(command.args) as unknown[];
+      if (command.set !== undefined) return assign(targets[0] as object, layout?.twins ?? [], args[0]);
+      if (command.new !== undefined) {
+        watched = watch(args, layout, command.endsInOptions);
+        if (command.givesOwn) return construct(args);
+        return built(classNamed(command.new) ?? refuse([NO_TWIN], command.new), args, layout);
+      }
+      const [first] = targets as [Members];
+      const call = layout?.twins?.find((twin) => namesIn(targets).includes(twin)) ?? (command.call as string);
+      if (call === ITERATOR) return Array.from(first as unknown as Iterable<unknown>);
+      const isItself = call === "__call__" && typeof first === "function";
+      const owner = (isItself ? first : (ownerOf(targets, call) ?? refuse([NO_TWIN], call))) as Members;
+      const member = isItself ? first : owner[call];
+      // A getter or a constant may stand for a function that takes nothing.
+      if (typeof member !== "function" && !args.length) return member;
+      watched = watch(args, layout, command.endsInOptions);
+      const method = member as (...values: unknown[]) => unknown;
+      const receiver = kind === "module" && targets === owners ? receiverOf(owner, call) : owner;
+      return method.apply(receiver, withOptions(args, layout, method.length));
+    }
+
     return {
-      step(command) {
-        const revived = revive(command) as Call | unknown[];
-        const { call, args, endsInOptions }: Call = Array.isArray(revived)
-          ? { call: loneName, args: revived }
-          : revived;
+      step(stored) {
+        const command = (Array.isArray(stored) ? { call: loneName, args: stored } : stored) as Command;
+        // One that could not be put into the port's terms says why.
+        if ("#unfit" in command) revive(command);
         watched = [];
-        if (call === MEMBERS) return namesIn(owners);
-        const owner = (ownerOf(owners, call) ?? refuse([NO_TWIN], call)) as Members;
-        const [member, layout] = [owner[call], calls[call]];
-        const viewed = (result: unknown) => withOrder(view(result), layout?.ordered);
-        // A getter or a constant may stand for a function that takes nothing.
-        if (typeof member !== "function" && !args.length) return viewed(member);
-        watched = watch(args, layout, endsInOptions);
-        const method = member as (...values: unknown[]) => unknown;
-        const receiver = kind === "module" ? receiverOf(owner, call) : owner;
-        return whenDone(method.apply(receiver, withOptions(args, layout, method.length)), viewed);
+        if (command.call === MEMBERS) return namesIn(owners);
+        beginCall();
+        if (kind !== "class") forgetStubs();
+        const layout = command.layout ?? calls[command.call as string];
+        const keep = (result: unknown) => {
+          if (command.as !== undefined) objects.set(command.as, [result, command.givesOwn ? "own" : layout?.gives]);
+        };
+        const viewed = (result: unknown) => {
+          keep(result);
+          if (command.call === undefined || layout?.gives === "nothing") return null;
+          if (layout?.gives === "function" && typeof result === "function") return FUNCTION;
+          noteRows(result);
+          return withOrder(view(result), layout?.ordered);
+        };
+        try {
+          const result = run(command, layout);
+          keep(null);
+          return whenDone(result, viewed);
+        } catch (error) {
+          keep(null);
+          throw error;
+        }
       },
       snapshot() {
         const [changed, ofConstructor] = [changes(watched), changes(given)];
         if (ofConstructor.length) changed.push(["#constructor", Object.fromEntries(ofConstructor)]);
-        return changed.length ? { ...state(), "#arguments": Object.fromEntries(changed) } : state();
+        const shown = objects.size ? withObjects(state()) : state();
+        return changed.length ? { ...shown, "#arguments": Object.fromEntries(changed) } : shown;
       },
     };
+  }
+
+  /** A function has no state to show. */
+  function withObjects(state: Members | null): Members | null {
+    const shown = [...objects].flatMap(([name, [value, gives]]) =>
+      gives === "function" ? [] : [[name, gives === "own" && value ? stateOf(value) : view(value)]],
+    );
+    return shown.length ? { ...state, "#objects": Object.fromEntries(shown) } : state;
   }
 
   if (kind === "module") {
@@ -166,8 +290,7 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
       const args = revive(spec) as unknown[];
       const given = watch(args, binding.built);
       const instance = construct(args);
-      const state = () => Object.fromEntries(observe.map((key) => [key, view(memberOf(instance, key))]));
-      return calling([instance, statics], () => withOrder(state(), binding.ordered), given);
+      return calling([instance, statics], () => stateOf(instance), given);
     };
   }
   const build = machineBuilder(bundle, name);

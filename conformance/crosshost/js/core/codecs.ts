@@ -1,8 +1,10 @@
 // The port's side of values/codecs/: reviving tagged arguments as the port's own types, and seeing results as tags.
 
 import { addedFields, ValueProblem } from "./canonical";
+import { fieldsOf, inPlaceOfError } from "./details";
 import { isExhaustion, thrownByGetters } from "./machine";
 import { restore } from "./stored";
+import { stubs } from "./stubs";
 
 type Members = Record<string, unknown>;
 type Converter = ((fields: unknown) => unknown) & {
@@ -65,7 +67,11 @@ export async function awaitedItems(generator: AsyncIterable<unknown>): Promise<u
   return items;
 }
 
-export function reviver(libraries: Libraries, construct: (values: unknown[]) => unknown): (stored: unknown) => unknown {
+/** `ofCase` gives the values of the tags that need the port itself, or the case. */
+export function reviver(
+  libraries: Libraries,
+  ofCase: (tag: string, content: unknown) => unknown,
+): (stored: unknown) => unknown {
   const revive = (stored: unknown): unknown => restore(stored, tagged);
   function tagged(tag: string, content: unknown): unknown {
     const text = content as string;
@@ -82,8 +88,6 @@ export function reviver(libraries: Libraries, construct: (values: unknown[]) => 
         return temporal(libraries, text.endsWith("Z") ? "Instant" : "PlainDateTime", text);
       case "#duration":
         return temporal(libraries, "Duration", inHours(text));
-      case "#new":
-        return construct(revive(content) as unknown[]);
       case "#map":
         return new Map(revive(content) as [unknown, unknown][]);
       case "#convert": {
@@ -93,7 +97,7 @@ export function reviver(libraries: Libraries, construct: (values: unknown[]) => 
       case "#unfit":
         throw new ValueProblem(text);
     }
-    return undefined;
+    return ofCase(tag, content);
   }
   return revive;
 }
@@ -140,7 +144,7 @@ function temporalTag(value: Members, kind: string): Members {
   return { "#datetime": padded(String(moment), 3) };
 }
 
-function publicNames(value: object): string[] {
+export function publicNames(value: object): string[] {
   const names = Object.entries(value).flatMap(([name, member]) => (typeof member === "function" ? [] : [name]));
   for (
     let level = Object.getPrototypeOf(value);
@@ -156,7 +160,7 @@ function publicNames(value: object): string[] {
 export function memberOf(owner: object, name: string): unknown {
   try {
     const member = (owner as Members)[name];
-    return typeof member === "function" ? member.call(owner) : member;
+    return typeof member === "function" && !stubs.has(member) ? member.call(owner) : member;
   } catch (error) {
     if (isExhaustion(error)) throw error;
     thrownByGetters.push([name, error]);
@@ -197,6 +201,7 @@ export function viewer(libraries: Libraries, shapes: Shapes): (value: unknown) =
   function instance(value: Members): unknown {
     const decimal = decimalText(value);
     if (decimal !== undefined) return { "#decimal": decimal };
+    if (publicOnly && value instanceof Error) return inPlaceOfError(fieldsOf(value, publicNames(value), view));
     if (value instanceof Date) return new Date(value);
     if (Array.isArray(value) || value instanceof Map || value instanceof Set) return container(value);
     const kind = Object.prototype.toString.call(value).slice("[object ".length, -1);
@@ -218,6 +223,7 @@ export function viewer(libraries: Libraries, shapes: Shapes): (value: unknown) =
   }
 
   function view(value: unknown): unknown {
+    if (typeof value === "function" && stubs.has(value)) return null;
     if (typeof value !== "object" || value === null) return publicOnly || omitsUndefined ? (value ?? null) : value;
     for (const converter of converters) {
       const fields = converter.fromPort?.(value);
@@ -226,6 +232,7 @@ export function viewer(libraries: Libraries, shapes: Shapes): (value: unknown) =
     }
     const prototype = Object.getPrototypeOf(value);
     if (prototype === Array.prototype) return Array.from(value as unknown[], view);
+    if (stubs.has(value)) return null;
     return prototype === Object.prototype ? own(value) : instance(value as Members);
   }
 

@@ -1,5 +1,8 @@
 // What a port leaves for later: promises that nobody awaits, and timers. In real use they run before the next call,
 // so they must run before the next step too, and an error in them would end a plain Node program.
+// Within a case, timers go by the case's clock, which moves when the case waits or a step sleeps.
+
+import { clock } from "./clock";
 
 export interface Uncaught {
   error: unknown;
@@ -18,13 +21,18 @@ export interface EventLoop {
 interface Timer {
   run(): void;
   delay: number;
+  /** By `clock.elapsed`. */
+  due: number;
   repeats: boolean;
 }
 
-/** A timer this short counts as part of its step. A longer one, such as an expiry, runs when the case has ended. */
+/** A timer this short counts as part of its step. A longer one, such as an expiry, runs when due, or after the case. */
 const BRIEF_MILLISECONDS = 100;
 /** A timer may set the next one for ever. */
 const MAX_ROUNDS = 20;
+/** In one wait, timers run this often. Any that are still due then run in the next. */
+const MAX_RUNS_IN_A_WAIT = 5000;
+const NEVER_MILLISECONDS = 2 ** 31 - 1;
 
 const { setTimeout, setInterval, clearTimeout } = globalThis;
 
@@ -32,6 +40,8 @@ export class Deferred {
   readonly #loop: EventLoop;
   readonly #timers = new Map<number, Timer>();
   #uncaught: Uncaught | undefined;
+  #onNewTimer = () => {};
+  #isInCase = false;
 
   constructor(loop: EventLoop) {
     this.#loop = loop;
@@ -57,6 +67,51 @@ export class Deferred {
   /** Timers from before, such as those that a module set as it loaded, belong to no case and keep their own time. */
   beginCase(): void {
     this.#timers.clear();
+    this.#isInCase = true;
+  }
+
+  /** Awaits a step's result. When nothing but a timer is left to wait for, the clock moves on to that. */
+  async finish(work: PromiseLike<unknown>): Promise<unknown> {
+    let isDone = false;
+    const done = () => {
+      isDone = true;
+      this.#onNewTimer();
+    };
+    const result = Promise.resolve(work);
+    result.then(done, done);
+    while (!isDone) {
+      if (!this.#timers.size) await new Promise<void>((resolve) => (this.#onNewTimer = resolve));
+      else {
+        await this.#loop.idle();
+        if (!isDone) this.#runEarliest(Number.POSITIVE_INFINITY);
+      }
+    }
+    return result;
+  }
+
+  /** Moves the clock, and runs the timers that fall due. */
+  async wait(seconds: number): Promise<void> {
+    const end = clock.elapsed + Math.round(1000 * seconds);
+    for (let runs = 0; runs < MAX_RUNS_IN_A_WAIT && this.#runEarliest(end); runs++) await this.#loop.idle();
+    clock.elapsed = end;
+  }
+
+  #runEarliest(latest: number): boolean {
+    const [earliest] = [...this.#timers].sort(([, left], [, right]) => left.due - right.due);
+    if (!earliest || earliest[1].due > latest) return false;
+    clock.elapsed = Math.max(clock.elapsed, earliest[1].due);
+    earliest[1].due = clock.elapsed + Math.max(earliest[1].delay, 1);
+    this.#run(...earliest);
+    return true;
+  }
+
+  #run(id: number, timer: Timer): void {
+    if (!timer.repeats) globalThis.clearTimeout(id);
+    try {
+      timer.run();
+    } catch (error) {
+      this.#uncaught ??= { error };
+    }
   }
 
   /** `thorough` also waits for the report of a rejection, which is slow in a browser. */
@@ -69,6 +124,7 @@ export class Deferred {
   async afterCase(): Promise<Uncaught | undefined> {
     await this.#runTimers(Number.POSITIVE_INFINITY);
     for (const id of this.#timers.keys()) clearTimeout(id);
+    this.#isInCase = false;
     await this.#loop.rejectionsReported();
     return this.#takeUncaught();
   }
@@ -87,12 +143,7 @@ export class Deferred {
       if (!due.length) return;
       for (const [id, timer] of due.sort(([, left], [, right]) => left.delay - right.delay)) {
         if (!this.#timers.has(id)) continue;
-        if (!timer.repeats) globalThis.clearTimeout(id);
-        try {
-          timer.run();
-        } catch (error) {
-          this.#uncaught ??= { error };
-        }
+        this.#run(id, timer);
         await this.#loop.idle();
       }
     }
@@ -104,8 +155,10 @@ export class Deferred {
         if (!repeats) this.#timers.delete(Number(id));
         callback(...rest);
       };
-      const id = (set as typeof setTimeout)(run, delay as number);
-      this.#timers.set(Number(id), { run, delay: Number(delay) || 0, repeats });
+      const id = (set as typeof setTimeout)(run, this.#isInCase ? NEVER_MILLISECONDS : (delay as number));
+      const milliseconds = Math.max(Math.round(Number(delay)) || 0, 0);
+      this.#timers.set(Number(id), { run, delay: milliseconds, due: clock.elapsed + milliseconds, repeats });
+      this.#onNewTimer();
       // Under Node, a pending timer would keep the loop from ever being idle.
       return id.unref?.() ?? id;
     };

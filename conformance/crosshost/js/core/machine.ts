@@ -13,7 +13,7 @@ export type Exports = Record<string, unknown>;
 type Exported = ((...values: unknown[]) => unknown) & { prototype?: Partial<Machine> };
 
 /** A CommonJS module's exports arrive as the default export. */
-function exportsOf(bundle: Exports): [Exports, Exports] {
+export function exportsOf(bundle: Exports): [Exports, Exports] {
   const module = (bundle.crosshostPort ?? bundle) as Exports;
   return [module, Object(module.default)];
 }
@@ -29,9 +29,13 @@ export function ownerOf(owners: object[], name: string): object | undefined {
   return owners.find((owner) => name in owner && (!(name in Function.prototype) || namesIn([owner]).includes(name)));
 }
 
+/** The name under which the harness knows an object's `Symbol.iterator`. */
+export const ITERATOR = "__iterator__";
+
 export function namesIn(owners: object[]): string[] {
   const names = new Set<string>();
   for (let level of owners) {
+    if (Symbol.iterator in level) names.add(ITERATOR);
     for (; level && level !== Object.prototype && level !== Function.prototype; level = Object.getPrototypeOf(level)) {
       const builtIn = typeof level === "function" ? ["length", "name", "prototype"] : ["constructor", "__esModule"];
       for (const name of Object.getOwnPropertyNames(level)) if (!builtIn.includes(name)) names.add(name);
@@ -58,7 +62,7 @@ export function boundExport(bundle: Exports, name: string): Exported {
   return findExport(bundle, name).bind(receiverOf(ownerOfExport(bundle, name), name));
 }
 
-export function isClass(found: Exported): boolean {
+export function isClass(found: { prototype?: Partial<Machine> }): boolean {
   return /^class\b/.test(Function.prototype.toString.call(found)) || Boolean(found.prototype?.step);
 }
 

@@ -1,12 +1,15 @@
 // Runs cases on a port and writes one answer for each: the twin of worker/runner.py.
 
 import type { Binding } from "./calls";
-import { encodeFrame, lastText, ValueProblem } from "./canonical";
+import { encode, encodeFrame, lastText, ValueProblem } from "./canonical";
 import { type Need, REFUSED, type Refusal, takeRefusal } from "./confinement";
-import type { Uncaught } from "./deferred";
+import type { Deferred, Uncaught } from "./deferred";
+import { type Detail, details, takeDetails, viewedErrors } from "./details";
 import { frameDigest } from "./digest";
 import { type Build, classesOf, isExhaustion, type Machine, messageOf, stackOf, thrownByGetters } from "./machine";
 import { restore } from "./stored";
+import { stubCalls } from "./stubs";
+import { beginSurroundings } from "./surroundings";
 
 export interface Batch {
   /** JSON texts, parsed anew for each case so that none sees another's changes. */
@@ -28,9 +31,12 @@ export interface Probe {
 }
 
 export interface Options {
+  time: Pick<Deferred, "finish" | "wait">;
+  /** Notes the fields of what a step threw. */
+  noteError(error: unknown): void;
   /** How many of each case's last frames to send whole. */
   keep: number;
-  /** Whether a step depends on no earlier one, so that the case can go on after one that was refused. */
+  /** Whether the steps go to no object, so that the case can go on after one that was refused. */
   independent?: boolean;
   /** Whether a trial edit is switched on. A refusal is then a crash, lest the edit pass for a mending. */
   isEdited?: boolean;
@@ -45,6 +51,7 @@ export interface Answer {
   digests: string;
   raised?: [step: number, classes: string[], message: string, stack: string][];
   getters?: [step: number, name: string, classes: string[]][];
+  details?: [step: number, ...Detail][];
   frames?: string[];
   probe?: unknown;
   crash?: { step: number; message: string; path?: (string | number)[]; stack?: string };
@@ -76,7 +83,7 @@ export function inputsOf(batch: Batch, index: number): [spec: unknown, commands:
 }
 
 export async function runCase(build: Build, spec: unknown, commands: unknown[], options: Options): Promise<Answer> {
-  const { keep, announce, probe, afterStep } = options;
+  const { keep, announce, probe, afterStep, time } = options;
   const answer: Answer = { digests: "" };
   const hashes: number[] = [];
   const firstKept = commands.length + 1 - keep;
@@ -85,6 +92,7 @@ export async function runCase(build: Build, spec: unknown, commands: unknown[], 
   let doing = "the constructor";
   let refusal: Refusal | undefined;
   thrownByGetters.length = 0;
+  if (details.length || viewedErrors.size) takeDetails();
   try {
     for (; step <= commands.length; step++) {
       announce?.(step);
@@ -92,20 +100,28 @@ export async function runCase(build: Build, spec: unknown, commands: unknown[], 
       let result: unknown = null;
       let thrown: { error: unknown } | undefined;
       let hash = 0;
+      let state: unknown = null;
       // An object that missed a call is in no state to compare, so the refusal stands for its later steps.
       if (options.independent) refusal = undefined;
       try {
         try {
-          if (machine === undefined) machine = build(spec);
+          if (machine === undefined) machine = build(beginSurroundings(spec));
           else if (!refusal) {
             doing = "step()";
-            result = machine.step(commands[step - 1]);
-            if (typeof (result as PromiseLike<unknown>)?.then === "function") result = await result;
+            const command = commands[step - 1];
+            const seconds =
+              typeof command === "object" ? (command as { "#wait"?: number } | null)?.["#wait"] : undefined;
+            if (seconds !== undefined) await time.wait(seconds);
+            else result = machine.step(command);
+            if (typeof (result as PromiseLike<unknown>)?.then === "function") {
+              result = await time.finish(result as PromiseLike<unknown>);
+            }
           }
         } catch (error) {
           if (isExhaustion(error) || error instanceof ValueProblem || (machine && typeof machine.step !== "function"))
             throw error;
           thrown = { error };
+          options.noteError(error);
         }
         const uncaught = afterStep && (await afterStep());
         refusal ??= takeRefusal();
@@ -116,7 +132,12 @@ export async function runCase(build: Build, spec: unknown, commands: unknown[], 
         }
         doing = "snapshot()";
         const digestOf = keep > 0 && (step >= firstKept || !machine) ? encodeFrame : frameDigest;
-        if (!refusal) hash = digestOf(thrown !== undefined, result ?? null, machine ? machine.snapshot() : null);
+        if (!refusal) {
+          state = machine ? machine.snapshot() : null;
+          hash = stubCalls.length
+            ? encode({ calls: stubCalls, ...(thrown ? { error: true } : { result: result ?? null }), state })
+            : digestOf(thrown !== undefined, result ?? null, state);
+        }
         refusal ??= takeRefusal();
       } catch (error) {
         refusal ??= takeRefusal();
@@ -143,6 +164,11 @@ export async function runCase(build: Build, spec: unknown, commands: unknown[], 
         answer.getters ??= [];
         for (const [name, error] of thrownByGetters.splice(0)) answer.getters.push([step, name, classesOf(error)]);
       }
+      if (details.length || viewedErrors.size) {
+        answer.details ??= [];
+        for (const detail of takeDetails({ calls: stubCalls, result, state })) answer.details.push([step, ...detail]);
+      }
+      if (stubCalls.length) stubCalls.length = 0;
       if (!machine) break;
     }
   } catch (error) {

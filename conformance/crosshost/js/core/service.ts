@@ -1,6 +1,6 @@
 // Answers the harness's requests, whichever way they arrive: the twin of worker/service.py.
 
-import { boundPort, LONE_FUNCTION } from "./calls";
+import { boundPort, errorNoter, LONE_FUNCTION } from "./calls";
 import { confine, takeRefusal } from "./confinement";
 import type { Deferred } from "./deferred";
 import {
@@ -15,6 +15,7 @@ import {
   stackOf,
 } from "./machine";
 import { type Answer, type Batch, inputsOf, type Probe, runCase } from "./runner";
+import { endSurroundings, loadInSurroundings } from "./surroundings";
 
 export interface LoadRequest {
   op: "load";
@@ -36,18 +37,13 @@ export interface RunRequest {
   careful: boolean;
 }
 
-export interface ClockRequest {
-  op: "shift-clock";
-  milliseconds: number;
-}
-
 interface Port {
   bundle: Exports;
   name: string;
   defers: boolean;
   isRewritten: boolean;
   /** The last batch, and how its machines are built. */
-  bound?: [Batch, Build];
+  bound?: [Batch, Build, noteError: (error: unknown) => void];
 }
 
 const ports = new Map<string, Port>();
@@ -67,7 +63,7 @@ export async function load({
 }: Omit<LoadRequest, "op">): Promise<object> {
   confine(undefined);
   try {
-    const bundle = await import(url);
+    const bundle = await loadInSurroundings(() => import(url));
     if (!isModule) findExport(bundle, name);
     ports.set(suite, { bundle, name, defers, isRewritten });
     return {};
@@ -93,11 +89,14 @@ export async function answer(
     port.bound = [
       batch,
       batch.binding ? boundPort(port.bundle, port.name, batch.binding) : machineBuilder(port.bundle, port.name),
+      errorNoter(port.bundle, batch.binding),
     ];
   }
-  const build = port.bound[1];
+  const [, build, noteError] = port.bound;
   const run = async (thorough: boolean) => {
     const options = {
+      time: deferred,
+      noteError,
       keep: request.keep,
       independent: batch.binding?.kind === "module" || batch.binding?.kind === "function",
       isEdited: Boolean(batch.edit),
@@ -113,6 +112,7 @@ export async function answer(
     // Waiting takes longer than a whole case. A port that seems to leave nothing for later is waited for once a batch.
     const waits = port.defers || thorough || deferred.hasTimers || index === batch.cases.length - 1;
     const uncaught = waits ? await deferred.afterCase() : undefined;
+    endSurroundings();
     const late = takeRefusal();
     if (!late || answer.crash) return { answer, uncaught };
     // A timer that outlasted the case is put down to its last step.
@@ -129,15 +129,4 @@ export async function answer(
   const who = again.uncaught ? "a timer that outlasted the case" : "a timer or promise of this case or an earlier one";
   const message = `${who} threw ${classesOf(uncaught.error)[0]}: ${messageOf(uncaught.error)}`;
   return JSON.stringify({ digests: "", crash: { step: 0, message, stack: stackOf(uncaught.error) } } satisfies Answer);
-}
-
-/** Moves the present, to expose a port that reads the clock too coarsely for a plain rerun to notice. */
-export function shiftClock(milliseconds: number): object {
-  const real = Date;
-  const now = () => real.now() + milliseconds;
-  globalThis.Date = new Proxy(real, {
-    construct: (target, given, derived) => Reflect.construct(target, given.length ? given : [now()], derived),
-    get: (target, key) => (key === "now" ? now : Reflect.get(target, key)),
-  });
-  return {};
 }

@@ -12,6 +12,7 @@ export interface Recorded {
   raised: Record<number, string[]>;
   /** The same for the properties that raised while a frame was taken, by step and name. */
   getters?: Record<number, Record<string, string[]>>;
+  details?: Answer["details"];
 }
 
 export interface Objection {
@@ -81,6 +82,11 @@ export function judge(
       const [expected, actual] = [golden.frames[step], answer.frames?.[step]];
       if (!expected || !actual) return objection(inErrors || "the digest differs");
       found = found.concat(comparer.differences(JSON.parse(expected), JSON.parse(actual)));
+    }
+    for (const [at, steps, text] of answer.details ?? []) {
+      const recorded = at === step && golden.details?.find((one) => one[0] === at && `${one[1]}` === `${steps}`);
+      const difference = recorded && comparer.difference(JSON.parse(recorded[2]), JSON.parse(text), steps.map(String));
+      if (difference && !clash) found.push(difference);
     }
     if (excuse) found = excuse(step, found);
     const [first] = found;

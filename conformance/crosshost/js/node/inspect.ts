@@ -5,8 +5,10 @@ import inspector from "node:inspector";
 import { Deferred } from "../core/deferred";
 import { type Exports, findExport, ownerOf } from "../core/machine";
 import { adopt, answer, type LoadRequest, type RunRequest } from "../core/service";
+import { loadInSurroundings } from "../core/surroundings";
 import { installGuards } from "./confinement";
 import { nodeEventLoop } from "./event-loop";
+import { installNodeSurroundings } from "./surroundings";
 
 interface Job {
   load: LoadRequest;
@@ -83,8 +85,9 @@ inspector.open(port, LOOPBACK);
 if (!inspector.url()) inspector.open(0, LOOPBACK);
 inspector.waitForDebugger();
 installGuards();
+installNodeSurroundings();
 const deferred = new Deferred(nodeEventLoop());
-const bundle = await import(load.url);
+const bundle = await loadInSurroundings(() => import(load.url));
 adopt(load.suite, { bundle: noting(bundle), name: load.name, defers: load.defers, isRewritten: false });
 await answer(run, 0, (step) => step === commands.length && breakIn(callee(bundle)), deferred);
 // Node would wait for the debugger to leave.

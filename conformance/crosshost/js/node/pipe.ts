@@ -2,11 +2,12 @@
 
 import { readSync, writeSync } from "node:fs";
 import { Deferred } from "../core/deferred";
-import { answer, type ClockRequest, type LoadRequest, load, type RunRequest, shiftClock } from "../core/service";
+import { answer, type LoadRequest, load, type RunRequest } from "../core/service";
 import { installGuards } from "./confinement";
 import { nodeEventLoop } from "./event-loop";
 import { installProbe } from "./probe";
 import { logReads } from "./read-log";
+import { installNodeSurroundings } from "./surroundings";
 
 const [requests, replies] = process.argv.slice(-2).map(Number) as [number, number];
 const chunk = Buffer.alloc(1 << 16);
@@ -17,7 +18,7 @@ function send(line: string): void {
 }
 
 /** The harness sends one request and waits, so a chunk that ends a line ends the request. */
-function receive(): LoadRequest | RunRequest | ClockRequest | { op: "offsets"; instants: number[] } {
+function receive(): LoadRequest | RunRequest | { op: "offsets"; instants: number[] } {
   const pieces: Buffer[] = [];
   do {
     const count = readSync(requests, chunk);
@@ -33,6 +34,7 @@ for (const stream of [process.stdout, process.stderr]) {
   (stream as { _handle?: { setBlocking?(blocking: boolean): void } })._handle?.setBlocking?.(true);
 }
 installGuards();
+installNodeSurroundings();
 const deferred = new Deferred(nodeEventLoop());
 const probe = installProbe();
 
@@ -40,7 +42,6 @@ async function serve(): Promise<never> {
   for (;;) {
     const request = receive();
     if (request.op === "load") send(JSON.stringify(await load(request)));
-    else if (request.op === "shift-clock") send(JSON.stringify(shiftClock(request.milliseconds)));
     else if (request.op === "offsets") {
       send(JSON.stringify({ offsets: request.instants.map((instant) => new Date(instant).getTimezoneOffset()) }));
     } else {

@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { inflateSync } from "node:zlib";
 import type { Binding } from "../core/calls";
 import { FNV_OFFSET } from "../core/canonical";
+import type { Answer } from "../core/runner";
 
 export interface Inputs {
   /** A patch of the suite's spec. */
@@ -17,6 +18,7 @@ export interface Entry extends Inputs {
   port?: Inputs;
   raised?: Record<number, string>;
   getters?: Record<number, Record<string, string>>;
+  details?: Answer["details"];
   frames: string[];
   packed?: string;
 }

@@ -3,6 +3,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isTag } from "../core/rules";
+import { splitNow } from "../core/surroundings";
 import type { Entry, Inputs } from "./golden-file";
 
 type Members = Record<string, unknown>;
@@ -19,7 +20,9 @@ function merged(base: unknown, patch: unknown): unknown {
 
 /** The twin of `patched` in suite/case.py, as JSON. */
 export function specText(spec: unknown, patch: unknown): string {
-  const whole = merges(patch) && !Object.keys(patch).length ? spec : merged(spec, patch);
+  const [now, rest] = splitNow(patch);
+  const patched = merges(rest) && !Object.keys(rest).length ? spec : merged(spec, rest);
+  const whole = now === undefined ? patched : { "#now": now, "#spec": patched };
   return JSON.stringify(whole, (_, value) => (Object.is(value, -0) ? { "#number": "-0" } : value));
 }
 
@@ -59,8 +62,10 @@ export function requireSameSpec(folder: string, spec: unknown): void {
 export function requireSameCases(folder: string, recorded: Entry[]): void {
   const typed = ["cases.json", "captured.json"].flatMap((name) => readTyped(join(folder, name), [])) as (Inputs & {
     name: string;
+    now?: string;
   })[];
-  const text = ({ spec = {}, commands }: Inputs) => plainText([spec, commands]);
+  const text = ({ spec = {}, commands, now }: Inputs & { now?: string }) =>
+    plainText([now === undefined ? splitNow(spec).map((part) => part ?? null) : [{ "#instant": now }, spec], commands]);
   const now = new Map(typed.map((it) => [it.name, text(it)]));
   const then = new Map(recorded.map((it) => [it.case, text(it)]));
   const changed = [...now.keys(), ...then.keys()].find((name) => now.get(name) !== then.get(name));

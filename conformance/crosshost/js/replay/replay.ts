@@ -6,8 +6,10 @@ import type { Exports } from "../core/machine";
 import { Comparer } from "../core/rules";
 import type { Answer, Batch } from "../core/runner";
 import { adopt, answer } from "../core/service";
+import { loadInSurroundings } from "../core/surroundings";
 import { judge } from "../core/verdict";
 import { installGuards } from "../node/confinement";
+import { installNodeSurroundings } from "../node/surroundings";
 import { failure } from "./failure";
 import { type Entry, type Golden, readGolden, recordedFrames } from "./golden-file";
 import { requireSameCases, requireSameSpec, specText } from "./inputs";
@@ -57,7 +59,9 @@ class Replay {
 
   async #run(entry: Entry, whole: boolean): Promise<Answer> {
     const { suite, name, seconds, allow } = this.#settings;
-    this.#bundle ??= withinLimit(`Loading the port of ${suite}`, LOAD_SECONDS, () => withoutExit(this.#load));
+    this.#bundle ??= withinLimit(`Loading the port of ${suite}`, LOAD_SECONDS, () =>
+      withoutExit(() => loadInSurroundings(this.#load)),
+    );
     adopt(suite, { bundle: await this.#bundle, name, defers: true, isRewritten: false });
     const { spec, commands } = entry.port ?? entry;
     const batch: Batch = {
@@ -87,7 +91,7 @@ class Replay {
     const attempt = async (whole: boolean) => {
       const [given, frames] = [await this.#run(entry, whole), whole ? recordedFrames(entry) : []];
       const objection = judge(
-        { digests: entry.digests, frames, raised, getters },
+        { digests: entry.digests, frames, raised, getters, details: entry.details },
         given,
         this.#comparer,
         new Map(errors),
@@ -103,8 +107,7 @@ class Replay {
     const again = whole ? first : await attempt(true);
     const { given, objection, frames } = again ?? first;
     const advice = [];
-    if (!again)
-      advice.push("Run again, the case agreed: look for the clock, randomness or state that outlives a case.");
+    if (!again) advice.push("Run again, the case agreed: look for state that outlives a case.");
     else if (excuses.undecided) {
       advice.push(
         `This can't be judged without Python: a known difference may excuse it (${excuses.undecided.reason}). Run: crosshost verify`,
@@ -154,6 +157,7 @@ export function goldenTests(
   const golden = readGolden(join(folder, "golden.jsonl"));
   requireSameSpec(folder, JSON.parse(settings.spec));
   installGuards();
+  installNodeSurroundings();
   const replay = new Replay(settings, golden, load);
   const passes = async (entry: Entry) => {
     const { error } = await replay.check(entry);

@@ -7,11 +7,13 @@ import { join } from "node:path";
 import { clearTimeout, setImmediate, setTimeout } from "node:timers";
 import { confine } from "../core/confinement";
 import { Deferred } from "../core/deferred";
+import { endSurroundings } from "../core/surroundings";
 import type { Settings } from "./settings";
 
 const ENV = "import.meta.env.";
 const TIMERS = ["setTimeout", "setInterval", "clearTimeout", "clearInterval"] as const;
 const PATIENCE_MILLISECONDS = 2000;
+const realNow = performance.now.bind(performance);
 
 /** Returns a function that puts the old value back. */
 export function replace(owner: object, name: string, value: unknown): () => void {
@@ -44,9 +46,9 @@ export async function inSurroundings<T>({ zone, offsets, define }: Settings, wor
 
 /** The runner keeps the loop busy, so pending requests are the only sign of the port's background work. */
 async function idle(): Promise<void> {
-  const deadline = performance.now() + PATIENCE_MILLISECONDS;
+  const deadline = realNow() + PATIENCE_MILLISECONDS;
   do await new Promise((resolve) => setImmediate(resolve));
-  while (process.getActiveResourcesInfo().some((kind) => kind.includes("Req")) && performance.now() < deadline);
+  while (process.getActiveResourcesInfo().some((kind) => kind.includes("Req")) && realNow() < deadline);
 }
 
 /** Runs one case, with the port's timers and uncaught errors in our hands, and a temporary folder of its own. */
@@ -55,6 +57,7 @@ export async function asACase<T>(seconds: number, work: (deferred: Deferred) => 
   const folder = mkdtempSync(join(tmpdir(), "crosshost-"));
   undo.push(replace(process.env, "TMPDIR", folder), () => {
     confine(undefined);
+    endSurroundings();
     rmSync(folder, { recursive: true, force: true });
   });
   const listen = (report: (error: unknown) => void) => {

@@ -66,6 +66,9 @@ export function* emptyProofs({ entries, binding }: Golden, settings: Settings): 
     const [called, returned] = [new Set<string>(), new Set<string>()];
     for (const entry of entries) {
       for (let step = 1; step <= steps(entry); step++) {
+        const command = Object((entry.port ?? entry).commands[step - 1]);
+        // Waits, assignments and the calls of further objects are no calls of the binding's functions.
+        if (!Array.isArray(command) && (!command.call || command.on !== undefined)) continue;
         const name = calleeAt(entry, step, settings);
         called.add(name);
         if (!entry.raised?.[step]) returned.add(name);

@@ -41,7 +41,7 @@ def unchecked_callers(session: Session, suite: Suite, edit: Edit) -> list[str]:
         assert other.port
         # A suite whose reference can't be loaded checks nothing.
         with suppress(CrosshostError):
-            names = {operation.port_name for operation in session.interface(other).operations} or _MACHINE_METHODS
+            names = session.interface(other).port_names or _MACHINE_METHODS
             checked |= reach.search(other.port.file.resolve(), other.port.export, names, ())
             under_test |= {other.port.export, *names}
 

@@ -149,7 +149,8 @@ class _OtherSuite:
 
 def _differ(before: Trace, after: Trace) -> bool:
     def outcome(trace: Trace) -> object:
-        return trace.digests, bool(trace.fault), {step: error.classes for step, error in trace.raised.items()}
+        classes = {step: error.classes for step, error in trace.raised.items()}
+        return trace.digests, bool(trace.fault), classes, trace.details
 
     return outcome(before) != outcome(after)
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from crosshost.suite.interface import Interface
+from crosshost.values.calls import action_name
 from crosshost.values.codecs.codec import Codec
 from crosshost.values.paths import Steps
 from crosshost.values.simpler import parts, weight
@@ -138,7 +139,8 @@ class Vocabulary:
     def offers(self, command: Json) -> bool:
         """Whether the reference might offer this, going by what it did offer."""
         if self.hinted:
-            return any(operation.name == self._interface.operation(command) for operation in self._interface.operations)
+            name = self._interface.operation(command)
+            return any(one.name == name for one in self._interface.operations) if name else bool(action_name(command))
         if self.listed:
             return dump(command) in self._texts
         return all(slot in self._slots and self._slots[slot].allows(part) for slot, part in self._placed(command))

@@ -1,15 +1,18 @@
 """One function or method: reading its arguments, drawing them, and laying them out as the port takes them."""
 
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from inspect import Parameter
 from itertools import product
 from typing import Any, NamedTuple, Never, NoReturn
 
 from crosshost.suite.conventions import Conventions, distinct
 from crosshost.suite.interface import Operation
+from crosshost.values.calls import STUB, marked
 from crosshost.values.codecs.undefined import UNDEFINED
 from crosshost.values.stored import Json
 from crosshost.worker.calls.further_keywords import holds_keywords
+from crosshost.worker.calls.members import GIVING_NOTHING
 from crosshost.worker.calls.order import ordered_names, ordered_places
 from crosshost.worker.calls.port_view import PortView
 from crosshost.worker.hints.annotations import signature_of
@@ -18,7 +21,9 @@ from crosshost.worker.hints.drawing import Drawing
 from crosshost.worker.hints.hint import Hint, Misfit, NoValue, Rejected
 from crosshost.worker.hints.records import GIVEN_SHARE
 from crosshost.worker.hints.scalars import Anything
+from crosshost.worker.hints.stubs import Stub
 from crosshost.worker.origins import OwnFailure, is_own
+from crosshost.worker.surroundings.stubs import stub_log
 
 _MOST_LISTED_CALLS = 200
 
@@ -54,8 +59,14 @@ class Callee:
         takes_self: bool = False,
         has_twin: bool = True,
     ):
-        self.name, self.function, self.port_name = name, function, conventions.port_name(name)
-        self.has_twin = has_twin
+        """A setter's name ends in "="."""
+        self.name, self.function, self.attribute = name, function, name.removesuffix("=")
+        self.action = "new" if isinstance(function, type) else "call" if name == self.attribute else "set"
+        self.port_name, self.has_twin, self._any_stub = conventions.port_name(self.attribute), has_twin, hints.any_stub
+        # For an operator or a setter: the names that the port may have for it.
+        self.twins: tuple[str, ...] = ()
+        # Whether "calling" it only reads it.
+        self.is_property = False
         signature = signature_of(function)
         parameters = list(signature.parameters.values())
         parameters = parameters[takes_self and bool(parameters) and parameters[0].kind < Parameter.VAR_POSITIONAL :]
@@ -98,6 +109,14 @@ class Callee:
     def never_returns(self) -> bool:
         return self.signature.return_annotation in (NoReturn, Never)
 
+    @cached_property
+    def gives_function(self) -> bool:
+        return any(isinstance(one, Stub) and one.is_function for one in self.returns.options)
+
+    @cached_property
+    def _may_take_stubs(self) -> bool:
+        return any(isinstance(part, Stub | Anything) for hint in self.hints for part in hint.walk())
+
     @property
     def has_options(self) -> bool:
         return len(self._placed) < len(self.by_name) or self._more is not None
@@ -111,6 +130,10 @@ class Callee:
         layout: Json = {"names": [slot.port_name for slot in self._placed]}
         if self.ordered:
             layout["ordered"] = self.ordered
+        if self.twins:
+            layout["twins"] = list(self.twins)
+        if self.name in GIVING_NOTHING or self.gives_function:
+            layout["gives"] = "function" if self.gives_function else "nothing"
         if self.never_returns:
             layout["neverReturns"] = True
         return layout | ({"options": "last" if self._rest else len(self._placed)} if self.has_options else {})
@@ -127,7 +150,9 @@ class Callee:
         places = {slot.name: index for index, slot in enumerate(self.positional)}
         options = tuple((name, places.get(name)) for name, slot in self.by_name.items() if not slot.required)
         obstacles = {name: why for name, _ in options if (why := self.by_name[name].hint.obstacle())}
-        return Operation(self.name, self.port_name, cannot_draw, options, tuple(obstacles.items()), self.never_returns)
+        return Operation(
+            self.name, self.port_name, cannot_draw, options, tuple(obstacles.items()), self.never_returns, self.twins
+        )
 
     def slots(self, given: Arguments) -> Iterable[tuple[Slot, Any]]:
         """Pairs each argument with its parameter. An argument beyond the signature gets one that takes anything."""
@@ -146,9 +171,15 @@ class Callee:
     def read(self, given: Arguments, *, strict: bool = False) -> Arguments:
         """Turns arguments from JSON into Python values. Unless `strict`, a misfit for its hint stays as it is."""
         values = []
+        if takes_stubs := self._may_take_stubs:
+            stub_log.begin_arguments(is_for_a_constructor=self.action == "new")
         for slot, value in self.slots(given):
+            hint = slot.hint
+            if takes_stubs:
+                stub_log.parameter = slot.name
+                hint = self._any_stub if isinstance(hint, Anything) and marked(value, STUB) else hint
             try:
-                values.append(slot.hint.read(value))
+                values.append(hint.read(value))
             except Misfit as misfit:
                 if strict or isinstance(misfit, Rejected):
                     misfit.args = (f'has an argument for "{slot.name}" that doesn\'t fit: {misfit}',)
@@ -162,6 +193,16 @@ class Callee:
             return Arguments(values, {})
         count = len(given.args)
         return Arguments(values[:count], dict(zip(given.kwargs, values[count:], strict=True)))
+
+    def from_names(self, spec: Any) -> Arguments:
+        """The arguments in a spec. All go by name, but for those that Python takes only by position."""
+        named, args = dict(spec) if isinstance(spec, dict) else {}, []
+        for name, parameter in self.signature.parameters.items():
+            if parameter.kind is parameter.POSITIONAL_ONLY and name in named:
+                args.append(named.pop(name))
+            elif parameter.kind is parameter.VAR_POSITIONAL and name in named:
+                args += [*(named.pop(slot.name) for slot in self.positional if slot.name in named), *named.pop(name)]
+        return Arguments(args, named)
 
     def for_port(self, given: Arguments, view: PortView) -> list[Any]:
         """The port's list of arguments. One that is left out before a later one is `undefined`."""

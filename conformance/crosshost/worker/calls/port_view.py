@@ -5,17 +5,20 @@ from collections.abc import Callable, Iterator, Mapping, MappingView, Set
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum
-from functools import partial
+from functools import cache, cached_property, partial
 from itertools import islice
-from types import NoneType
+from random import Random
+from types import FunctionType, NoneType
 from typing import Any
 
 from crosshost.suite.conventions import Conventions, collision
-from crosshost.values.attributes import added_fields, fields_of
+from crosshost.values.attributes import added_fields, fields_of, slots_of
+from crosshost.values.calls import REF
 from crosshost.values.codecs import codec_of
 from crosshost.values.codecs.codec import Codec
 from crosshost.values.codecs.undefined import UNDEFINED
 from crosshost.values.stored import ListedSet, ValueProblem
+from crosshost.worker.calls.details import details, error_fields
 from crosshost.worker.calls.getters import in_place_of
 from crosshost.worker.hints.annotations import (
     class_annotations,
@@ -24,15 +27,20 @@ from crosshost.worker.hints.annotations import (
     is_named_tuple,
     is_typed_dict,
     is_url,
+    own_bases,
     properties_of,
     property_annotations,
     public_fields,
+    signature_of,
 )
 from crosshost.worker.hints.catalogue import Hints
 from crosshost.worker.hints.drawing import as_key, as_typed
+from crosshost.worker.hints.generators import Generator
 from crosshost.worker.hints.hint import Hint
-from crosshost.worker.hints.records import Record
+from crosshost.worker.hints.records import Named, Record
 from crosshost.worker.hints.scalars import Coded
+from crosshost.worker.hints.stubs import Stub
+from crosshost.worker.surroundings.stubs import Script, StandIn
 
 _PLAIN = frozenset((NoneType, bool, int, float, str))
 MAX_YIELDED = 100_000
@@ -49,6 +57,9 @@ class PortView:
         self._converters: dict[type, Converter] = {}
         # Of the classes met so far, those that are seen field by field.
         self.records: dict[type, RecordView] = {}
+        # For arguments: how the port builds an object of an ordinary class, and what it calls a class of errors.
+        self.constructor_arguments: Callable[[Any], list[Any]] | None = None
+        self.error_name: Callable[[type], str] = lambda kind: kind.__name__
         # Classes that the port gets as plain objects, so that its results of them have no getters.
         self.plain_classes: set[type] = set()
 
@@ -91,6 +102,10 @@ class PortView:
         return converted if name and self._inbound else convert
 
     def _plain_converter(self, kind: type) -> Converter:
+        if issubclass(kind, StandIn | Random | Named):
+            return self._given_by_the_case
+        if issubclass(kind, BaseException) and self._public_only and not self._inbound:
+            return lambda value, hint: details.in_place_of(self.error_fields(value))
         if issubclass(kind, Enum):
             return lambda value, hint: value.name if self._has("Enum", "name") else self._view(value.value, None)
         if is_url(kind):
@@ -112,7 +127,62 @@ class PortView:
         annotations = class_annotations(kind) | property_annotations(kind) if self._conventions.change_values else {}
         guides = {name: self.guide(self._hints.of(annotation)) for name, annotation in annotations.items()}
         self.records[kind] = RecordView(self.names_of(kind), guides, self)
+        if self._inbound and fields_of_class(kind) is None and not self._conventions.converter_name(kind):
+            return partial(self._ordinary, self.records[kind])
         return self.records[kind]
+
+    def _ordinary(self, record: "RecordView", value: Any, hint: Hint | None) -> Any:
+        """The port builds its class of this name. If it has none, an object with no methods goes as its fields."""
+        if not self.constructor_arguments:
+            return record(value, hint)
+        kind = type(value)
+        methods = (name for base in own_bases(kind) for name, one in vars(base).items() if type(one) is FunctionType)
+        fields = None if any(name[0] != "_" for name in methods) else record(value, hint)
+        return {"#build": [kind.__name__, self.constructor_arguments(value), fields]}
+
+    def _given_by_the_case(self, value: Any, hint: Hint | None) -> Any:
+        if not self._inbound:
+            return None
+        if isinstance(value, Named):
+            return {REF: value.name}
+        if isinstance(value, Random):
+            return getattr(value, "given_seed", {"#chance": True})
+        scripts = {self._conventions.port_name(name): self._script(name, one) for name, one in value._scripts.items()}
+        return {"#stubbed": {"name": value._name, "scripts": scripts}}
+
+    def _script(self, name: str, script: Script) -> Any:
+        """See Script in js/core/stubs.ts."""
+        answers = [
+            {"error": self.error_name(one.error)}
+            if one.error
+            else {"value": self._view(one.make(), None)} | ({} if one.when is None else {"when": one.when})
+            for one in script.answers
+        ]
+        return {
+            "name": name,
+            "answers": answers,
+            "mode": script.mode,
+            "isAsync": script.is_async,
+            "arity": script.arity,
+        }
+
+    def error_fields(self, error: BaseException) -> dict[str, str]:
+        names = [*vars(error), *slots_of(type(error)), *properties_of(type(error))]  # type: ignore[arg-type]
+        return error_fields(error, names, self, self._conventions.port_name)
+
+    def without_stubs(self, kind: type, names: list[str]) -> list[str]:
+        """Without the attributes that keep a callback or a collaborator. The port's may be a function of any kind."""
+        parameters = signature_of(kind).parameters
+        annotations = {name: one.annotation for name, one in parameters.items()} | class_annotations(kind)
+        hints = {name: self._hints.of(annotations[name]) for name in names if name in annotations}
+        return [
+            name
+            for name in names
+            if name not in hints
+            or not any(
+                isinstance(one, Generator) or (isinstance(one, Stub) and one.is_function) for one in hints[name].options
+            )
+        ]
 
     def _has(self, kind: str, form: str) -> bool:
         return self._conventions.types.get(kind) == form
@@ -181,6 +251,8 @@ class PortView:
             names += getattr(kind, "model_computed_fields", ())
         elif self._public_only:
             names += properties_of(kind)
+        if self._public_only and not self._inbound:
+            names = self.without_stubs(kind, names)
         uses_aliases = is_model(kind) and (self._public_only or self._inbound or self._conventions.change_values)
         aliases = {field.name: field.alias for field in fields_of_class(kind) or ()} if uses_aliases else {}
         return {name: aliases.get(name) or self._conventions.port_name(name) for name in names}
@@ -196,9 +268,21 @@ class PortView:
                 fields[name] = in_place_of(error, names[name])
         further = getattr(value, "__pydantic_extra__", None) or getattr(value, "__dict__", {})
         for name in () if further.keys() <= fields.keys() else further:
-            if name not in fields and name[0] != "_" and not hasattr(type(value), name):
+            if (
+                name not in fields
+                and name[0] != "_"
+                and not hasattr(type(value), name)
+                and not self._is_hidden(value, name)
+            ):
                 fields[name] = further[name]
         return fields
+
+    def _is_hidden(self, value: Any, name: str) -> bool:
+        return not self._inbound and name in self._declared(type(value))
+
+    @cached_property
+    def _declared(self) -> Callable[[type], list[str]]:
+        return cache(public_fields)
 
     def of_fields(self, record: "RecordView", fields: Mapping[str, Any]) -> dict[str, Any]:
         return self._renamed(fields, record.guides.get, record.names)

@@ -2,31 +2,26 @@
 
 from collections.abc import AsyncIterator, Callable
 from enum import Enum
-from functools import cache, lru_cache
+from functools import lru_cache
 from inspect import isasyncgen, isawaitable
 from operator import is_
+from random import Random
 from types import NoneType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from crosshost.values.codecs import codec_of
 from crosshost.values.codecs.undefined import UNDEFINED
 from crosshost.values.trace import NO_TWIN, Raised
 from crosshost.worker.calls.callee import Arguments, Callee, Slot
+from crosshost.worker.calls.details import details
+from crosshost.worker.calls.members import GIVING_NOTHING
 from crosshost.worker.calls.order import with_order
 from crosshost.worker.calls.port_view import MAX_YIELDED, PortView, RecordView, too_many_items
 from crosshost.worker.confinement import guard
-
-if TYPE_CHECKING:
-    from asyncio import AbstractEventLoop
+from crosshost.worker.surroundings.event_loop import event_loop
+from crosshost.worker.surroundings.stubs import FUNCTION, StandIn, stub_log
 
 _SCALARS = frozenset((NoneType, bool, int, float, str))
-
-
-@cache
-def _loop() -> "AbstractEventLoop":
-    import asyncio
-
-    return asyncio.new_event_loop()
 
 
 async def _yielded(generator: AsyncIterator[Any]) -> list[Any]:
@@ -42,11 +37,15 @@ def finished(result: Any) -> Any:
     if _is_immutable(type(result)):
         return result
     result = _yielded(result) if isasyncgen(result) else result
-    return _loop().run_until_complete(result) if isawaitable(result) else result
+    return event_loop.run(result) if isawaitable(result) else result
 
 
 def _never_changes(kind: type) -> bool:
-    return kind in _SCALARS or issubclass(kind, Enum) or (codec_of(kind) is not None and kind is not bytearray)
+    return (
+        kind in _SCALARS
+        or issubclass(kind, Enum | StandIn | Random)
+        or (codec_of(kind) is not None and kind is not bytearray)
+    )
 
 
 _is_immutable: Callable[[type], bool] = lru_cache(maxsize=1000)(_never_changes)
@@ -103,18 +102,32 @@ class Caller:
         self._of_constructor: list[_Watched] = []
         self._of_last_call: list[_Watched] = []
         self.result: Any = None
+        stub_log.view = view
 
     def construct(self, callee: Callee, given: Arguments) -> Any:
         """The object may keep its arguments, so these stay watched for as long as it lives."""
         self._of_constructor = self._watch(callee, given)
         return callee.function(*given.args, **given.kwargs)
 
-    def call(self, callee: Callee, function: Callable[..., Any], given: Arguments) -> Any:
+    def call_unseen(self, callee: Callee, function: Callable[..., Any], given: Arguments) -> Any:
+        """Gives the result as it is."""
         self.result, self._of_last_call = None, self._watch(callee, given)
         if not callee.has_twin:
             guard.refuse(Raised((NO_TWIN,), callee.port_name))
-        self.result = finished(function(*given.args, **given.kwargs))
-        viewed = None if self.result is UNDEFINED else self._view(self.result, callee.result_guide)
+        if (result := finished(function(*given.args, **given.kwargs))) is NotImplemented:
+            raise TypeError(f"{callee.name} doesn't support these operands")
+        self.result = result
+        return result
+
+    def call(self, callee: Callee, function: Callable[..., Any], given: Arguments) -> Any:
+        result = self.call_unseen(callee, function, given)
+        if callee.gives_function and callable(result):
+            return FUNCTION
+        if type(result) is list:
+            details.note_rows(result)
+        viewed = (
+            None if result is UNDEFINED or callee.name in GIVING_NOTHING else self._view(result, callee.result_guide)
+        )
         return with_order(viewed, callee.ordered) if callee.ordered else viewed
 
     def _watch(self, callee: Callee, given: Arguments) -> list[_Watched]:

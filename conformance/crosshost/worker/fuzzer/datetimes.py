@@ -29,7 +29,7 @@ from crosshost.worker.hints.drawing import Seen, as_typed
 from crosshost.worker.hints.hint import NoValue
 from crosshost.worker.hints.scalars import Moment
 from crosshost.worker.origins import OwnFailure
-from crosshost.worker.replay import Replayer
+from crosshost.worker.replay import Replayer, take_step
 
 # A function, and one of its parameters or a field within one.
 Place = tuple[str, str]
@@ -149,7 +149,7 @@ class Datetimes:
     def __init__(self, subject: Callables, callees: Sequence[Callee], definitions: Definitions):
         """`callees` are those that may be called."""
         self._subject, self._replayer, self._definitions = subject, Replayer(subject), definitions
-        self._independent = subject.interface.independent_steps
+        self._independent = not subject.interface.has_object
         # Any method may use a datetime that another one was given.
         self._callees = {one.name: one for one in callees if not self._independent or _takes_datetimes(one)}
         self._has_offsets = subject.reference.conventions.types.get("datetime") == "string"
@@ -247,19 +247,19 @@ class Datetimes:
                 yield callee.name, lack
                 continue
             if callee.name not in self._slow:
-                error = _outcome(partial(machine.step, restore(command)))[1]
+                error = _outcome(partial(take_step, machine, command))[1]
                 # That a call with an empty list returns says nothing of the datetimes in a longer one.
                 is_telling = error or not _takes_datetimes(callee) or _ISO_TEXT.search(repr(command))
                 yield callee.name, error if is_telling else LookupError("the call has no datetime")
 
     def _build(self, patch: Json) -> Any:
-        return self._subject.build(self._replayer.spec(patch))
+        return self._replayer.build(patch)
 
     def mended(self, patch: Json, commands: list[Json]) -> tuple[Json, list[Json]]:
         """The case without a step that mixes the kinds, or whose outcome a correct port may spell otherwise."""
         if not self._is_given_datetimes:
             return patch, commands
-        if not self._independent:
+        if not self._subject.interface.independent_steps:
             return self._mended(patch, commands)
         kept = []
         for command in commands:
@@ -296,7 +296,7 @@ class Datetimes:
         if error:
             return 0 if _mixes(error) else len(commands), shown
         for done, command in enumerate([None, *commands]):
-            result, error = _outcome(partial(machine.step, restore(command))) if done else (None, None)
+            result, error = _outcome(partial(take_step, machine, command)) if done else (None, None)
             if _mixes(error):
                 return done - 1, shown
             if isinstance(error, _TooSlow):

@@ -5,10 +5,9 @@ from contextlib import suppress
 from random import Random
 
 from crosshost.errors import InputError
-from crosshost.values.stored import restore
 from crosshost.worker.fuzzer.options import Chooser
 from crosshost.worker.messages import UNAIDED_CASES, DrawCases, DrawnCase
-from crosshost.worker.replay import Replayer
+from crosshost.worker.replay import Replayer, take_step
 from crosshost.worker.subjects.subject import Subject
 
 
@@ -30,12 +29,14 @@ def _add_commands(subject: Subject, chooser: Chooser, case: DrawnCase, steps: in
     """Yields before each call of the reference."""
     yield
     try:
-        machine = subject.build(Replayer(subject).spec(case.spec))
+        machine = Replayer(subject).build(case.spec)
     except Exception:
         return
     while len(case.commands) < steps and (chosen := chooser.pick(subject.commands(machine))):
-        case.commands.append(subject.stored_command(chosen[0]))
+        case.commands.append(
+            subject.instead_of(subject.stored_command(chosen[0]), chooser, machine, case.spec, case.commands)
+        )
         if not subject.interface.independent_steps:
             yield
             with suppress(Exception):
-                machine.step(restore(case.commands[-1]))
+                take_step(machine, case.commands[-1])

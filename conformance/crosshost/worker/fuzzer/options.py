@@ -8,6 +8,7 @@ from random import Random
 from typing import TYPE_CHECKING, Any, Protocol
 
 from crosshost.errors import InputError
+from crosshost.suite.case import with_now
 from crosshost.suite.constants import Constants
 from crosshost.suite.interface import Interface
 from crosshost.values.canonical import write
@@ -22,6 +23,8 @@ Options = Any
 
 # How often a case keeps the spec as it is, where `specs()` offers patches.
 PLAIN_SPEC_SHARE = 0.25
+# How often a case names further objects.
+_OBJECTS_SHARE = 0.35
 
 
 class DatetimeKinds(Protocol):
@@ -51,6 +54,9 @@ class Drawable(Protocol):
 
     @property
     def datetimes(self) -> DatetimeChoices | None: ...
+
+    def drawn_now(self, chooser: "Chooser") -> Json:
+        """None if the reference has no use for one."""
 
 
 class Drawer(ABC):
@@ -149,7 +155,20 @@ class Chooser:
             raise InputError(message, hint="Loosen its filters, or build the values that they look for.")
         return drawn
 
+    @cached_property
+    def wait_share(self) -> float:
+        """Of this case's steps. In some cases nearly no time passes, so that things get done before they expire."""
+        return self.random.choice((0.03, 0.1, 0.25))
+
+    @cached_property
+    def wants_objects(self) -> bool:
+        return self.random.random() < _OBJECTS_SHARE
+
     def patch(self) -> Json:
+        return with_now(self._subject.drawn_now(self), self.plain_patch())
+
+    def plain_patch(self) -> Json:
+        """Without a `now`."""
         patches = self._subject.patches
         if isinstance(patches, Drawer):
             return patches.draw(self)

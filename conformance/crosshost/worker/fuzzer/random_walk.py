@@ -105,6 +105,8 @@ class RandomWalk:
                         self._waiting.extend((walk, len(commands), command) for command in tries)
             if not (chosen := chosen or choices.one(options, state, resuming=0 < start == len(commands))):
                 break
+            if part is None:
+                chosen = [self._subject.instead_of(chosen[0], chooser, machine, walk.patch, commands)]
             commands += chosen
             if stateful:
                 states[len(commands)] = state

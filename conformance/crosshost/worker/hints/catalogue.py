@@ -4,9 +4,11 @@ import collections
 import inspect
 import typing
 from collections import abc
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from enum import Enum
+from functools import cached_property
+from random import Random
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin
 
@@ -26,9 +28,12 @@ from crosshost.worker.hints.annotations import (
     specialised,
 )
 from crosshost.worker.hints.containers import Alias, Collection, Dictionary, FixedTuple, FromStrategy, Union
+from crosshost.worker.hints.generators import Generator
 from crosshost.worker.hints.hint import Hint
 from crosshost.worker.hints.records import Record
 from crosshost.worker.hints.scalars import Anything, Coded, Integer, Moment, OneOf, Real, Text
+from crosshost.worker.hints.stubs import Errors, Stub, callback_members, class_members
+from crosshost.worker.origins import is_library
 
 _LISTS = (list, abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection)
 _COLLECTIONS: dict[Any, Any] = {
@@ -54,8 +59,11 @@ _PYDANTIC_TYPES: dict[str, tuple[type, dict[str, Any]]] = {
 class Hints:
     """Makes one suite's hints. Each annotation gives one Hint object, so that a recursive class is recognised."""
 
-    def __init__(self, conventions: Conventions, *, own_class: type | None = None):
-        """`own_class` is the class under test, which the port can build too."""
+    def __init__(
+        self, conventions: Conventions, *, own_class: type | None = None, errors: Callable[[], Errors] = Errors
+    ):
+        """`own_class` is the class under test. `errors` gives what a stub may raise."""
+        self._errors = errors
         self._conventions, self._own_class = conventions, own_class
         self._made: dict[int, tuple[Any, Hint]] = {}
 
@@ -67,6 +75,11 @@ class Hints:
                 hint = Anything(f"has the hint {annotation!r:.80}, which crosshost can't read")
             self._made[id(annotation)] = annotation, hint
         return self._made[id(annotation)][1]
+
+    @cached_property
+    def any_stub(self) -> Hint:
+        """For a stub that a case gives to a parameter with no hint."""
+        return Stub(None, None, self.of, self._conventions, self._errors)
 
     def _make(self, annotation: Any, notes: Sequence[Any]) -> Hint:
         """`notes` are the metadata of an `Annotated` around this annotation."""
@@ -144,17 +157,32 @@ class Hints:
             arguments = dict(zip(getattr(kind, "__parameters__", ()), type_arguments, strict=False))
             fields = [field._replace(annotation=specialised(field.annotation, arguments)) for field in fields]
             return Record(kind, fields, self.of, is_plain=not is_model(kind) and not hasattr(kind, "__attrs_attrs__"))
-        if self._conventions.converter_name(kind) or kind is self._own_class:
+        is_asked_for = self._conventions.converter_name(kind) or kind is self._own_class
+        is_own = not is_library(getattr(inspect.getmodule(kind), "__file__", None) or "<built in>")
+        if kind is abc.Callable and not is_asked_for:  # type: ignore[comparison-overlap]
+            return Stub(None, callback_members(type_arguments), self.of, self._conventions, self._errors)
+        if kind is Random:
+            return Generator(self._conventions.types.get("Random"))
+        if (inspect.isabstract(kind) or getattr(kind, "_is_protocol", False)) and not is_asked_for:
+            if is_own and (members := class_members(kind)):
+                return Stub(kind, members, self.of, self._conventions, self._errors)
+            return Anything(f"is a {kind.__name__}, which can't be carried to the port")
+        if is_asked_for or (is_own and _is_ordinary(kind)):
             parameters = signature_of(kind).parameters.values()
             named = [one for one in parameters if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)]
             fields = [Field(one.name, one.annotation, one.default is MISSING, one.name) for one in named]
-            return Record(kind, fields, self.of, is_plain=False)
-        if kind is abc.Callable or inspect.isabstract(kind) or getattr(kind, "_is_protocol", False):  # type: ignore[comparison-overlap]
-            return Anything(f"is a {kind.__name__}, which can't be carried to the port")
+            record = Record(kind, fields, self.of, is_plain=False)
+            record.is_only_built = not is_asked_for
+            return record
         line = f'types = {{ {kind.__name__} = "converters.ts:NAME" }}'
         hint = Anything(f"is a {kind.__name__}, for which the port needs a converter: {line}")
         hint.result_class = kind if public_fields(kind) or properties_of(kind) else None
         return hint
+
+
+def _is_ordinary(kind: type) -> bool:
+    """Whether it is written in Python all the way down, and so is neither an error nor a container."""
+    return all(base is object or base.__module__ not in ("builtins", "collections") for base in kind.__mro__)
 
 
 def _checks(annotation: Any, notes: Sequence[Any]) -> list[Any]:

@@ -151,6 +151,10 @@ class Union(Hint):
         return self._options
 
     @property
+    def options(self) -> Sequence[Hint]:
+        return [inner for option in self._options for inner in option.options]
+
+    @property
     def can_be_a_key(self) -> bool:
         return any(option.can_be_a_key for option in self._options)
 

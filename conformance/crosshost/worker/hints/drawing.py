@@ -11,6 +11,7 @@ from crosshost.values.codecs import CODEC_OF_TAG, codec_of
 from crosshost.values.stored import TAG_LIKE, Json, scalar_in, store
 from crosshost.worker.fuzzer.primitives import Primitives
 from crosshost.worker.hints.annotations import fields_of_class, is_url, signature_of
+from crosshost.worker.surroundings.stubs import StandIn
 
 # How often an argument is one that was seen under the same name, such as `sku`. Each case has one of these shares,
 # since a cart whose every `sku` is an old one never grows.
@@ -29,7 +30,7 @@ class Seen:
         self.values: deque[tuple[str, Any]] = deque(maxlen=_REMEMBERED_VALUES)
 
     def add(self, name: str, value: Any, depth: int = _SCANNED_DEPTH) -> None:
-        if value is None or isinstance(value, bool):
+        if value is None or isinstance(value, bool | StandIn):
             return
         self.values.append((name, value))
         for inner_name, member in islice(_members(name, value), _SCANNED_MEMBERS) if depth else ():
@@ -85,6 +86,8 @@ def as_typed(value: Any) -> Json:
     if codec := codec_of(type(value)):
         is_utc = not hasattr(value, "utcoffset") or codec.needs_hint or value.tzname() == "UTC"
         return (codec if is_utc else CODEC_OF_TAG["#datetime"]).store(value)
+    if isinstance(value, StandIn):
+        return value._stored
     if is_url(type(value)):
         return str(value)
     if isinstance(value, Mapping):

@@ -74,6 +74,11 @@ class Hint:
         return ()
 
     @property
+    def options(self) -> Sequence["Hint"]:
+        """Those of a union. Any other hint gives itself."""
+        return (self,)
+
+    @property
     def every_value(self) -> list[Json] | None:
         """Every value of this type, or None if there are too many to list."""
         return None

@@ -1,22 +1,40 @@
 """Hints of classes that are built from named fields."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from crosshost.values.stored import Json
-from crosshost.worker.hints.annotations import MISSING, Field, is_model, is_named_tuple, is_typed_dict
+from crosshost.worker.hints.annotations import MISSING, Field, fields_of_class, is_model, is_named_tuple, is_typed_dict
 from crosshost.worker.hints.drawing import Drawing
 from crosshost.worker.hints.hint import Hint, Misfit, Rejected, expect
 
 # How often a field or parameter that has a default is given all the same.
 GIVEN_SHARE = 0.6
+_REMEMBERED_RECIPES = 2000
+# By id, the latest objects of ordinary classes that were built, with their arguments.
+_recipes: dict[int, tuple[Any, dict[str, Any]]] = {}
+
+
+@dataclass(frozen=True)
+class Named:
+    """Stands for a case's named object where the case is only read, and not run."""
+
+    name: str
+
+
+def recipe_of(value: Any) -> dict[str, Any] | None:
+    """The arguments that built it. The object itself may keep them privately, or not at all."""
+    return _recipes[id(value)][1] if id(value) in _recipes else None
 
 
 class Record(Hint):
     """A dataclass or its like. In JSON it is an object under Python's names, but a NamedTuple is a list."""
 
     runs_user_code = True
+    # Whether it is an ordinary class of which the config says nothing. It counts as a record only as an argument.
+    is_only_built = False
 
     def __init__(self, kind: Any, fields: Sequence[Field], hint_of: Callable[[Any], Hint], *, is_plain: bool):
         super().__init__()
@@ -25,6 +43,8 @@ class Record(Hint):
         self._by_alias = {alias: field.name for field in fields for alias in (field.alias, field.argument) if alias}
         self._required = {field.name for field in fields if field.required}
         self._is_root = getattr(kind, "__pydantic_root_model__", False)
+        # Whether it is no dataclass or the like, so that its fields are just its constructor's parameters.
+        self.is_ordinary = fields_of_class(kind) is None
         self._is_model, self._is_typed_dict = is_model(kind), is_typed_dict(kind)
 
     @cached_property
@@ -33,6 +53,10 @@ class Record(Hint):
         return {name: self._hint_of(field.annotation) for name, field in self.fields.items()}
 
     def read(self, value: Any) -> Any:
+        if type(value) is not dict and (
+            type(value) is Named or (not self._is_typed_dict and isinstance(value, self.kind))
+        ):
+            return value
         is_usual = type(value) is dict and not self._is_root and self._required <= value.keys() <= self.fields.keys()
         given, members = value if is_usual else self._by_name(value), {}
         for name, key, read in self._readers:
@@ -49,9 +73,14 @@ class Record(Hint):
         if not is_usual:
             members |= self._extra(given)
         try:
-            return self.kind(**members)
+            built = self.kind(**members)
         except Exception as error:
             raise Rejected(f"{self.kind.__name__} refuses it: {' '.join(str(error).split())[:300]}") from error
+        if self.is_ordinary:
+            _recipes[id(built)] = built, members
+            if len(_recipes) > _REMEMBERED_RECIPES:
+                del _recipes[next(iter(_recipes))]
+        return built
 
     @cached_property
     def _readers(self) -> list[tuple[str, str, Callable[[Any], Any]]]:

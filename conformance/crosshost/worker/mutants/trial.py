@@ -125,6 +125,9 @@ class _AsPort:
     def interface(self) -> Any:
         return self._inner.interface
 
+    def error_fields(self, error: Exception) -> Any:
+        return self._inner.error_fields(error)
+
     def for_frames(self) -> tuple[Callable[[Any], "_AsPort"], Encoder]:
         return lambda spec: _AsPort(self._inner.build(spec)), encode
 

@@ -7,6 +7,7 @@ from crosshost.suite.model import Reference
 from crosshost.worker.sources import ProjectImporter
 from crosshost.worker.subjects.machine import MachineSubject
 from crosshost.worker.subjects.subject import Subject
+from crosshost.worker.surroundings import whole as surroundings
 
 
 def _kinds() -> Iterator[type[Subject]]:
@@ -20,6 +21,7 @@ def _kinds() -> Iterator[type[Subject]]:
 
 
 def load_subject(reference: Reference, importer: ProjectImporter) -> Subject:
+    surroundings.begin()
     target = importer.find(reference.target)
     for kind in _kinds():
         if kind.takes(target):

@@ -1,33 +1,43 @@
 """What a lone function, a module and an ordinary class share: commands that are calls, with typed arguments."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from random import Random
+from types import ModuleType
 from typing import Any
 
 from crosshost.errors import InputError, did_you_mean
 from crosshost.suite.case import Case
 from crosshost.suite.conventions import distinct
 from crosshost.suite.interface import Interface
-from crosshost.values.calls import called_name
-from crosshost.values.stored import Json, ValueProblem, restore, store
+from crosshost.values.calls import REF, STUB, action_of, called_name, is_wait, marked, marks_in
+from crosshost.values.stored import Json, ValueProblem, dump, load, restore, store
 from crosshost.words import is_named
 from crosshost.worker.calls.callee import Arguments, Callee
+from crosshost.worker.calls.members import is_operator, operator_signature, setter_signature, twins_of, with_signature
 from crosshost.worker.calls.port_view import PortView
 from crosshost.worker.calls.running import Caller
 from crosshost.worker.fuzzer.call_drawer import CallDrawer
+from crosshost.worker.fuzzer.object_drawer import ObjectDrawer
 from crosshost.worker.fuzzer.options import Chooser, DatetimeChoices, Options
-from crosshost.worker.hints.annotations import is_named_tuple, is_typed_dict
+from crosshost.worker.hints.annotations import is_named_tuple, is_typed_dict, properties_of, public_fields
 from crosshost.worker.hints.catalogue import Hints
 from crosshost.worker.hints.drawing import Drawing, Seen
 from crosshost.worker.hints.hint import Hint, Misfit, Rejected
-from crosshost.worker.hints.records import Record
+from crosshost.worker.hints.records import Named, Record, recipe_of
 from crosshost.worker.hints.scalars import Coded
+from crosshost.worker.hints.stubs import Errors, Stub
 from crosshost.worker.messages import BadCommand
-from crosshost.worker.subjects.subject import Subject
+from crosshost.worker.subjects.members import method_names, takes_self
+from crosshost.worker.subjects.objects import Classes, Kind, Kinds, arguments_in, as_command, with_objects
+from crosshost.worker.subjects.subject import Subject, or_unfit
+from crosshost.worker.surroundings.stubs import stub_log
 
+# Explaining a failure translates the same commands again and again, so this many short ones are remembered.
+_REMEMBERED_TRANSLATIONS = 15_000
+_LONGEST_REMEMBERED_BYTES = 500
 _CALL = 'Write each command as {"call": "name", "args": [...], "kwargs": {...}}.'
 
 
@@ -39,7 +49,16 @@ class CallSubject(Subject):
 
     @cached_property
     def hints(self) -> Hints:
-        return Hints(self.reference.conventions)
+        own_class, errors = self.target if isinstance(self.target, type) else None, lambda: self._errors
+        return Hints(self.reference.conventions, own_class=own_class, errors=errors)
+
+    @cached_property
+    def _errors(self) -> Errors:
+        return Errors(self.signs.modules, self.signs.source)
+
+    @cached_property
+    def known_classes(self) -> Classes:
+        return Classes(self)
 
     @cached_property
     def view(self) -> PortView:
@@ -47,7 +66,20 @@ class CallSubject(Subject):
 
     @cached_property
     def inbound(self) -> PortView:
-        return PortView(self.reference.conventions, self.hints, public_only=True, inbound=True)
+        view = PortView(self.reference.conventions, self.hints, public_only=True, inbound=True)
+        view.constructor_arguments, view.error_name = self._constructor_arguments, self._error_name
+        return view
+
+    def _constructor_arguments(self, value: Any) -> list[Any]:
+        """Those with which the port builds its twin of an object that is an argument."""
+        constructor = self.known_classes.constructor(type(value))
+        kept = {name: getattr(value, name) for name in constructor.by_name if hasattr(value, name)}
+        recipe = recipe_of(value)
+        return constructor.for_port(constructor.from_names(kept if recipe is None else recipe), self.inbound)
+
+    def _error_name(self, kind: type) -> str:
+        listed = self.reference.errors
+        return next((listed[base.__name__] for base in kind.__mro__ if base.__name__ in listed), kind.__name__)
 
     @property
     @abstractmethod
@@ -57,12 +89,28 @@ class CallSubject(Subject):
         conventions, has_twin = self.reference.conventions, name not in self.reference.twinless
         return Callee(name, function, conventions, self.hints, self.view, takes_self=takes_self, has_twin=has_twin)
 
+    def member_callee(self, kind: type, name: str) -> Callee:
+        """Of a method, an operator or a setter."""
+        conventions, attribute = self.reference.conventions, name.removesuffix("=")
+        if name != attribute:
+            callee = self.callee(name, with_signature(setter_signature(kind, attribute), kind))
+            callee.twins = (callee.port_name, conventions.port_name(f"set_{attribute}"))
+        elif is_operator(kind, name):
+            callee = self.callee(name, with_signature(operator_signature(kind, name), kind))
+            taken = {conventions.port_name(method) for method in method_names(kind) if method != name}
+            callee.twins = (callee.port_name,) if name in conventions.rename else twins_of(name, taken) or (name,)
+        else:
+            callee = self.callee(name, getattr(kind, name), takes_self=takes_self(kind, name))
+        callee.has_twin |= kind is not self.target
+        return callee
+
     def chosen(self, public: Sequence[str], available: Iterable[str], what: str) -> list[str]:
         """The names that `only` and `skip` leave. `only` may also name one that isn't public."""
         members = self.reference.members
         names = [*public, *(name for name in available if name in members.only and name not in public)]
         for key, patterns in (("only", members.only), ("skip", members.skip)):
-            for pattern in patterns:
+            # "Line.set_qty" is for the objects that calls give.
+            for pattern in (one for one in patterns if key == "only" or "." not in one):
                 if not any(is_named(name, [pattern]) for name in names) and (key == "only" or "*" not in pattern):
                     message = f'`{key}` names "{pattern}", which is no {what} of {self.reference.target}'
                     raise InputError(message, hint=did_you_mean(pattern, names))
@@ -72,22 +120,28 @@ class CallSubject(Subject):
         return [part for callee in self.callees.values() for hint in callee.hints for part in hint.walk()]
 
     def all_hints(self) -> list[Hint]:
-        return [*self.parameter_hints(), *(part for one in self.callees.values() for part in one.returns.walk())]
+        given = self.parameter_hints()
+        shown = [inner for hint in given if isinstance(hint, Stub) for inner in hint.argument_hints]
+        return [
+            *given,
+            *(part for hint in (*shown, *(one.returns for one in self.callees.values())) for part in hint.walk()),
+        ]
 
     def classes(self) -> list[type]:
         """The classes whose instances may be in a frame, as far as the hints tell."""
-        kinds = dict.fromkeys(hint.kind if isinstance(hint, Record) else hint.result_class for hint in self.all_hints())
+        kinds = dict.fromkeys(_class_of(hint) for hint in self.all_hints())
         return [kind for kind in kinds if kind and not is_named_tuple(kind)]
 
     def describe(self, *, independent_steps: bool, cannot_explore: str, **binding: Json) -> Interface:
         conventions = self.reference.conventions
-        given = {hint.kind for hint in self.parameter_hints() if isinstance(hint, Record)}
+        given = {hint.kind for hint in self.parameter_hints() if isinstance(hint, Record) and not hint.is_only_built}
         self.view.plain_classes = {kind for kind in given if not conventions.converter_name(kind)} - {self.target}
         lacks = {name: self.drawer.obstacle(callee) for name, callee in self.callees.items()}
         # Two names for one function, such as `get_x` and an older `getX`, may share a twin.
-        layouts = {callee.port_name: callee.layout for callee in self.callees.values()}
-        if unlike := {one.port_name for one in self.callees.values() if one.layout != layouts[one.port_name]}:
-            distinct({one.name: one.port_name for one in self.callees.values() if one.port_name in unlike}, "the suite")
+        named = [callee for callee in self.callees.values() if not callee.twins]
+        layouts = {callee.port_name: callee.layout for callee in named}
+        if unlike := {one.port_name for one in named if one.layout != layouts[one.port_name]}:
+            distinct({one.name: one.port_name for one in named if one.port_name in unlike}, "the suite")
         name, lack = next(iter(lacks.items()), ("", ""))
         binding |= {
             "kind": self.kind,
@@ -118,10 +172,10 @@ class CallSubject(Subject):
         """The function and the stored arguments of a command. Raises ValueProblem if it calls none of the suite's."""
         if (callee := self.callees.get(called_name(command) or "")) is None:
             raise ValueProblem("is no call of a function in the suite")
-        return callee, Arguments(command.get("args", []), command.get("kwargs", {}))
+        return callee, arguments_in(command)
 
     def command(self, callee: Callee, given: Arguments) -> Json:
-        return {"call": callee.name, "args": given.args} | ({"kwargs": given.kwargs} if given.kwargs else {})
+        return as_command(callee, given)
 
     def read(self, command: Any) -> tuple[Callee, Arguments]:
         callee, given = self.parse(command)
@@ -136,25 +190,76 @@ class CallSubject(Subject):
         except Misfit as misfit:
             raise ValueProblem(f"is a call that {misfit}") from None
 
-    def call_of(self, command: Any) -> tuple[Callee, Arguments]:
-        """Reads a command in order to run it. If an argument's own class refuses it, that is the step's outcome."""
+    def arguments_for(self, callee: Callee, given: Arguments) -> Arguments:
+        """Reads them in order to run the call. If an argument's own class refuses it, that is the step's outcome."""
+        stub_log.call_number += 1
+        if self.kind != "class":
+            stub_log.forget()
         try:
-            return self.read(command)
+            return self._read_arguments(callee, given)
         except Rejected as rejected:
             raise rejected.__cause__ or rejected from None
+
+    def view_named(self, value: Any, kind: Kind) -> Any:
+        return self.view(value)
 
     def caller(self) -> Caller:
         return Caller(self.view)
 
-    def port_command(self, command: Json) -> Json:
-        callee, given = self.parse(restore(command))
+    def port_commands(self, commands: list[Json]) -> list[Json]:
+        kinds: Kinds = {}
+        return [or_unfit(partial(self._translated, kinds), command) for command in commands]
+
+    def _translated(self, kinds: Kinds, command: Json) -> Json:
+        if is_wait(command):
+            return command
+        if len(text := dump(command)) > _LONGEST_REMEMBERED_BYTES or b'"as":' in text or b'"on":' in text:
+            return self.port_command(command, kinds)
+        return self._translation_of(text)
+
+    @cached_property
+    def _translation_of(self) -> Callable[[bytes], Json]:
+        return lru_cache(_REMEMBERED_TRANSLATIONS)(lambda text: self.port_command(load(text), {}))
+
+    def port_command(self, command: Json, kinds: Kinds) -> Json:
+        """See Command in js/core/calls.ts. Raises ValueProblem."""
+        callee, given = self._parse_unrun(restore(command), kinds)
         # What Python's class refuses goes to the port as plain data, and the port must refuse it too.
         with suppress(Rejected):
             given = self._read_arguments(callee, given)
-        marks = (
-            {"endsInOptions": True} if callee.layout.get("options") == "last" and callee.has_options_in(given) else {}
-        )
-        return {"call": callee.port_name, "args": store(callee.for_port(given, self.inbound))} | marks
+        name = callee.name if callee.action == "new" else callee.port_name
+        translated = {callee.action: name, "args": store(callee.for_port(given, self.inbound))}
+        if callee.layout.get("options") == "last" and callee.has_options_in(given):
+            translated["endsInOptions"] = True
+        if callee.twins or self.callees.get(callee.name) is not callee:
+            translated["layout"] = callee.layout
+        translated |= {key: command[key] for key in ("on", "as") if type(command) is dict and key in command}
+        if ("as" in translated or "new" in translated) and self.known_classes.kind_given_by(callee) is self.target:
+            translated["givesOwn"] = True
+        return translated
+
+    def _parse_unrun(self, command: Json, kinds: Kinds) -> tuple[Callee, Arguments]:
+        callee, given = self.known_classes.parse(command, kinds)
+        return callee, Arguments(*with_objects(list(given), lambda name: Named(str(name))))
+
+    @cached_property
+    def _object_drawer(self) -> ObjectDrawer:
+        return ObjectDrawer(self, self.new_instance)
+
+    def new_instance(self, chooser: Chooser) -> Json | None:
+        """A command that builds a further object of the class under test."""
+        return None
+
+    @cached_property
+    def _gives_functions(self) -> bool:
+        return any(callee.gives_function for callee in self.callees.values())
+
+    def instead_of(self, command: Json, chooser: Chooser, machine: Any, patch: Json, earlier: list[Json]) -> Json:
+        command = super().instead_of(command, chooser, machine, patch, earlier)
+        # A function that is returned is checked only by being called.
+        if not is_wait(command) and (self._gives_functions or (self.interface.has_object and chooser.wants_objects)):
+            return self._object_drawer.instead_of(command, chooser, machine.objects)
+        return command
 
     @cached_property
     def drawer(self) -> CallDrawer:
@@ -184,11 +289,14 @@ class CallSubject(Subject):
         drawing = Drawing(self._idle.primitives, Seen(), callee.name)
         try:
             callee.signature.bind(*stored.args, **stored.kwargs)
-            given = callee.read(Arguments(restore(stored.args), restore(stored.kwargs)), strict=True)
+            given = callee.read(
+                Arguments(*with_objects(restore(list(stored)), lambda name: Named(str(name)))), strict=True
+            )
             callee.for_port(given, self.inbound)
             if any(callee.is_left_out(slot, value) for slot, value in callee.slots(given)):
                 return False
-            return all(slot.hint.allows(value, drawing, slot.name) for slot, value in callee.slots(given))
+            pairs = ((slot, value) for slot, value in callee.slots(given) if type(value) is not Named)
+            return all(slot.hint.allows(value, drawing, slot.name) for slot, value in pairs)
         except Exception:
             return False
 
@@ -197,7 +305,14 @@ class CallSubject(Subject):
         return Chooser(self, Random(0))
 
     def offers(self, case: Case) -> bool:
-        return all(map(self.fits, case.commands))
+        kinds: Kinds = {}
+        try:
+            return all(
+                is_wait(one) or (not _unknown_name(one, kinds) and self.allows(*self.known_classes.parse(one, kinds)))
+                for one in case.commands
+            )
+        except ValueProblem:
+            return False
 
     def fits(self, command: Json) -> bool:
         try:
@@ -220,17 +335,30 @@ class CallSubject(Subject):
 
     def bad_commands(self, cases: Sequence[Case]) -> Iterator[BadCommand]:
         for number, case in enumerate(cases):
+            kinds: Kinds = {}
             for place, command in enumerate(case.commands):
-                if problem := self.problem_of(command):
+                if not is_wait(command) and (problem := self.problem_of(command, kinds)):
                     yield BadCommand(number, place, *problem)
 
-    def problem_of(self, command: Json) -> tuple[str, str] | None:
+    def problem_of(self, command: Json, kinds: Kinds) -> tuple[str, str] | None:
         """What is wrong with a written command, and what to do about it."""
-        if (name := called_name(command)) is None:
+        if (action := action_of(command)) is None:
             return "is no call", _CALL
-        if name not in self.callees:
-            return f'calls "{name}", which is not in the suite', did_you_mean(name, list(self.callees))
-        return self.argument_problem(*self.parse(restore(command)))
+        if unknown := _unknown_name(command, kinds):
+            hint = did_you_mean(unknown, list(kinds)) if kinds else 'Give an earlier command "as", to name its result.'
+            return f'uses the object "{unknown}", which no earlier command names', hint
+        if action[0] == "call" and "on" not in command and action[1] not in self.callees:
+            return f'calls "{action[1]}", which is not in the suite', did_you_mean(action[1], list(self.callees))
+        classes, owner = self.known_classes, kinds.get(command.get("on", ""), self.target)
+        known = (
+            list(classes.by_name)
+            if action[0] == "new"
+            else [one.rstrip("=") for one in classes.names_of(owner if not isinstance(owner, ModuleType) else None)]
+        )
+        try:
+            return self.argument_problem(*self._parse_unrun(restore(command), kinds))
+        except ValueProblem as problem:
+            return problem.problem, did_you_mean(action[1], known)
 
     def argument_problem(self, callee: Callee, given: Arguments) -> tuple[str, str] | None:
         hint = f"In Python it is {callee.name}({', '.join(callee.signature.parameters)})."
@@ -241,7 +369,10 @@ class CallSubject(Subject):
         try:
             # A plain value of another type may be meant to be refused. A misspelt Decimal or field never is.
             for slot, value in callee.slots(given):
-                if value is not None and any(isinstance(part, Coded | Record) for part in slot.hint.walk()):
+                is_strict = marked(value, STUB) or any(
+                    isinstance(part, Coded | Record | Stub) for part in slot.hint.walk()
+                )
+                if value is not None and is_strict:
                     callee.read(Arguments([], {slot.name: value}), strict=True)
             store(callee.for_port(callee.read(given), self.inbound))
         except Misfit as misfit:
@@ -249,3 +380,15 @@ class CallSubject(Subject):
         except ValueProblem as problem:
             return f"has an argument that {problem.problem}", "Change the argument, or the suite's `types`."
         return None
+
+
+def _class_of(hint: Hint) -> type | None:
+    if not isinstance(hint, Record):
+        return hint.result_class
+    return hint.kind if not hint.is_only_built or public_fields(hint.kind) or properties_of(hint.kind) else None  # type: ignore[no-any-return]
+
+
+def _unknown_name(command: Json, kinds: Kinds) -> str | None:
+    """The first object that the command uses, and that has no name yet."""
+    used = [*([command["on"]] if type(command) is dict and "on" in command else ()), *marks_in(command, REF)]
+    return next((str(name) or '""' for name in used if type(name) is not str or name not in kinds), None)

@@ -7,12 +7,13 @@ from typing import Any
 from crosshost.errors import InputError
 from crosshost.suite.case import Case
 from crosshost.suite.interface import Interface
-from crosshost.values.calls import called_name
+from crosshost.values.calls import action_of
 from crosshost.values.stored import Json, ValueProblem, restore
 from crosshost.worker.calls.callee import Arguments, Callee
 from crosshost.worker.fuzzer.options import Options, as_options
 from crosshost.worker.hints.drawing import as_typed
 from crosshost.worker.subjects.module import ModuleSubject
+from crosshost.worker.subjects.objects import Kinds
 
 
 class FunctionSubject(ModuleSubject):
@@ -37,7 +38,9 @@ class FunctionSubject(ModuleSubject):
     @cached_property
     def interface(self) -> Interface:
         self.refuse_keys("a function", "only", "skip", "observe")
-        interface = self.describe(independent_steps=True, cannot_explore="it is a function, which has no states")
+        interface = self.describe(
+            independent_steps=self._has_independent_calls, cannot_explore="it is a function, which has no states"
+        )
         if self.reference.args:
             return replace(interface, lists_its_inputs=True, cannot_draw="", draws_from_cases=False)
         return interface
@@ -48,9 +51,10 @@ class FunctionSubject(ModuleSubject):
     def command(self, callee: Callee, given: Arguments) -> Json:
         return super().command(callee, given) if given.kwargs else given.args
 
-    def port_command(self, command: Json) -> Json:
+    def port_command(self, command: Json, kinds: Kinds) -> Json:
         """A host in another language is promised a list."""
-        return super().port_command(command)["args"]
+        translated = super().port_command(command, kinds)
+        return translated["args"] if translated.keys() <= {"call", "args", "endsInOptions"} else translated
 
     def commands(self, machine: Any) -> Options:
         return self._options
@@ -76,12 +80,12 @@ class FunctionSubject(ModuleSubject):
     def offers(self, case: Case) -> bool:
         return bool(self.reference.args) or super().offers(case)
 
-    def problem_of(self, command: Json) -> tuple[str, str] | None:
+    def problem_of(self, command: Json, kinds: Kinds) -> tuple[str, str] | None:
         if type(command) is list:
             has_codecs = any(not hint.is_plain and not hint.parts for hint in self._callee.hints)
             return self.argument_problem(self._callee, Arguments(restore(command), {})) if has_codecs else None
-        if called_name(command):
-            return super().problem_of(command)
+        if action_of(command):
+            return super().problem_of(command, kinds)
         return (
             "is no list of arguments",
             "The reference is a function, so write each call as a list, as in [[1, 2], [3, 4]].",

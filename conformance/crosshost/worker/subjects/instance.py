@@ -9,13 +9,14 @@ from random import Random
 from typing import Any, NamedTuple
 
 from crosshost.errors import InputError, did_you_mean
-from crosshost.suite.case import Case, patched
+from crosshost.suite.case import Case, patched, split_now
 from crosshost.suite.conventions import distinct
 from crosshost.suite.interface import Interface
-from crosshost.values.stored import Json, ValueProblem, restore, store
+from crosshost.values.stored import Json, ValueProblem, dump, restore, store
 from crosshost.worker.calls.callee import Arguments, Callee
 from crosshost.worker.calls.contents import contents
 from crosshost.worker.calls.getters import attribute_of
+from crosshost.worker.calls.members import is_operator, setter_names
 from crosshost.worker.calls.order import Place, ordered_names, ordered_places, with_order
 from crosshost.worker.calls.running import finished
 from crosshost.worker.fuzzer.options import Chooser, Drawer, Options
@@ -28,16 +29,18 @@ from crosshost.worker.hints.annotations import (
     public_fields,
     signature_of,
 )
-from crosshost.worker.hints.catalogue import Hints
 from crosshost.worker.hints.hint import Hint, Misfit, NoValue
 from crosshost.worker.hints.records import GIVEN_SHARE
 from crosshost.worker.messages import BadCommand
 from crosshost.worker.subjects.calls import CallSubject
-from crosshost.worker.subjects.members import is_method, method_names, takes_self
+from crosshost.worker.subjects.members import is_method, method_names
+from crosshost.worker.subjects.objects import Kind, NamedObjects, as_command
 from crosshost.worker.subjects.subject import Machine
 
 # A constructor may well refuse some specs, so the port gets this many to build an object from.
 _SAMPLE_SPECS = 8
+# A command that builds a second object holds the whole spec, so it is drawn only up to this many bytes.
+_LARGEST_REPEATED_SPEC = 4000
 
 
 class _Observed(NamedTuple):
@@ -50,12 +53,10 @@ class _Instance:
     def __init__(self, subject: "ClassSubject", given: Arguments):
         self._subject, self.caller = subject, subject.caller()
         self.instance = self.caller.construct(subject.constructor, given)
+        self.objects = NamedObjects(subject, subject.known_classes, self.caller)
 
     def step(self, command: Any) -> Any:
-        callee, given = self._subject.call_of(command)
-        is_property = callee.name in self._subject.called_properties
-        method = partial(getattr, self.instance, callee.name) if is_property else getattr(self.instance, callee.name)
-        return self.caller.call(callee, method, given)
+        return self.objects.step(command, self.instance)
 
     def shown(self) -> Iterator[tuple[str, Any]]:
         """The public attributes and properties that are observed, as Python has them."""
@@ -65,7 +66,7 @@ class _Instance:
                     yield entry, getattr(self.instance, entry)
 
     def snapshot(self) -> Any:
-        return self.caller.with_changes(self._subject.state_of(self.instance))
+        return self.caller.with_changes(self.objects.added_to(self._subject.state_of(self.instance)))
 
 
 class _NextCall(Drawer):
@@ -93,7 +94,7 @@ class _Specs(Drawer):
         constructor, drawing = subject.constructor, subject.drawing(chooser, subject.constructor)
         left_open = [slot for name, slot in constructor.by_name.items() if name not in subject.reference.spec]
         if any(slot.required and slot.hint.obstacle() for slot in left_open):
-            return chooser.random.choice(subject.reference.examples).spec
+            return split_now(chooser.random.choice(subject.reference.examples).spec)[1]
         chosen = [slot for slot in left_open if slot.required or chooser.random.random() < GIVEN_SHARE]
         try:
             patch = {slot.name: constructor.draw_one(slot, drawing) for slot in chosen if not slot.hint.obstacle()}
@@ -115,42 +116,34 @@ class ClassSubject(CallSubject):
         return isinstance(target, type)
 
     @cached_property
-    def hints(self) -> Hints:
-        return Hints(self.reference.conventions, own_class=self.target)
-
-    @cached_property
     def constructor(self) -> Callee:
         return self.callee(self.target.__name__, self.target)
 
     @cached_property
     def callees(self) -> dict[str, Callee]:
-        callees = self._methods | {
-            name: self.callee(name, getter, takes_self=True) for name, getter in self.called_properties.items()
-        }
+        callees = dict(self._members)
+        # A class with no methods would have few steps or none, so reading a property then counts as a call.
+        for name, getter in () if any(not one.twins for one in callees.values()) else getters_of(self.target).items():
+            callees[name] = self.callee(name, getter, takes_self=True)
+            callees[name].is_property = True
         if not callees:
             hint = "Check the functions that take or return it, by naming their module."
             raise InputError(f"{self.target.__name__} has no public method or property to check", hint=hint)
         return callees
 
     @cached_property
-    def called_properties(self) -> dict[str, Any]:
-        """A class with no methods would have no steps, so reading a property then counts as a call."""
-        return {} if self._methods else getters_of(self.target)
-
-    @cached_property
-    def _methods(self) -> dict[str, Callee]:
-        kind, methods = self.target, method_names(self.target)
-        public = [name for name in methods if name[0] != "_" or name in self.reference.conventions.rename]
-        return {
-            name: self.callee(name, getattr(kind, name), takes_self=takes_self(kind, name))
-            for name in self.chosen(public, methods, "method")
-        }
+    def _members(self) -> dict[str, Callee]:
+        """The methods, operators and setters."""
+        kind, methods, renamed = self.target, method_names(self.target), self.reference.conventions.rename
+        public = [name for name in methods if name[0] != "_" or name in renamed or is_operator(kind, name)]
+        public += [f"{name}=" for name in setter_names(kind)]
+        return {name: self.member_callee(kind, name) for name in self.chosen(public, methods, "method")}
 
     @cached_property
     def _observed(self) -> dict[str, _Observed]:
         """What the state is read from, by the entries of `observe`."""
         kind, listed = self.target, self.reference.members.observe
-        usual, annotations = [*public_fields(kind), *properties_of(kind)], class_annotations(kind)
+        usual, annotations = self.view.without_stubs(kind, self._public), class_annotations(kind)
         known = {*usual, *annotations, *assigned_attributes(kind), *getattr(kind, "__dataclass_fields__", ())}
         names, observed = self.view.names_of(kind), {}
         assigned_in_order = {name for base in own_bases(kind) for name in ordered_names(base)}
@@ -176,6 +169,10 @@ class ClassSubject(CallSubject):
         distinct({entry: one.port_name for entry, one in observed.items()}, kind.__name__)
         return observed
 
+    @cached_property
+    def _public(self) -> list[str]:
+        return [*public_fields(self.target), *properties_of(self.target)]
+
     @property
     def observed_entries(self) -> list[str]:
         return list(self._observed)
@@ -191,6 +188,8 @@ class ClassSubject(CallSubject):
     def state_of(self, instance: Any) -> dict[str, Any]:
         if self.reference.members.observe is None:
             for name, value in getattr(instance, "__dict__", {}).items():
+                if name in self._public and name not in self._observed:
+                    continue
                 if name[0] != "_" and callable(value) and inspect.isroutine(value):
                     raise ValueProblem(f'has a function in its attribute "{name}": list the others in `observe`')
                 if name[0] != "_" and name not in self._observed:
@@ -199,6 +198,13 @@ class ClassSubject(CallSubject):
                     )
         state = {name: self.view(_observe(instance, entry, name), guide) for entry, name, guide in self._guides}
         return with_order(state, self._ordered)  # type: ignore[no-any-return]
+
+    def view_named(self, value: Any, kind: Kind) -> Any:
+        return self.state_of(value) if kind is self.target and value is not None else self.view(value)
+
+    def new_instance(self, chooser: Chooser) -> Json | None:
+        given = self.constructor.from_names(patched(self._spec, split_now(chooser.plain_patch())[1]))
+        return as_command(self.constructor, given) if len(dump(list(given))) <= _LARGEST_REPEATED_SPEC else None
 
     def parameter_hints(self) -> list[Hint]:
         return [*super().parameter_hints(), *(part for hint in self.constructor.hints for part in hint.walk())]
@@ -213,7 +219,7 @@ class ClassSubject(CallSubject):
     def interface(self) -> Interface:
         self.refuse_keys("a class", "args")
         if not self.reference.conventions.converter_name(self.target):
-            self.inbound.set_converter(self.target, self._built_by_the_port)
+            self.inbound.set_converter(self.target, lambda value, hint: {"#new": self._constructor_arguments(value)})
         unset = [slot for name, slot in self.constructor.by_name.items() if slot.required and name not in self._spec]
         lack = "its methods take arguments of more values than can be listed" if self._every_call is None else ""
         lack = lack or (f'spec.json lacks the constructor\'s "{unset[0].name}"' if unset else "")
@@ -225,12 +231,6 @@ class ClassSubject(CallSubject):
             built=self.constructor.layout,
             **({"ordered": self._ordered} if self._ordered else {}),
         )
-        setters = (
-            name
-            for name in properties_of(self.target)
-            if getattr(inspect.getattr_static(self.target, name), "fset", None)
-        )
-        interface = replace(interface, setters=tuple(name for name in setters if name in self._observed))
         if not self.reference.examples and (hard := next((slot for slot in unset if slot.hint.obstacle()), None)):
             problem = (
                 f'the constructor\'s parameter "{hard.name}" {hard.hint.obstacle()}, and spec.json has no value for it'
@@ -244,27 +244,9 @@ class ClassSubject(CallSubject):
             raise InputError("spec.json is no object", hint="It holds the constructor's arguments, by name.")
         return self.reference.spec
 
-    def _built_by_the_port(self, value: Any, hint: Hint | None) -> Any:
-        """An argument of the class under test."""
-        fields = {name: getattr(value, name) for name in self.constructor.by_name if hasattr(value, name)}
-        return {"#new": self.constructor.for_port(self._arguments(fields), self.inbound)}
-
-    def _arguments(self, spec: Any) -> Arguments:
-        """The constructor's arguments in a spec. All go by name, but for those that Python takes only by position."""
-        named, args = dict(spec) if isinstance(spec, dict) else {}, []
-        for name, parameter in self.constructor.signature.parameters.items():
-            if parameter.kind is parameter.POSITIONAL_ONLY and name in named:
-                args.append(named.pop(name))
-            elif parameter.kind is parameter.VAR_POSITIONAL and name in named:
-                args += [
-                    *(named.pop(slot.name) for slot in self.constructor.positional if slot.name in named),
-                    *named.pop(name),
-                ]
-        return Arguments(args, named)
-
     def _read_spec(self, spec: Any) -> Arguments:
         try:
-            return self.constructor.read(self._arguments(spec))
+            return self.constructor.read(self.constructor.from_names(spec))
         except Misfit as misfit:
             raise ValueProblem(f"is a spec that {misfit}") from None
 
@@ -283,10 +265,10 @@ class ClassSubject(CallSubject):
         return store(self.constructor.for_port(given, self.inbound))
 
     def sample_port_specs(self) -> Iterator[Json]:
-        patches = [case.spec for case in self.reference.examples[:_SAMPLE_SPECS]]
+        patches = [split_now(case.spec)[1] for case in self.reference.examples[:_SAMPLE_SPECS]]
         for seed in range(_SAMPLE_SPECS if self.patches and not self.interface.cannot_draw else 0):
             with suppress(InputError):
-                patches.append(Chooser(self, Random(seed)).patch())
+                patches.append(Chooser(self, Random(seed)).plain_patch())
         for patch in patches or [{}]:
             with suppress(ValueProblem):
                 yield self.port_spec(patch)
@@ -306,12 +288,12 @@ class ClassSubject(CallSubject):
         return _Specs(self) if self.constructor.by_name.keys() - self._spec.keys() else None
 
     def offers(self, case: Case) -> bool:
-        spec = self._arguments(patched(self._spec, case.spec))
+        spec = self.constructor.from_names(patched(self._spec, split_now(case.spec)[1]))
         return self.allows(self.constructor, spec) and super().offers(case)
 
     def bad_commands(self, cases: Sequence[Case]) -> Iterator[BadCommand]:
         for number, case in enumerate(cases):
-            given = self._arguments(restore(patched(self._spec, case.spec)))
+            given = self.constructor.from_names(restore(patched(self._spec, split_now(case.spec)[1])))
             if problem := self.argument_problem(self.constructor, given):
                 yield BadCommand(number, -1, *problem)
         yield from super().bad_commands(cases)

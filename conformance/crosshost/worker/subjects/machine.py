@@ -7,6 +7,7 @@ from typing import Any
 from crosshost.errors import InputError
 from crosshost.suite.case import Case
 from crosshost.suite.interface import Interface
+from crosshost.values.calls import is_wait
 from crosshost.values.canonical import Encoder, encoder_through
 from crosshost.values.stored import dump
 from crosshost.worker.fuzzer.options import Options, as_options
@@ -74,7 +75,7 @@ class MachineSubject(Subject):
         for command in case.commands:
             if machine is None or type(options := self.commands(machine)) is not list:
                 break
-            if dump(command) not in (dump(self.stored_command(option)) for option in options):
+            if not is_wait(command) and dump(command) not in (dump(self.stored_command(option)) for option in options):
                 return False
             advance(machine, command)
         return True

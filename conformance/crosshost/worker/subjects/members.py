@@ -8,6 +8,7 @@ from functools import partial
 from types import GenericAlias, ModuleType, UnionType
 from typing import Any
 
+from crosshost.worker.calls.members import is_operator
 from crosshost.worker.hints.annotations import is_model, own_bases, properties_of
 from crosshost.worker.origins import is_library
 
@@ -85,4 +86,8 @@ def behaviour_of(kind: type, *, is_compared: bool) -> Iterator[str]:
     if getattr(kind, "_is_protocol", False):
         return
     names = [*method_names(kind), *(() if is_compared else properties_of(kind))]
-    yield from (name for name in names if name[0] != "_" and name not in getattr(kind, "__abstractmethods__", ()))
+    yield from (
+        name
+        for name in names
+        if (name[0] != "_" or is_operator(kind, name)) and name not in getattr(kind, "__abstractmethods__", ())
+    )

@@ -9,23 +9,25 @@ from typing import Any
 
 from crosshost.errors import InputError
 from crosshost.suite.interface import Interface
+from crosshost.values.calls import is_wait
 from crosshost.values.stored import Json
 from crosshost.worker.calls.callee import Callee
 from crosshost.worker.subjects.calls import CallSubject
 from crosshost.worker.subjects.members import behaviour_of, is_function, public_members
+from crosshost.worker.subjects.objects import NamedObjects
 from crosshost.worker.subjects.subject import Machine
 
 
 class _Calls:
     def __init__(self, subject: CallSubject):
-        self._call_of, self._caller = subject.call_of, subject.caller()
+        self._caller = subject.caller()
+        self.objects = NamedObjects(subject, subject.known_classes, self._caller)
 
     def step(self, command: Any) -> Any:
-        callee, given = self._call_of(command)
-        return self._caller.call(callee, callee.function, given)
+        return self.objects.step(command)
 
     def snapshot(self) -> Any:
-        return self._caller.with_changes(None)
+        return self._caller.with_changes(self.objects.added_to(None))
 
 
 class ModuleSubject(CallSubject):
@@ -62,12 +64,22 @@ class ModuleSubject(CallSubject):
         self.refuse_keys("a module", "args", "observe")
         if not self.callees and not self._members and not self._has_only_classes:
             raise InputError(f"{self.target.__name__} has no public function to check", hint="Name another module.")
-        interface = self.describe(independent_steps=True, cannot_explore="it is a module, which has no states")
+        interface = self.describe(
+            independent_steps=self._has_independent_calls, cannot_explore="it is a module, which has no states"
+        )
         return replace(
             interface,
             classes=tuple(name for name, member in self._members.items() if self._goes_unchecked(member)),
             cannot_draw=interface.cannot_draw if self.callees else "the module has only classes",
         )
+
+    @property
+    def _has_independent_calls(self) -> bool:
+        """Chance, a moving clock and named objects each carry something from one call to the next."""
+        written = (command for case in self.reference.examples for command in case.commands)
+        if any(is_wait(command) or (type(command) is dict and "as" in command) for command in written):
+            return False
+        return not (self.signs.uses_chance or self.signs.sleeps or self._gives_functions)
 
     @property
     def _has_only_classes(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from crosshost.values.calls import is_wait
 from crosshost.values.stored import Json, restore
 from crosshost.worker.hints.annotations import signature_of
 from crosshost.worker.subjects.calls import CallSubject
@@ -12,7 +13,7 @@ def holds(subject: Subject, name: str, command: Json) -> bool:
     """A predicate gets the arguments that it names. One that names none of them gets the whole call."""
     predicate = subject.importer.find(name)
     if not isinstance(subject, CallSubject):
-        return bool(predicate(restore(command)))
+        return not is_wait(command) and bool(predicate(restore(command)))
     try:
         return _holds_of_call(subject, predicate, command)
     except Exception:

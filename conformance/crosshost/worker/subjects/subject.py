@@ -4,23 +4,30 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
-from functools import cached_property, lru_cache
-from typing import Any, Protocol
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Protocol
 
 from crosshost.errors import InputError
-from crosshost.suite.case import Case
+from crosshost.suite.case import Case, split_now, with_now
 from crosshost.suite.constants import Constants
 from crosshost.suite.interface import Interface
 from crosshost.suite.model import Reference
+from crosshost.values.calls import WAIT
 from crosshost.values.canonical import Encoder, encode
-from crosshost.values.stored import Json, dump, load
-from crosshost.worker.fuzzer.options import DatetimeChoices, Options, stored
+from crosshost.values.stored import Json, ValueProblem, store
+from crosshost.worker.fuzzer.options import Chooser, DatetimeChoices, Options, stored
 from crosshost.worker.messages import BadCommand
 from crosshost.worker.sources import ProjectImporter
+from crosshost.worker.surroundings.clock import clock
+from crosshost.worker.surroundings.signs import Signs, signs_in
 
-# Explaining a failure translates the same commands again and again, so this many short ones are remembered.
-_REMEMBERED_TRANSLATIONS = 15_000
-_LONGEST_REMEMBERED_BYTES = 500
+if TYPE_CHECKING:
+    from crosshost.worker.calls.port_view import PortView
+    from crosshost.worker.fuzzer.instants import Instants
+
+# A wait may be for a duration that one of this many latest commands gave.
+_COMMANDS_WITH_DURATIONS = 3
 
 
 class Machine(Protocol):
@@ -106,18 +113,61 @@ class Subject(ABC):
         """A few specs as the port gets them, so that it can build an object and list its members."""
         return iter(())
 
-    def port_command(self, command: Json) -> Json:
-        """What the port gets in the command's place, if the interface has a binding. Raises ValueProblem."""
-        return command
+    def port_commands(self, commands: list[Json]) -> list[Json]:
+        """What the port gets in their place, if the interface has a binding."""
+        return commands
 
-    def translated(self, command: Json) -> Json:
-        """Gives what `port_command` does, from a cache if the command is short."""
-        text = dump(command)
-        return self._translation_of(text) if len(text) <= _LONGEST_REMEMBERED_BYTES else self.port_command(command)
+    def port_case(self, case: Case) -> Case:
+        now, patch = split_now(case.spec)
+        return Case(case.name, self.port_commands(case.commands), with_now(now, or_unfit(self.port_spec, patch)))
 
     @cached_property
-    def _translation_of(self) -> Callable[[bytes], Json]:
-        return lru_cache(_REMEMBERED_TRANSLATIONS)(lambda text: self.port_command(load(text)))
+    def signs(self) -> Signs:
+        return signs_in(self.code())
+
+    @cached_property
+    def _instants(self) -> "Instants":
+        from crosshost.worker.fuzzer.instants import Instants
+
+        return Instants(self.signs)
+
+    def drawn_now(self, chooser: Chooser) -> Json:
+        """The instant also fixes chance, so it is drawn for that too."""
+        if not self.signs.reads_clock and not self.signs.uses_chance:
+            return None
+        now = self._instants.now(chooser.random)
+        self._show_clock(chooser, now)
+        return store(now)
+
+    def _show_clock(self, chooser: Chooser, now: datetime) -> None:
+        """Lets an argument be the present, or close to it."""
+        if self.signs.reads_clock and self.interface.operations:
+            near = now + timedelta(seconds=self._instants.wait(chooser.random, (), 0) * chooser.random.choice((-1, 1)))
+            for value in (near, near.date(), now.date(), now):
+                chooser.seen.add("", value)
+
+    def instead_of(self, command: Json, chooser: Chooser, machine: Any, patch: Json, earlier: list[Json]) -> Json:
+        """The command that was drawn next, or now and then a wait."""
+        if self.interface.independent_steps or not self.signs.reads_clock:
+            return command
+        if chooser.random.random() >= chooser.wait_share:
+            return command
+        inputs = [self.reference.spec, split_now(patch)[1], *earlier[-_COMMANDS_WITH_DURATIONS:]]
+        seconds = self._instants.wait(chooser.random, inputs, clock.elapsed / 1000)
+        self._show_clock(chooser, clock.now + timedelta(seconds=seconds))
+        return {WAIT: seconds}
+
+    def error_fields(self, error: Exception) -> dict[str, str]:
+        """The canonical texts of its public fields, under the port's names."""
+        return self.view.error_fields(error) if vars(error) or type(error).__module__ != "builtins" else {}
+
+    @cached_property
+    def view(self) -> "PortView":
+        """Sees what is public in a value."""
+        from crosshost.worker.calls.port_view import PortView
+        from crosshost.worker.hints.catalogue import Hints
+
+        return PortView(self.reference.conventions, Hints(self.reference.conventions), public_only=True)
 
     @abstractmethod
     def offers(self, case: Case) -> bool:
@@ -137,3 +187,11 @@ class Subject(ABC):
 
     def bad_commands(self, cases: Sequence[Case]) -> Iterator[BadCommand]:
         return iter(())
+
+
+def or_unfit(translate: Callable[[Json], Json], value: Json) -> Json:
+    """What can't be put into the port's terms makes the port's step a crash, with the reason."""
+    try:
+        return translate(value)
+    except ValueProblem as problem:
+        return {"#unfit": problem.problem}

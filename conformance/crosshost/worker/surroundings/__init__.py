@@ -1,0 +1,1 @@
+"""What a case gives the reference besides its arguments: a clock, chance and stubs."""
