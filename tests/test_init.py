@@ -145,7 +145,7 @@ def test_a_refusal_leaves_the_folder_as_it_was(own, files, arguments, said):
 
 def test_an_interruption_takes_everything_back(own, tmp_path_factory):
     started = tmp_path_factory.mktemp("signal") / "started"
-    own.write("logic.py", f"import time\nopen({str(started)!r}, 'w').close()\ntime.sleep(600)")
+    own.write("logic.py", f"import threading\nopen({str(started)!r}, 'w').close()\nthreading.Event().wait(600)")
     own.write("pyproject.toml", SETTINGS)
     before = contents(own)
     with own.start("init", *OWN) as process:

@@ -120,11 +120,15 @@ TWINS = {
             def both(self) -> bool:
                 return self.a and self.b
             @both.setter
-            def both(self, value): ...
+            def both(self, value): self.a = self.b = value
         """,
-        "export class Pair { constructor(public a, public b) {} get both() { return this.a && this.b; } }",
+        """export class Pair {
+          constructor(public a, public b) {}
+          get both() { return this.a && this.b; }
+          set both(value) { this.a = this.b = value; }
+        }""",
         member="Pair",
-        faults={"either": ("&&", "||")},
+        faults={"either": ("&&", "||"), "half_set": ("this.a = this.b =", "this.a =")},
     ),
     "switch": Twin(SWITCH, SWITCH_TS, 'observe = ["is_on()"]', member="Switch", faults={"stuck": ("% 4", "% 3")}),
     "hidden": Twin(SWITCH, SWITCH_TS, member="Switch"),
@@ -159,10 +163,6 @@ def test_drawn_calls_meet_what_earlier_ones_added(verified):
 
 def test_state_that_the_port_hides_gets_the_line_of_config_that_mends_it(verified):
     assert "observe = [" in verified.finding("hidden")["nextStep"]
-
-
-def test_a_setter_is_said_to_go_unchecked(verified):
-    assert any(note.endswith("setters go unchecked: both") for note in verified.suite("no_methods")["notes"])
 
 
 def test_a_method_without_a_twin_is_no_pass(verified):

@@ -313,11 +313,11 @@ TWINS = {
     ),
     "uncarried": Twin(
         """
-        from collections.abc import Callable
+        from collections.abc import Iterator
         from decimal import Decimal
-        class Socket: ...
+        from socket import socket as Socket
         def fine(x: bool): return x
-        def applied(change: Callable[[int], int]): return change(1)
+        def applied(change: Iterator[int]): return next(change)
         def sent(through: Socket): return 1
         def priced(amount: Decimal): return 1
         """,
@@ -366,7 +366,7 @@ def test_a_faulty_port_diverges(verified, suite):
 def test_a_type_that_cannot_be_carried_names_its_parameter_and_the_next_step(verified):
     applied, sent, priced = gaps(verified, "uncarried")
     assert '"change"' in applied and 'skip = ["applied"]' in applied
-    assert '"through"' in sent and "types = { Socket = " in sent
+    assert '"through"' in sent and "types = { socket = " in sent
     assert '"amount"' in priced and 'types = { Decimal = "decimal.js" }' in priced
 
 

@@ -152,7 +152,7 @@ def test_spaces_and_chinese_in_paths_under_lang_c(tmp_path):
 
 
 def test_progress_shows_on_a_terminal_and_not_in_a_log(project):
-    slow = counter_py("__import__('time').sleep(0.02)")
+    slow = counter_py("__import__('threading').Event().wait(0.02)")
     project.add(python=slow, settings="generate = { cases = 60, steps = 2 }")
     project.write("counter.py", COUNTER_PY)
     project.record()

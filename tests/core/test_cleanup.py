@@ -16,7 +16,7 @@ from support.projects import COUNTER_PY, counter_py, counter_ts
 # A grandchild in a session of its own, which killing the host's process group would miss.
 SPAWNS_AND_HANGS = (
     "import subprocess, time; subprocess.Popen(['sleep', '600'], start_new_session=True); "
-    "open('hanging', 'w').close(); time.sleep(600)"
+    "open('hanging', 'w').close(); __import__('threading').Event().wait(600)"
 )
 
 

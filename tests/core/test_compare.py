@@ -98,7 +98,7 @@ def test_rules(expected, actual, rules, differing):
 def noisy(project, port_before=""):
     project.add(
         python=COUNTER_PY.replace("self.total}", 'self.total + 0.5, "at": id(self)}'),
-        port=counter_ts(port_before, snapshot="{ total: this.total + 0.5 + 1e-9, at: Date.now() }"),
+        port=counter_ts(port_before, snapshot="{ total: this.total + 0.5 + 1e-9, at: new Event('').timeStamp }"),
         cases={"long": [1, 1, 7, 1]},
         settings="""
         generate = { cases = 5, steps = 3 }

@@ -2,6 +2,8 @@ import pytest
 
 from support.projects import Project, counter_py, counter_ts
 
+# The clock and Math.random are the case's, but the name of a blob is beyond them.
+UNSTEADY = "(Number.parseInt(URL.createObjectURL(new Blob()).slice(-8), 16) / 2 ** 32)"
 CASES = {"first": [1], "arms": [7], "between": [1, 1], "suffers": [1, 3], "last": [2]}
 
 
@@ -9,10 +11,9 @@ CASES = {"first": [1], "arms": [7], "between": [1, 1], "suffers": [1, 3], "last"
 def result(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("flaky"), "")
     ports = {
-        "random": counter_ts("command += Math.random()"),
-        "coin": counter_ts("if (command === 5 && Math.random() < 0.5) command++"),
-        "clock": counter_ts("command += Date.now()"),
-        "year": counter_ts("command += new Date().getFullYear()"),
+        "random": counter_ts(f"command += {UNSTEADY}"),
+        "coin": counter_ts(f"if (command === 5 && {UNSTEADY} < 0.5) command++"),
+        "clock": counter_ts("command += Date.now() + Math.random()"),
         "leak": counter_ts("armed ||= command === 7; if (armed && command === 3) command++", top="let armed = false;"),
         "counts": counter_ts("if (command === 3) command += made", top="let made = -1;").replace(
             "this.total = s", "made++; this.total = s"
@@ -23,12 +24,12 @@ def result(tmp_path_factory):
     for name, port in ports.items():
         project.add(f"{name}_port", port=port, cases=CASES, settings="generate = { cases = 20 }" * (name == "coin"))
     project.record()
-    project.write("python_port.py", counter_py("command += __import__('random').random()"))
+    project.write("python_port.py", counter_py("command += __import__('time').process_time()"))
     return project.verify()
 
 
-@pytest.mark.parametrize("name", ["random", "coin", "clock", "year"])
-def test_the_clock_and_randomness(result, name):
+@pytest.mark.parametrize("name", ["random", "coin"])
+def test_input_from_outside(result, name):
     finding = result.finding(f"{name}_port")
     assert (finding["kind"], finding["hosts"], finding["earlierCase"]) == ("flaky", ["node", "chromium"], None)
 
@@ -41,8 +42,9 @@ def test_state_left_behind_names_the_earlier_case(result, name, earlier):
     assert f'earlier case "{earlier}"' in result.out
 
 
-def test_a_steady_bug_is_not_flaky_for_merely_looking_at_the_clock(result):
-    assert result.finding("steady_port")["kind"] == "divergence"
+@pytest.mark.parametrize("name", ["steady", "clock"])
+def test_a_port_that_reads_the_clock_or_chance_is_not_flaky(result, name):
+    assert {finding["kind"] for finding in result.findings(f"{name}_port")} == {"divergence"}
 
 
 def test_a_flaky_reference_is_not_taken_for_a_stale_file(result):

@@ -28,7 +28,7 @@ def project(tmp_path_factory):
     add("gone", counter_ts(), 'paths = ["state"]')
     add("unwatched", counter_ts(), 'hosts = ["bun"]')
     add("crashes", counter_ts("if (command === 7) process.exit(1)"), 'hosts = ["node"]')
-    add("flaky", counter_ts("if (command === 7) command += Math.random()"), 'hosts = ["node"]')
+    add("flaky", counter_ts("if (command === 7) command += Number(process.hrtime.bigint())"), 'hosts = ["node"]')
     later = "if (command === 7) { this.total += 7; return false } if (command === 2) command++"
     add("later", counter_ts(later), 'paths = ["result"]')
     parted = counter_ts("if (command === 7) command++; if (command === 2) return this.total += 2, null")

@@ -68,6 +68,8 @@ def test_the_cases_of_a_renamed_suite_are_not_left_behind_in_silence(tmp_path):
 
 
 def test_fuzzing_that_runs_out_of_time_after_a_few_steps_is_incomplete(tmp_path):
-    project = Project(tmp_path).add(python=counter_py("import time; time.sleep(0.1)"), port=counter_ts())
+    project = Project(tmp_path).add(
+        python=counter_py("import threading; threading.Event().wait(0.1)"), port=counter_ts()
+    )
     result = project.run("fuzz", "--seconds", "0.5", "--steps", "3")
     assert (result.exit, "time ran out after only" in result.out) == (3, True)

@@ -145,7 +145,7 @@ def pdb(project, suite, typed):
     [
         ("counter", "step()", "command, self.total", "(5, 1)"),
         ("cart", "add_item()", "price, self.total", "(5, 1)"),
-        ("fees", "with_fee()", "order, __import__('time').sleep(1.5)", "(Order(price=5), None)"),
+        ("fees", "with_fee()", "order, __import__('threading').Event().wait(1.5) or None", "(Order(price=5), None)"),
     ],
 )
 def test_the_reference_stops_before_the_differing_step(shop, suite, place, expression, value):

@@ -12,8 +12,8 @@ from crosshost.findings import Blame, Cause, Finding
 from crosshost.secrets import hidden_within
 from crosshost.suite.case import written_fields
 from crosshost.suite.model import REFERENCE
-from crosshost.values.calls import called_name
-from crosshost.values.readable import command_text
+from crosshost.values.calls import STUB, called_name, marks_in
+from crosshost.values.readable import command_text, readable
 from crosshost.values.stored import Json
 from crosshost.words import counted, listed, shortened, visible
 
@@ -34,6 +34,10 @@ def safe(text: str, style: str = "") -> Text:
 
 def value_text(value: Json, length: int = 200) -> str:
     return shortened(json.dumps(value, ensure_ascii=False), length)
+
+
+def _spec_text(patch: Json, length: int) -> str:
+    return readable(patch, length) if marks_in(patch, STUB) else value_text(patch, length)
 
 
 def command_line(command: Json, length: int | None = None) -> str:
@@ -125,7 +129,7 @@ def _inputs(finding: Finding) -> Iterator[tuple[str, Text]]:
     if "now" in written:
         yield "now", safe(written["now"])
     if "spec" in written:
-        yield "spec patch", safe(value_text(written["spec"], _LONGEST_COMMAND))
+        yield "spec patch", safe(_spec_text(written["spec"], _LONGEST_COMMAND))
     if step is None or step > len(finding.commands):
         return
     if step == 0:
@@ -161,7 +165,7 @@ def shrunk_rows(finding: Finding) -> Iterator[tuple[str, Text]]:
     small, step = finding.shrunk, finding.step or 0
     if small and (small.spec, small.commands) != (finding.spec, finding.commands[:step]):
         written = written_fields(small.spec)
-        patch = [f"with the spec patch {value_text(written['spec'], 400)}"] if "spec" in written else []
+        patch = [f"with the spec patch {_spec_text(written['spec'], 400)}"] if "spec" in written else []
         patch += [f"starting at {written['now']}"] if "now" in written else []
         yield "shrunk to", safe(", ".join([*_in_runs(small.commands), *patch]) or "the new machine")
 

@@ -44,7 +44,7 @@ class Replayer:
 
 def take_step(machine: Any, command: Json) -> Any:
     stub_log.calls.clear()
-    return surroundings.wait(command) if is_wait(command) else machine.step(restore(command))  # type: ignore[func-returns-value]
+    return surroundings.wait(command) if is_wait(command) else machine.step(restore(command))
 
 
 def advance(machine: Any, command: Json) -> bool:

@@ -1,5 +1,6 @@
 // Runs the embedded golden cases on the embedded port, and shows the verdict.
 
+import { clock } from "../core/clock";
 import type { Binding } from "../core/calls";
 import { messageOf } from "../core/machine";
 import { Comparer, type Rule } from "../core/rules";
@@ -63,8 +64,12 @@ async function loadPort(): Promise<Ask> {
   // Timers and errors on this thread may be the page's own, so only promises get their turn between steps.
   const turn = turns();
   const pause = () => turn().then(() => undefined);
+  const finish = async (work: PromiseLike<unknown>) => work;
+  const wait = async (seconds: number) => {
+    clock.elapsed += Math.round(1000 * seconds);
+  };
   const askHere: Ask = (request) =>
-    serve(request, { beginCase() {}, hasTimers: false, afterStep: pause, afterCase: pause });
+    serve(request, { beginCase() {}, hasTimers: false, afterStep: pause, afterCase: pause, finish, wait });
   const error = await load(askHere);
   if (error) throw new Error(`the port can't be loaded: ${error}`);
   return askHere;

@@ -3,7 +3,7 @@
 export const DEFAULT_NOW = Date.UTC(2025, 2, 7, 12);
 const UPTIME_MILLISECONDS = 1_100_000_000;
 
-/** Outside a case the clock is off, and the host's own shows through. Only deferred.ts moves it. */
+/** Outside a case the clock is off, and the host's own shows through. */
 export const clock = { isOn: false, start: DEFAULT_NOW, elapsed: 0 };
 
 type Reader = (...values: unknown[]) => unknown;

@@ -62,8 +62,8 @@ export function boundExport(bundle: Exports, name: string): Exported {
   return findExport(bundle, name).bind(receiverOf(ownerOfExport(bundle, name), name));
 }
 
-export function isClass(found: { prototype?: Partial<Machine> }): boolean {
-  return /^class\b/.test(Function.prototype.toString.call(found)) || Boolean(found.prototype?.step);
+export function isClass(found: object): boolean {
+  return /^class\b/.test(Function.prototype.toString.call(found)) || Boolean((found as Exported).prototype?.step);
 }
 
 /** The export `name`, a class with `step` and `snapshot`, as a way to build machines. */

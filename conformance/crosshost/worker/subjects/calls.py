@@ -385,7 +385,7 @@ class CallSubject(Subject):
 def _class_of(hint: Hint) -> type | None:
     if not isinstance(hint, Record):
         return hint.result_class
-    return hint.kind if not hint.is_only_built or public_fields(hint.kind) or properties_of(hint.kind) else None  # type: ignore[no-any-return]
+    return hint.kind if not hint.is_only_built or public_fields(hint.kind) or properties_of(hint.kind) else None
 
 
 def _unknown_name(command: Json, kinds: Kinds) -> str | None:

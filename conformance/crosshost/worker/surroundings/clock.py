@@ -71,7 +71,7 @@ class Clock:
 
         for kind, method in ((datetime, now), (datetime, utcnow), (date, today)):
             # The types are immutable, and a subclass in their place would fail `type(value) is datetime`.
-            gc.get_referents(vars(kind))[0][method.__name__] = classmethod(method)  # type: ignore[arg-type]
+            gc.get_referents(vars(kind))[0][method.__name__] = classmethod(method)
         # Python remembers where it last found each attribute of a type.
         getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()
 
