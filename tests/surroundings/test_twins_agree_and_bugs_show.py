@@ -41,24 +41,24 @@ CLOCK = (
 )
 CHANCE = (
     """
-    import random, secrets
+    import copy, random, secrets
     from uuid import uuid4
 
     class Subject:
         def new_id(self) -> str: return str(uuid4())
-        def token(self) -> str: return secrets.token_hex(4)
+        def token(self) -> bytes: return secrets.token_bytes(4)
         def roll(self) -> list: return [random.randint(1, 6), random.Random().random(), random.choice("abc")]
         def deal(self) -> list[int]:
             cards = [1, 2, 3, 4]
             random.shuffle(cards)
             return cards
-        def seeded(self) -> float: return random.Random(1).random()
+        def seeded(self) -> float: return copy.deepcopy(random.Random(1)).random()
     """,
     """
     const below = (count) => Math.floor(Math.random() * count);
     export class Subject {
       newId() { return crypto.randomUUID(); }
-      token() { return [...crypto.getRandomValues(new Uint8Array(4))].map((b) => b.toString(16).padStart(2, "0")).join(""); }
+      token() { return crypto.getRandomValues(new Uint8Array(4)); }
       roll() { return [1 + below(6), Math.random(), "abc"[below(3)]]; }
       deal() {
         const cards = [1, 2, 3, 4];
@@ -259,12 +259,17 @@ def test_a_planted_bug_is_found(planted, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "shortest"), [("expiry", "wait 1800 s, is_expired()"), ("fires_twice", "subscribe(stub()), fire()")]
+    ("name", "methods", "shortest"),
+    [
+        ("expiry", ["is_expired"], "wait 1800 s, is_expired()"),
+        ("fires_twice", ["subscribe", "fire"], "subscribe(stub()), fire()"),
+    ],
 )
-def test_a_bug_is_shrunk_to_a_few_lines_and_gets_its_line(project, name, shortest):
+def test_a_bug_is_shrunk_to_a_few_lines_and_gets_its_line(project, name, methods, shortest):
     (python, port), old, new, _ = BUGS[name]
     project.configure(SETTINGS)
-    project.add("bug", python, port.replace(old, new), settings=GENERATE, export="Subject").record()
+    settings = f"{GENERATE}\nonly = {methods}"
+    project.add("bug", python, port.replace(old, new), settings=settings, export="Subject").record()
     result = project.verify("--explain", "200")
     line = next(number for number, text in enumerate(port.splitlines(), 1) if old in text)
     assert result.findings()[0]["blame"]["at"][0] == f"bug.ts:{line}", result.text

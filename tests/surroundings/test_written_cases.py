@@ -134,3 +134,11 @@ def test_a_host_in_another_language_gets_a_gap(tmp_path):
     result = project.verify()
     assert (result.exit, result.findings()) == (3, [])
     assert "a host in another language is not given" in result.report["gaps"][0]["message"]
+
+
+def test_a_class_that_the_port_does_not_export_is_a_gap(project):
+    port = TILL_TS.replace("export class Line", "class Line")
+    settings = 'only = ["count_of"]\ngenerate = { cases = 2, steps = 2 }'
+    result = project.add("till", TILL_PY, port, export="Till", settings=settings).record() and project.verify()
+    assert (result.exit, result.findings()) == (3, [])
+    assert "count_of() needs a Line, and the port exports no such class" in result.report["gaps"][0]["message"]

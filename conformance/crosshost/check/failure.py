@@ -8,6 +8,8 @@ from crosshost.findings import Kind
 from crosshost.suite.case import Case
 from crosshost.values.trace import Raised, Trace
 
+_FAILED = "CrosshostFailed"
+
 
 @dataclass(frozen=True)
 class Mismatch:
@@ -97,6 +99,9 @@ def failure_of_fault(case: Case, host: str, trace: Trace) -> Failure:
 
 def errors_agree(expected: Raised, actual: Raised, listed: Mapping[str, str]) -> bool:
     """Whether a port's error may stand for the reference's. `listed` is the suite's `errors`."""
+    # Under `fails`, a null or a result object has no class to tell.
+    if actual.classes[0] == _FAILED:
+        return True
     if required := next((listed[name] for name in expected.classes if name in listed), None):
         # Every error descends from Error, and naming that must not let a typo through.
         return required == actual.classes[0] or (required in actual.classes and not is_typo(actual))

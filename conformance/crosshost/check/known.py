@@ -18,6 +18,7 @@ from crosshost.hosts.session import Session
 from crosshost.suite.case import Case
 from crosshost.suite.model import Known, Rule, Suite
 from crosshost.suite.zones import is_among
+from crosshost.values.calls import is_wait
 from crosshost.values.stored import Json
 from crosshost.values.trace import Trace
 from crosshost.words import is_named
@@ -69,7 +70,12 @@ class KnownDifferences:
             entry = self.suite.known[index]
             for step, command in enumerate(case.commands[: reference.length - 1], 1):
                 name = interface.operation(command)
-                if name not in spared and self._concerns(entry, command) and not self.holds(entry, case, step):
+                if (
+                    name not in spared
+                    and not is_wait(command)
+                    and self._concerns(entry, command)
+                    and not self.holds(entry, case, step)
+                ):
                     spared.add(name)
 
     def unconditional(self) -> Iterator[Caveat]:

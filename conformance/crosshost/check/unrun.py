@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from crosshost.check.judge import Judge
 from crosshost.findings import Caveat, Gap
 from crosshost.suite.model import REFERENCE, is_browser
-from crosshost.values.trace import NO_TWIN, REFUSED, UNSUPPORTED, Raised
+from crosshost.values.trace import NO_CLASS, NO_TWIN, REFUSED, UNSUPPORTED, Raised
 from crosshost.words import listed, shortened
 
 NO_SURROUNDINGS = (
@@ -45,6 +45,10 @@ def refusal_gaps(judge: Judge) -> Iterator[Gap]:
         for name, reason in reasons.items():
             if reason.classes[0] == REFUSED:
                 yield Gap(judge.suite.name, host, _refusal(judge, host, name, reason))
+            elif reason.classes[0] == NO_CLASS:
+                who, kind = f"{name}()" if name else "the constructor", reason.message
+                advice = f'Export it, or name it: types = {{ {kind} = "FILE:NAME" }}'
+                yield Gap(judge.suite.name, host, f"{who} needs a {kind}, and the port exports no such class. {advice}")
             elif reason.classes[0] == UNSUPPORTED:
                 yield Gap(judge.suite.name, host, NO_SURROUNDINGS.format("a host in another language", "hosts"))
 

@@ -54,6 +54,7 @@ def init(
     else:
         plans = _surveyed(root, own_plan(root, suite, reference, port, members), is_named_by_user=suite is not None)
     for index, plan in enumerate(plans):
+        plan = replace(plan, beside=tuple(other.reference for other in plans[index + 1 :]))
         _carry_out(root, plan, f"The suite {plan.name} was not added." if index else _NOTHING_ADDED)
 
 
@@ -180,6 +181,7 @@ def _first_recording(
     scaffold: Scaffold, plan: Plan, project: Project, without_generate: Callable[[], Project]
 ) -> list[str]:
     suite = project.suites[plan.name]
+    suite = replace(suite, checked_elsewhere=(*suite.checked_elsewhere, *plan.beside))
     with open_session(project) as session:
         if session.interface(suite).has_no_function:
             return [f"The suite {suite.name} has no function to record. It reports the classes that go unchecked."]
@@ -205,7 +207,8 @@ def _adopt(pairing: Pairing, suite: Suite, settings: dict[str, Any], styles: dic
     styles |= {key: getattr(found, key) for key in ("names", "keywords") if getattr(found, key) != getattr(given, key)}
     if types := {kind: form for kind, form in found.types.items() if given.types.get(kind) != form}:
         styles["types"] = types
-    settings |= {key: dict(table) for key, table in (("rename", found.rename), ("errors", pairing.errors)) if table}
+    tables = {"rename": found.rename, "errors": pairing.errors, "calls": found.calls}
+    settings |= {key: dict(table) for key, table in tables.items() if table}
 
 
 def _write_sample(scaffold: Scaffold, suite: Suite, module: Path) -> None:

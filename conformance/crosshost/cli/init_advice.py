@@ -67,6 +67,9 @@ def _choices(pairing: Pairing) -> Iterator[str]:
             if forms.declared_at:
                 reason = f", as the port declares for {forms.declared_at.label}"
             yield f'types.{kind} = "{form}": {_example(pairing, kind, form)}{reason}'
+    for name, call in conventions.calls.items():
+        way = "null" if call["fails"] == "null" else f"{{ {call['fails']['ok']}: false }}"
+        yield f"calls.{name}.fails: where Python raises, the port is declared to return {way}"
     for raised, thrown in pairing.errors.items():
         yield f'errors.{raised} = "{thrown}": where Python raises {raised}, the port must throw {thrown}'
 

@@ -35,6 +35,8 @@ class Plan:
     members: Members = field(default_factory=Members)
     # What to say of the classes that get no suite.
     notes: Sequence[str] = ()
+    # The references of the suites that are added after this one.
+    beside: tuple[str, ...] = ()
 
 
 def _checked_name(name: str) -> str:

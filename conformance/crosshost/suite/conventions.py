@@ -30,6 +30,10 @@ class Conventions:
     rename: Mapping[str, str] = field(default_factory=dict)
     # For the name of a type or a parameter, the least and the greatest value to draw.
     ranges: Mapping[str, Sequence[Json]] = field(default_factory=dict)
+    # How the port reports what Python raises: "throw", "null", or the names of a result object's fields.
+    fails: Json = "throw"
+    # By a function's name, its own `fails`.
+    calls: Mapping[str, Mapping[str, Json]] = field(default_factory=dict)
 
     @property
     def change_values(self) -> bool:

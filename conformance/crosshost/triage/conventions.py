@@ -15,8 +15,8 @@ from crosshost.words import listed
 
 _CAMEL_CASE = 'names = "camelCase"'
 _LACKING_MEMBER = (
-    "the port has no twin of {}, for an object that a case builds or names. Port it, or name its class under `types`. "
-    'To stop drawing a method, add skip = ["Class.method"] and run crosshost record --regenerate.'
+    "the port has no twin of {}, for an object that a case names. "
+    'Port it, or add skip = ["Class.method"] and run crosshost record --regenerate.'
 )
 _FORMS = {
     "str": "string",

@@ -34,7 +34,15 @@ def member_name(command: Json) -> str | None:
 
 def called_name(command: Json) -> str | None:
     """The same, if it is one of the suite's own functions, and not a named object's."""
+    if is_plain_call(command):
+        return command["call"]  # type: ignore[no-any-return]
     return None if type(command) is not dict or "on" in command else member_name(command)
+
+
+def is_plain_call(command: Json) -> bool:
+    """A quick test for the commonest shape. False leaves the question open."""
+    is_pair = type(command) is dict and len(command) == 2
+    return is_pair and type(command.get("call")) is str and type(command.get("args")) is list
 
 
 def action_name(command: Json) -> str | None:

@@ -15,6 +15,8 @@ FaultKind = Literal["crash", "timeout", "flaky"]
 # What a host "raises" in a step that it did not run to its end. js/core/confinement.ts has the names too.
 # The port lacks the function, so neither side calls it.
 NO_TWIN = "CrosshostNoTwin"
+# The port exports no class for an object that the step must build. The error's message is the class's name.
+NO_CLASS = "CrosshostNoClass"
 # The call tried something that the suite doesn't allow. The second of the error's classes is what `allow` lacks.
 REFUSED = "CrosshostRefused"
 # The case takes a clock, a stub or a named object, which a host in another language is not given.
@@ -30,7 +32,7 @@ class Raised(NamedTuple):
 
     @property
     def is_unrun(self) -> bool:
-        return self.classes[0] in (NO_TWIN, REFUSED, UNSUPPORTED)
+        return self.classes[0] in (NO_TWIN, NO_CLASS, REFUSED, UNSUPPORTED)
 
     def __str__(self) -> str:
         return self.classes[0] + (f": {self.message}" if self.message else "")

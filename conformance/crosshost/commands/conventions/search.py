@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from crosshost.commands.conventions.errors import paired_errors
+from crosshost.commands.conventions.failures import ways_to_fail
 from crosshost.commands.conventions.forms import PLAIN_OBJECT, Forms, default_form, open_forms
 from crosshost.commands.conventions.names import Naming, naming, paired_names
 from crosshost.commands.conventions.places import Place, arguments_of, places_of
@@ -19,6 +20,7 @@ from crosshost.suite.interface import Interface, Operation
 from crosshost.suite.model import REFERENCE, Suite
 from crosshost.suite.outline import CONSTRUCTOR, STATE, Outline
 from crosshost.toolchain.declarations.shape import UNKNOWN, Shape
+from crosshost.values.stored import Json
 from crosshost.worker.messages import ReadOutline
 
 _KEYWORDS = ("options", "positional", "defaults", "all")
@@ -37,6 +39,8 @@ class Evidence(NamedTuple):
     keywords: Mapping[str, str]
     forms: Mapping[str, Forms]
     places: Sequence[Place]
+    # The suite's `calls`.
+    calls: Mapping[str, Json]
 
 
 @dataclass(frozen=True)
@@ -137,6 +141,7 @@ class ConventionSearch:
             self._keyword_styles(shapes),
             open_forms(self._suite, self._interface.types, places, declarations),
             places,
+            ways_to_fail(self._outline.signatures, {name: shapes[name][1] for name in twins}),
         )
 
     def _keyword_styles(self, twins: Mapping[str, tuple[str, Shape]]) -> dict[str, str]:
@@ -179,7 +184,7 @@ class ConventionSearch:
 
     def _likeliest(self, evidence: Evidence) -> Conventions:
         styles = evidence.naming.styles
-        best = replace(self._given, keywords=next(iter(evidence.keywords)))
+        best = replace(self._given, keywords=next(iter(evidence.keywords)), calls=evidence.calls)
         for kind, forms in evidence.forms.items():
             best = self._with_form(best, kind, forms.options[0])
         return self._with_names(best, evidence, self._given.names if self._given.names in styles else styles[0])

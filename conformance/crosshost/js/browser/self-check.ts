@@ -1,7 +1,7 @@
 // Runs the embedded golden cases on the embedded port, and shows the verdict.
 
-import { clock } from "../core/clock";
 import type { Binding } from "../core/calls";
+import { clock } from "../core/clock";
 import { messageOf } from "../core/machine";
 import { Comparer, type Rule } from "../core/rules";
 import { judge, type Recorded } from "../core/verdict";

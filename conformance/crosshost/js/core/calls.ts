@@ -3,8 +3,9 @@
 import { encode, lastText } from "./canonical";
 import { setTemporalNow } from "./clock";
 import { awaitedItems, type Libraries, memberOf, publicNames, reviver, viewer } from "./codecs";
-import { NO_TWIN, refuse } from "./confinement";
+import { NO_CLASS, NO_TWIN, refuse } from "./confinement";
 import { details, fieldsOf, noteRows } from "./details";
+import { type Fails, unwrapped } from "./failures";
 import {
   type Build,
   boundExport,
@@ -36,6 +37,7 @@ interface Layout {
   /** For an operator or a setter: the names that the port may have for it, the likeliest first. */
   twins?: string[];
   gives?: "function" | "nothing";
+  fails?: Fails;
 }
 
 /** What the reference tells a host of a suite. Commands arrive in the port's own names and order. */
@@ -180,7 +182,7 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
     if (tag !== "#build") return undefined;
     const [name, args, fields] = content as [string, unknown[], unknown];
     const found = classNamed(name);
-    return found ? built(found, revive(args) as unknown[]) : (revive(fields) ?? refuse([NO_TWIN], name));
+    return found ? built(found, revive(args) as unknown[]) : (revive(fields) ?? refuse([NO_CLASS], name));
   });
   // A lone function is a module of one, whose commands are just lists of arguments.
   const [loneName = name] = Object.keys(calls);
@@ -213,7 +215,7 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
       if (command.new !== undefined) {
         watched = watch(args, layout, command.endsInOptions);
         if (command.givesOwn) return construct(args);
-        return built(classNamed(command.new) ?? refuse([NO_TWIN], command.new), args, layout);
+        return built(classNamed(command.new) ?? refuse([NO_CLASS], command.new), args, layout);
       }
       const [first] = targets as [Members];
       const call = layout?.twins?.find((twin) => namesIn(targets).includes(twin)) ?? (command.call as string);
@@ -242,7 +244,8 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
         const keep = (result: unknown) => {
           if (command.as !== undefined) objects.set(command.as, [result, command.givesOwn ? "own" : layout?.gives]);
         };
-        const viewed = (result: unknown) => {
+        const viewed = (returned: unknown) => {
+          const result = layout?.fails ? unwrapped(returned, layout.fails) : returned;
           keep(result);
           if (command.call === undefined || layout?.gives === "nothing") return null;
           if (layout?.gives === "function" && typeof result === "function") return FUNCTION;

@@ -8,6 +8,7 @@ export type Refusal = [classes: string[], message: string];
 
 // values/trace.py has these names too.
 export const NO_TWIN = "CrosshostNoTwin";
+export const NO_CLASS = "CrosshostNoClass";
 export const REFUSED = "CrosshostRefused";
 
 /** Undefined while nothing is confined, as when a port loads. */

@@ -1,6 +1,7 @@
 // Holds one answer against its golden case, as check/matcher.py does.
 
-import { NO_TWIN, REFUSED } from "./confinement";
+import { NO_CLASS, NO_TWIN, REFUSED } from "./confinement";
+import { FAILED } from "./failures";
 import type { Comparer, Difference } from "./rules";
 import type { Answer } from "./runner";
 
@@ -27,6 +28,7 @@ export type Excuser = (step: number, differences: Difference[]) => Difference[];
 
 /** The twin of errors_agree in check/failure.py. */
 function errorsAgree(expected: string[], actual: string[], listed: Map<string, string>): boolean {
+  if (actual[0] === FAILED) return true;
   const typo = actual[0] === "TypeError" || actual[0] === "ReferenceError";
   const required = expected.map((name) => listed.get(name)).find(Boolean);
   if (required) return required === actual[0] || (actual.includes(required) && !typo);
@@ -59,6 +61,7 @@ export function judge(
     if (step && raised.has(0)) break;
     const [wanted, thrown] = [golden.raised[step], raised.get(step)];
     if (thrown?.[0] === NO_TWIN) return objection("the port lacks the function that it calls");
+    if (thrown?.[0] === NO_CLASS) return objection("the port doesn't export the class of an object that it needs");
     if (thrown?.[0] === REFUSED) return objection(`the port needs "${thrown[1]}" under the suite's \`allow\``);
     if (wanted?.[0] === NO_TWIN || wanted?.[0] === REFUSED) return objection("the reference did not run this call");
     for (const [at, name, classes] of answer.getters ?? []) {

@@ -67,6 +67,8 @@ class Callee:
         self.twins: tuple[str, ...] = ()
         # Whether "calling" it only reads it.
         self.is_property = False
+        # How the port reports what this raises.
+        self.fails: Json = "throw"
         signature = signature_of(function)
         parameters = list(signature.parameters.values())
         parameters = parameters[takes_self and bool(parameters) and parameters[0].kind < Parameter.VAR_POSITIONAL :]
@@ -134,6 +136,8 @@ class Callee:
             layout["twins"] = list(self.twins)
         if self.name in GIVING_NOTHING or self.gives_function:
             layout["gives"] = "function" if self.gives_function else "nothing"
+        if self.fails != "throw":
+            layout["fails"] = self.fails
         if self.never_returns:
             layout["neverReturns"] = True
         return layout | ({"options": "last" if self._rest else len(self._placed)} if self.has_options else {})

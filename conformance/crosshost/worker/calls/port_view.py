@@ -73,7 +73,10 @@ class PortView:
         """The hint, if a value can't be viewed without it: only a hint tells a TypedDict's fields from data,
         and that the 0 of an empty `sum()` is meant as a Decimal.
         """
-        needed = (_is_decimal(part) or (isinstance(part, Record) and is_typed_dict(part.kind)) for part in hint.walk())
+        needed = (
+            _is_decimal(part) or (isinstance(part, Record) and is_typed_dict(part.kind))
+            for part in hint.walk(as_result=True)
+        )
         return hint if self._conventions.change_values and any(needed) else None
 
     def _view(self, value: Any, hint: Hint | None) -> Any:

@@ -3,6 +3,7 @@
 import collections
 import inspect
 import typing
+from abc import ABC
 from collections import abc
 from collections.abc import Callable, Sequence
 from datetime import date, datetime
@@ -158,16 +159,15 @@ class Hints:
             fields = [field._replace(annotation=specialised(field.annotation, arguments)) for field in fields]
             return Record(kind, fields, self.of, is_plain=not is_model(kind) and not hasattr(kind, "__attrs_attrs__"))
         is_asked_for = self._conventions.converter_name(kind) or kind is self._own_class
-        is_own = not is_library(getattr(inspect.getmodule(kind), "__file__", None) or "<built in>")
         if kind is abc.Callable and not is_asked_for:  # type: ignore[comparison-overlap]
             return Stub(None, callback_members(type_arguments), self.of, self._conventions, self._errors)
         if kind is Random:
             return Generator(self._conventions.types.get("Random"))
         if (inspect.isabstract(kind) or getattr(kind, "_is_protocol", False)) and not is_asked_for:
-            if is_own and (members := class_members(kind)):
+            if _is_own(kind) and (members := class_members(kind)):
                 return Stub(kind, members, self.of, self._conventions, self._errors)
             return Anything(f"is a {kind.__name__}, which can't be carried to the port")
-        if is_asked_for or (is_own and _is_ordinary(kind)):
+        if is_asked_for or _is_ordinary(kind):
             parameters = signature_of(kind).parameters.values()
             named = [one for one in parameters if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)]
             fields = [Field(one.name, one.annotation, one.default is MISSING, one.name) for one in named]
@@ -181,8 +181,15 @@ class Hints:
 
 
 def _is_ordinary(kind: type) -> bool:
-    """Whether it is written in Python all the way down, and so is neither an error nor a container."""
-    return all(base is object or base.__module__ not in ("builtins", "collections") for base in kind.__mro__)
+    """Whether the project wrote all of it, and its constructor names all that it takes."""
+    parameters = signature_of(kind).parameters.values()
+    return all(_is_own(base) or base in (object, ABC, typing.Generic) for base in kind.__mro__) and all(
+        one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY) for one in parameters
+    )
+
+
+def _is_own(kind: type) -> bool:
+    return not is_library(getattr(inspect.getmodule(kind), "__file__", None) or "<built in>")
 
 
 def _checks(annotation: Any, notes: Sequence[Any]) -> list[Any]:

@@ -39,6 +39,8 @@ class Hint:
     result_class: type | None = None
     # Whether drawing a value runs a constructor or a strategy.
     runs_user_code = False
+    # Whether its parts only tell how to make a value, as a constructor's do, and not what a result holds.
+    is_only_built = False
 
     def __init__(self) -> None:
         self.bounds = Bounds()
@@ -122,13 +124,14 @@ class Hint:
         """The ordinary range, if the value lies beyond it for want of a bound."""
         return None
 
-    def walk(self) -> Iterator["Hint"]:
+    def walk(self, *, as_result: bool = False) -> Iterator["Hint"]:
         """This hint and all within it, once each."""
         waiting, seen = [self], {id(self)}
         while waiting:
             yield (hint := waiting.pop())
-            waiting += [part for part in hint.parts if id(part) not in seen]
-            seen.update(map(id, hint.parts))
+            parts = () if as_result and hint.is_only_built else hint.parts
+            waiting += [part for part in parts if id(part) not in seen]
+            seen.update(map(id, parts))
 
     def draw(self, drawing: Drawing, name: str) -> Json:
         for value in drawing.reused(name, self.holds):

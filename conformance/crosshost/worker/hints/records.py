@@ -33,8 +33,6 @@ class Record(Hint):
     """A dataclass or its like. In JSON it is an object under Python's names, but a NamedTuple is a list."""
 
     runs_user_code = True
-    # Whether it is an ordinary class of which the config says nothing. It counts as a record only as an argument.
-    is_only_built = False
 
     def __init__(self, kind: Any, fields: Sequence[Field], hint_of: Callable[[Any], Hint], *, is_plain: bool):
         super().__init__()

@@ -107,7 +107,7 @@ def class_members(kind: type) -> dict[str, Member]:
 
 
 class Stub(Hint):
-    is_plain = False
+    is_plain, is_only_built = False, True
 
     def __init__(
         self,

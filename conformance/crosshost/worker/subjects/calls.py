@@ -124,7 +124,11 @@ class CallSubject(Subject):
         shown = [inner for hint in given if isinstance(hint, Stub) for inner in hint.argument_hints]
         return [
             *given,
-            *(part for hint in (*shown, *(one.returns for one in self.callees.values())) for part in hint.walk()),
+            *(
+                part
+                for hint in (*shown, *(one.returns for one in self.callees.values()))
+                for part in hint.walk(as_result=True)
+            ),
         ]
 
     def classes(self) -> list[type]:
@@ -134,6 +138,7 @@ class CallSubject(Subject):
 
     def describe(self, *, independent_steps: bool, cannot_explore: str, **binding: Json) -> Interface:
         conventions = self.reference.conventions
+        self._note_failures()
         given = {hint.kind for hint in self.parameter_hints() if isinstance(hint, Record) and not hint.is_only_built}
         self.view.plain_classes = {kind for kind in given if not conventions.converter_name(kind)} - {self.target}
         lacks = {name: self.drawer.obstacle(callee) for name, callee in self.callees.items()}
@@ -161,6 +166,17 @@ class CallSubject(Subject):
                 dict.fromkeys(hint.type_name for hint in self.all_hints() if isinstance(hint, Coded) and hint.type_name)
             ),
         )
+
+    def _note_failures(self) -> None:
+        conventions = self.reference.conventions
+        for name in conventions.calls.keys() - self.callees.keys():
+            if not is_named(name, self.reference.members.skip) and not self.reference.members.only:
+                message = f'`calls` names "{name}", which is no function of {self.reference.target}'
+                raise InputError(message, hint=did_you_mean(name, list(self.callees)))
+        for name, callee in self.callees.items():
+            # Where Python may itself return None, the port's null is no sign of a failure.
+            is_ambiguous = conventions.fails == "null" and not callee.returns.problem and callee.returns.holds(None)
+            callee.fails = conventions.calls.get(name, {}).get("fails", "throw" if is_ambiguous else conventions.fails)
 
     def _port_names(self, kind: type) -> list[str]:
         if is_typed_dict(kind):

@@ -210,7 +210,10 @@ class ClassSubject(CallSubject):
         return [*super().parameter_hints(), *(part for hint in self.constructor.hints for part in hint.walk())]
 
     def all_hints(self) -> list[Hint]:
-        return [*super().all_hints(), *(part for one in self._observed.values() for part in one.hint.walk())]
+        return [
+            *super().all_hints(),
+            *(part for one in self._observed.values() for part in one.hint.walk(as_result=True)),
+        ]
 
     def classes(self) -> list[type]:
         return list(dict.fromkeys([self.target, *super().classes()]))

@@ -43,6 +43,8 @@ class MachineSubject(Subject):
         if self.reference.args:
             hint = "Remove `args`, and give the class a method commands()."
             raise InputError(f"`args` is for a function, and {name} is a class", hint=hint)
+        if conventions.calls or conventions.fails != "throw":
+            raise InputError(f"`fails` and `calls` are not for a machine, which {name} is", hint="Remove them.")
         lack = "" if hasattr(self.target, "commands") else f"{self.target.__name__} has no commands()"
         binding = self._view and {"kind": "machine", "calls": {}, "classes": {}, "types": dict(conventions.types)}
         return Interface(False, lists_its_inputs=not lack, cannot_draw=lack, cannot_explore=lack, binding=binding)

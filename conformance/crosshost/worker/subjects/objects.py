@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import Any, Protocol
 
-from crosshost.values.calls import REF, action_of, marked, member_name
+from crosshost.values.calls import REF, action_of, is_plain_call, marked, member_name
 from crosshost.values.stored import Json, ValueProblem
 from crosshost.worker.calls.callee import Arguments, Callee
 from crosshost.worker.calls.members import is_operator, setter_names, with_signature
@@ -159,6 +159,10 @@ class NamedObjects:
 
     def step(self, command: Json, instance: Any = None) -> Any:
         """A call with no "on" goes to the `instance`, or with none to the module."""
+        if not self.values and (type(command) is list or is_plain_call(command)):
+            callee, given = self._owner.parse(command)
+            function = callee.function if instance is None else _member_of(instance, callee)
+            return self._caller.call(callee, function, self._owner.arguments_for(callee, given))
         callee, given = self._classes.parse(command, self.kinds)
         fields, result = command if type(command) is dict else {}, None
         try:

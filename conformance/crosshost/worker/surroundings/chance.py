@@ -13,6 +13,7 @@ from crosshost.worker.surroundings.callers import is_exempt
 
 _NUMBERS, _UUIDS, _BYTES = range(3)
 _MASK = 0xFFFFFFFF
+_NO_STATE = ("unseeded",)
 
 
 def _mixed(word: int) -> int:
@@ -35,6 +36,9 @@ class Unseeded(random.Random):
 
     def randbytes(self, n: int) -> bytes:
         return chance.bytes(n)
+
+    def getstate(self) -> tuple[Any, ...]:
+        return _NO_STATE
 
 
 class Chance:
@@ -62,7 +66,7 @@ class Chance:
 
     def install(self) -> None:
         """Before the reference is imported, since `from uuid import uuid4` keeps what it finds."""
-        seed, urandom = random.Random.seed, os.urandom
+        seed, setstate, urandom = random.Random.seed, random.Random.setstate, os.urandom
 
         def seeded(generator: random.Random, a: Any = None, version: int = 2) -> None:
             # `Random()` comes here through `__init__`, so the code that made the generator is two calls up.
@@ -70,15 +74,25 @@ class Chance:
                 generator.__class__ = Unseeded if a is None and not is_exempt(2) else random.Random
             seed(generator, a, version)
 
+        def restored(generator: random.Random, state: tuple[Any, ...]) -> None:
+            # A copy of a seeded generator starts as `Random()`, and gets its state here.
+            if type(generator) in (random.Random, Unseeded):
+                generator.__class__ = Unseeded if state == _NO_STATE else random.Random
+            if state != _NO_STATE:
+                setstate(generator, state)
+
         def uuid4() -> uuid.UUID:
             return uuid.UUID(bytes=self.bytes(16, _UUIDS), version=4)
 
         shared = self._shared = vars(random)["_inst"]
         random.Random.seed = seeded  # type: ignore[method-assign, assignment]
+        random.Random.setstate = restored  # type: ignore[method-assign, assignment]
         # The module's functions are bound to the shared generator's class as it was. These must follow its changes.
         vars(random).update(
             seed=lambda a=None, version=2: _reseed(shared, a, version),
             random=lambda: shared.random(),
+            getstate=lambda: shared.getstate(),
+            setstate=shared.setstate,
             getrandbits=lambda k: shared.getrandbits(k),
             randbytes=lambda n: shared.randbytes(n),
         )

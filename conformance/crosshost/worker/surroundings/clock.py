@@ -69,6 +69,8 @@ class Clock:
         def today(kind: type[date]) -> date:
             return kind.fromtimestamp(self.now.timestamp())
 
+        # Code that has run already may still point at the real ones.
+        self._real = vars(datetime).copy(), vars(date).copy()
         for kind, method in ((datetime, now), (datetime, utcnow), (date, today)):
             # The types are immutable, and a subclass in their place would fail `type(value) is datetime`.
             gc.get_referents(vars(kind))[0][method.__name__] = classmethod(method)
