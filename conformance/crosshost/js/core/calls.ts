@@ -1,11 +1,11 @@
 // A module, an ordinary class or a typed function as a machine: the twin of worker/subjects/.
 
-import { encode, lastText } from "./canonical";
+import { built, changes, type Layout, type Watched, watch, withOptions } from "./arguments";
 import { setTemporalNow } from "./clock";
 import { awaitedItems, type Libraries, memberOf, publicNames, reviver, viewer } from "./codecs";
 import { NO_CLASS, NO_TWIN, refuse } from "./confinement";
 import { details, fieldsOf, noteRows } from "./details";
-import { type Fails, unwrapped } from "./failures";
+import { unwrapped } from "./failures";
 import {
   type Build,
   boundExport,
@@ -20,25 +20,10 @@ import {
   ownerOf,
   receiverOf,
 } from "./machine";
+import { assign, NamedObjects } from "./objects";
 import { type Places, withOrder } from "./order";
 import { restore } from "./stored";
 import { beginCall, FUNCTION, forgetStubs, newStub, type Stubbed } from "./stubs";
-
-/** How a function takes its arguments. */
-interface Layout {
-  /** The names of those that it takes by position. */
-  names: string[];
-  /** Where its object of options stands, if it has one. */
-  options?: number | "last";
-  /** Where its result holds mappings whose order counts. */
-  ordered?: Places;
-  /** Whether the reference is declared to raise always. */
-  neverReturns?: true;
-  /** For an operator or a setter: the names that the port may have for it, the likeliest first. */
-  twins?: string[];
-  gives?: "function" | "nothing";
-  fails?: Fails;
-}
 
 /** What the reference tells a host of a suite. Commands arrive in the port's own names and order. */
 export interface Binding {
@@ -71,36 +56,10 @@ interface Command {
   endsInOptions?: true;
 }
 
-/** An argument that a call could change: its name, itself, and its text when it was last seen. */
-type Watched = [name: string, value: unknown, text: string];
 type Members = Record<string, unknown>;
-type Class = new (...values: unknown[]) => object;
 
 /** A call of this gives the names that the port has. */
 const MEMBERS = "#members";
-
-/** A function whose options have no default needs an object even where Python was given no keyword. */
-function withOptions(values: unknown[], layout: Layout | undefined, declared: number): unknown[] {
-  const at = layout?.options;
-  if (typeof at !== "number" || values.length > at || declared <= at) return values;
-  return [...values, ...Array(at - values.length).fill(undefined), {}];
-}
-
-/** The arguments that a call could change, by name. */
-function changeable(values: unknown[], { names, options }: Layout, endsInOptions = false): [string, unknown][] {
-  const at = endsInOptions ? values.length - 1 : options;
-  const named: [string, unknown][] = [];
-  values.forEach((value, index) => {
-    if (index === at) named.push(...Object.entries(value as object));
-    else named.push([names[index] ?? String(index), value]);
-  });
-  return named.filter(([, value]) => typeof value === "object" && value !== null);
-}
-
-function textOf(viewed: unknown): string {
-  encode(viewed);
-  return lastText();
-}
 
 function whenDone(result: unknown, use: (value: unknown) => unknown): unknown {
   if (Object.prototype.toString.call(result) === "[object AsyncGenerator]") {
@@ -109,29 +68,6 @@ function whenDone(result: unknown, use: (value: unknown) => unknown): unknown {
   return typeof (result as PromiseLike<unknown>)?.then === "function"
     ? (result as Promise<unknown>).then(use)
     : use(result);
-}
-
-/** The step that was to give a named object threw, or gave nothing. */
-class CrosshostUnnamed extends Error {}
-
-function built(kind: unknown, values: unknown[], layout?: Layout): object {
-  const found = kind as Class;
-  const given = withOptions(values, layout, found.length);
-  // A factory function may stand for the class.
-  return found.prototype ? new found(...given) : (found as unknown as (...values: unknown[]) => object)(...given);
-}
-
-/** Where a property has no setter, a method such as `setDiscount` may stand for one. */
-function assign(owner: object, [property, method]: string[], value: unknown): unknown {
-  const members = owner as Members;
-  let [level, found]: [object | null, PropertyDescriptor | undefined] = [owner, undefined];
-  for (; level && !found; level = Object.getPrototypeOf(level))
-    found = Object.getOwnPropertyDescriptor(level, property as string);
-  const setter = members[method as string];
-  if (!found?.set && typeof setter === "function") return setter.call(owner, value);
-  if (!found?.set && !found?.writable) refuse([NO_TWIN], property as string);
-  members[property as string] = value;
-  return undefined;
 }
 
 function viewOf(bundle: Exports, binding: Binding | undefined, publicOnly: boolean): (value: unknown) => unknown {
@@ -156,15 +92,8 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
   const construct = (values: unknown[]) => built(findExport(bundle, name), values, binding.built);
   const stateOf = (instance: object) =>
     withOrder(Object.fromEntries(observe.map((key) => [key, view(memberOf(instance, key))])), binding.ordered);
-  /** The running case's objects by name, each with its kind: "own" is the class under test. */
-  let objects = new Map<string, [value: unknown, kind: string | undefined]>();
+  const objects = new NamedObjects();
   setTemporalNow(libraries.Temporal);
-
-  function objectNamed(name: string): object {
-    const [value] = objects.get(name) ?? [];
-    if (value === undefined || value === null) throw new CrosshostUnnamed(name);
-    return value;
-  }
 
   /** A class that `types` names, or else one that the port exports. */
   function classNamed(name: string): unknown {
@@ -176,7 +105,7 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
 
   const revive = reviver(libraries, (tag, content) => {
     if (tag === "#new") return construct(revive(content) as unknown[]);
-    if (tag === "#ref") return objectNamed(content as string);
+    if (tag === "#ref") return objects.find(content as string);
     if (tag === "#stubbed") return newStub(content as Stubbed, { revive, view, classNamed });
     if (tag === "#chance") return () => Math.random();
     if (tag !== "#build") return undefined;
@@ -187,33 +116,18 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
   // A lone function is a module of one, whose commands are just lists of arguments.
   const [loneName = name] = Object.keys(calls);
 
-  const watch = (args: unknown[], layout: Layout = { names: [] }, endsInOptions = false): Watched[] =>
-    changeable(args, layout, endsInOptions).map(([name, value]) => [name, value, textOf(view(value))]);
-
-  /** The arguments that have changed since they were last seen, by name. */
-  function changes(watched: Watched[]): [string, unknown][] {
-    const changed: [string, unknown][] = [];
-    for (const one of watched) {
-      const now = view(one[1]);
-      const text = textOf(now);
-      if (text !== one[2]) changed.push([one[0], now]);
-      one[2] = text;
-    }
-    return changed;
-  }
-
   /** `owners` are where a name is looked for, in order. `given` are the constructor's arguments. */
   function calling(owners: object[], state: () => Members | null, given: Watched[] = []): Machine {
     let watched: Watched[] = [];
-    if (objects.size) objects = new Map();
+    objects.forget();
 
     /** Gives the result as it is. */
     function run(command: Command, layout: Layout | undefined): unknown {
-      const targets = command.on === undefined ? owners : [Object(objectNamed(command.on))];
+      const targets = command.on === undefined ? owners : [Object(objects.find(command.on))];
       const args = revive(command.args) as unknown[];
       if (command.set !== undefined) return assign(targets[0] as object, layout?.twins ?? [], args[0]);
       if (command.new !== undefined) {
-        watched = watch(args, layout, command.endsInOptions);
+        watched = watch(view, args, layout, command.endsInOptions);
         if (command.givesOwn) return construct(args);
         return built(classNamed(command.new) ?? refuse([NO_CLASS], command.new), args, layout);
       }
@@ -225,7 +139,7 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
       const member = isItself ? first : owner[call];
       // A getter or a constant may stand for a function that takes nothing.
       if (typeof member !== "function" && !args.length) return member;
-      watched = watch(args, layout, command.endsInOptions);
+      watched = watch(view, args, layout, command.endsInOptions);
       const method = member as (...values: unknown[]) => unknown;
       const receiver = kind === "module" && targets === owners ? receiverOf(owner, call) : owner;
       return method.apply(receiver, withOptions(args, layout, method.length));
@@ -242,7 +156,7 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
         if (kind !== "class") forgetStubs();
         const layout = command.layout ?? calls[command.call as string];
         const keep = (result: unknown) => {
-          if (command.as !== undefined) objects.set(command.as, [result, command.givesOwn ? "own" : layout?.gives]);
+          if (command.as !== undefined) objects.keep(command.as, result, command.givesOwn ? "own" : layout?.gives);
         };
         const viewed = (returned: unknown) => {
           const result = layout?.fails ? unwrapped(returned, layout.fails) : returned;
@@ -262,20 +176,12 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
         }
       },
       snapshot() {
-        const [changed, ofConstructor] = [changes(watched), changes(given)];
+        const [changed, ofConstructor] = [changes(view, watched), changes(view, given)];
         if (ofConstructor.length) changed.push(["#constructor", Object.fromEntries(ofConstructor)]);
-        const shown = objects.size ? withObjects(state()) : state();
+        const shown = objects.addedTo(state(), view, stateOf);
         return changed.length ? { ...shown, "#arguments": Object.fromEntries(changed) } : shown;
       },
     };
-  }
-
-  /** A function has no state to show. */
-  function withObjects(state: Members | null): Members | null {
-    const shown = [...objects].flatMap(([name, [value, gives]]) =>
-      gives === "function" ? [] : [[name, gives === "own" && value ? stateOf(value) : view(value)]],
-    );
-    return shown.length ? { ...state, "#objects": Object.fromEntries(shown) } : state;
   }
 
   if (kind === "module") {
@@ -291,7 +197,7 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
     const statics = findExport(bundle, name);
     return (spec) => {
       const args = revive(spec) as unknown[];
-      const given = watch(args, binding.built);
+      const given = watch(view, args, binding.built);
       const instance = construct(args);
       return calling([instance, statics], () => stateOf(instance), given);
     };

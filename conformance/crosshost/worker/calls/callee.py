@@ -10,7 +10,7 @@ from crosshost.suite.conventions import Conventions, distinct
 from crosshost.suite.interface import Operation
 from crosshost.values.calls import STUB, marked
 from crosshost.values.codecs.undefined import UNDEFINED
-from crosshost.values.stored import Json
+from crosshost.values.stored import Json, ValueProblem
 from crosshost.worker.calls.further_keywords import holds_keywords
 from crosshost.worker.calls.members import GIVING_NOTHING
 from crosshost.worker.calls.order import ordered_names, ordered_places
@@ -197,6 +197,15 @@ class Callee:
             return Arguments(values, {})
         count = len(given.args)
         return Arguments(values[:count], dict(zip(given.kwargs, values[count:], strict=True)))
+
+    def read_for_a_call(self, given: Arguments) -> Arguments:
+        """Raises Rejected if an argument's own class refuses it, and ValueProblem if it can't be read at all."""
+        try:
+            return self.read(given)
+        except Rejected:
+            raise
+        except Misfit as misfit:
+            raise ValueProblem(f"is a call that {misfit}") from None
 
     def from_names(self, spec: Any) -> Arguments:
         """The arguments in a spec. All go by name, but for those that Python takes only by position."""

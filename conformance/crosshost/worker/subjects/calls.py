@@ -1,19 +1,18 @@
 """What a lone function, a module and an ordinary class share: commands that are calls, with typed arguments."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache, partial
+from functools import cached_property
 from random import Random
-from types import ModuleType
 from typing import Any
 
 from crosshost.errors import InputError, did_you_mean
 from crosshost.suite.case import Case
 from crosshost.suite.conventions import distinct
 from crosshost.suite.interface import Interface
-from crosshost.values.calls import REF, STUB, action_of, called_name, is_wait, marked, marks_in
-from crosshost.values.stored import Json, ValueProblem, dump, load, restore, store
+from crosshost.values.calls import called_name, is_wait
+from crosshost.values.stored import Json, ValueProblem, restore
 from crosshost.words import is_named
 from crosshost.worker.calls.callee import Arguments, Callee
 from crosshost.worker.calls.members import is_operator, operator_signature, setter_signature, twins_of, with_signature
@@ -25,20 +24,17 @@ from crosshost.worker.fuzzer.options import Chooser, DatetimeChoices, Options
 from crosshost.worker.hints.annotations import is_named_tuple, is_typed_dict, properties_of, public_fields
 from crosshost.worker.hints.catalogue import Hints
 from crosshost.worker.hints.drawing import Drawing, Seen
-from crosshost.worker.hints.hint import Hint, Misfit, Rejected
+from crosshost.worker.hints.hint import Hint, Rejected
 from crosshost.worker.hints.records import Named, Record, recipe_of
 from crosshost.worker.hints.scalars import Coded
 from crosshost.worker.hints.stubs import Errors, Stub
 from crosshost.worker.messages import BadCommand
 from crosshost.worker.subjects.members import method_names, takes_self
 from crosshost.worker.subjects.objects import Classes, Kind, Kinds, arguments_in, as_command, with_objects
-from crosshost.worker.subjects.subject import Subject, or_unfit
+from crosshost.worker.subjects.subject import Subject
+from crosshost.worker.subjects.translation import Translator
+from crosshost.worker.subjects.written import Problem, argument_problem, command_problem, unknown_name
 from crosshost.worker.surroundings.stubs import stub_log
-
-# Explaining a failure translates the same commands again and again, so this many short ones are remembered.
-_REMEMBERED_TRANSLATIONS = 15_000
-_LONGEST_REMEMBERED_BYTES = 500
-_CALL = 'Write each command as {"call": "name", "args": [...], "kwargs": {...}}.'
 
 
 class CallSubject(Subject):
@@ -122,14 +118,8 @@ class CallSubject(Subject):
     def all_hints(self) -> list[Hint]:
         given = self.parameter_hints()
         shown = [inner for hint in given if isinstance(hint, Stub) for inner in hint.argument_hints]
-        return [
-            *given,
-            *(
-                part
-                for hint in (*shown, *(one.returns for one in self.callees.values()))
-                for part in hint.walk(as_result=True)
-            ),
-        ]
+        results = [*shown, *(callee.returns for callee in self.callees.values())]
+        return [*given, *(part for hint in results for part in hint.walk(as_result=True))]
 
     def classes(self) -> list[type]:
         """The classes whose instances may be in a frame, as far as the hints tell."""
@@ -195,16 +185,7 @@ class CallSubject(Subject):
 
     def read(self, command: Any) -> tuple[Callee, Arguments]:
         callee, given = self.parse(command)
-        return callee, self._read_arguments(callee, given)
-
-    def _read_arguments(self, callee: Callee, given: Arguments) -> Arguments:
-        """Raises Rejected if an argument's own class refuses it."""
-        try:
-            return callee.read(given)
-        except Rejected:
-            raise
-        except Misfit as misfit:
-            raise ValueProblem(f"is a call that {misfit}") from None
+        return callee, callee.read_for_a_call(given)
 
     def arguments_for(self, callee: Callee, given: Arguments) -> Arguments:
         """Reads them in order to run the call. If an argument's own class refuses it, that is the step's outcome."""
@@ -212,7 +193,7 @@ class CallSubject(Subject):
         if self.kind != "class":
             stub_log.forget()
         try:
-            return self._read_arguments(callee, given)
+            return callee.read_for_a_call(given)
         except Rejected as rejected:
             raise rejected.__cause__ or rejected from None
 
@@ -223,40 +204,11 @@ class CallSubject(Subject):
         return Caller(self.view)
 
     def port_commands(self, commands: list[Json]) -> list[Json]:
-        kinds: Kinds = {}
-        return [or_unfit(partial(self._translated, kinds), command) for command in commands]
-
-    def _translated(self, kinds: Kinds, command: Json) -> Json:
-        if is_wait(command):
-            return command
-        if len(text := dump(command)) > _LONGEST_REMEMBERED_BYTES or b'"as":' in text or b'"on":' in text:
-            return self.port_command(command, kinds)
-        return self._translation_of(text)
+        return self._translator(commands)
 
     @cached_property
-    def _translation_of(self) -> Callable[[bytes], Json]:
-        return lru_cache(_REMEMBERED_TRANSLATIONS)(lambda text: self.port_command(load(text), {}))
-
-    def port_command(self, command: Json, kinds: Kinds) -> Json:
-        """See Command in js/core/calls.ts. Raises ValueProblem."""
-        callee, given = self._parse_unrun(restore(command), kinds)
-        # What Python's class refuses goes to the port as plain data, and the port must refuse it too.
-        with suppress(Rejected):
-            given = self._read_arguments(callee, given)
-        name = callee.name if callee.action == "new" else callee.port_name
-        translated = {callee.action: name, "args": store(callee.for_port(given, self.inbound))}
-        if callee.layout.get("options") == "last" and callee.has_options_in(given):
-            translated["endsInOptions"] = True
-        if callee.twins or self.callees.get(callee.name) is not callee:
-            translated["layout"] = callee.layout
-        translated |= {key: command[key] for key in ("on", "as") if type(command) is dict and key in command}
-        if ("as" in translated or "new" in translated) and self.known_classes.kind_given_by(callee) is self.target:
-            translated["givesOwn"] = True
-        return translated
-
-    def _parse_unrun(self, command: Json, kinds: Kinds) -> tuple[Callee, Arguments]:
-        callee, given = self.known_classes.parse(command, kinds)
-        return callee, Arguments(*with_objects(list(given), lambda name: Named(str(name))))
+    def _translator(self) -> Translator:
+        return Translator(self, self.known_classes, self.inbound, as_lists=self.kind == "function")
 
     @cached_property
     def _object_drawer(self) -> ObjectDrawer:
@@ -324,7 +276,7 @@ class CallSubject(Subject):
         kinds: Kinds = {}
         try:
             return all(
-                is_wait(one) or (not _unknown_name(one, kinds) and self.allows(*self.known_classes.parse(one, kinds)))
+                is_wait(one) or (not unknown_name(one, kinds) and self.allows(*self.known_classes.parse(one, kinds)))
                 for one in case.commands
             )
         except ValueProblem:
@@ -356,55 +308,14 @@ class CallSubject(Subject):
                 if not is_wait(command) and (problem := self.problem_of(command, kinds)):
                     yield BadCommand(number, place, *problem)
 
-    def problem_of(self, command: Json, kinds: Kinds) -> tuple[str, str] | None:
-        """What is wrong with a written command, and what to do about it."""
-        if (action := action_of(command)) is None:
-            return "is no call", _CALL
-        if unknown := _unknown_name(command, kinds):
-            hint = did_you_mean(unknown, list(kinds)) if kinds else 'Give an earlier command "as", to name its result.'
-            return f'uses the object "{unknown}", which no earlier command names', hint
-        if action[0] == "call" and "on" not in command and action[1] not in self.callees:
-            return f'calls "{action[1]}", which is not in the suite', did_you_mean(action[1], list(self.callees))
-        classes, owner = self.known_classes, kinds.get(command.get("on", ""), self.target)
-        known = (
-            list(classes.by_name)
-            if action[0] == "new"
-            else [one.rstrip("=") for one in classes.names_of(owner if not isinstance(owner, ModuleType) else None)]
-        )
-        try:
-            return self.argument_problem(*self._parse_unrun(restore(command), kinds))
-        except ValueProblem as problem:
-            return problem.problem, did_you_mean(action[1], known)
+    def problem_of(self, command: Json, kinds: Kinds) -> Problem | None:
+        return command_problem(self, self.known_classes, self.inbound, command, kinds)
 
-    def argument_problem(self, callee: Callee, given: Arguments) -> tuple[str, str] | None:
-        hint = f"In Python it is {callee.name}({', '.join(callee.signature.parameters)})."
-        try:
-            callee.signature.bind(*given.args, **given.kwargs)
-        except TypeError as error:
-            return f"doesn't fit the signature: {error}", hint
-        try:
-            # A plain value of another type may be meant to be refused. A misspelt Decimal or field never is.
-            for slot, value in callee.slots(given):
-                is_strict = marked(value, STUB) or any(
-                    isinstance(part, Coded | Record | Stub) for part in slot.hint.walk()
-                )
-                if value is not None and is_strict:
-                    callee.read(Arguments([], {slot.name: value}), strict=True)
-            store(callee.for_port(callee.read(given), self.inbound))
-        except Misfit as misfit:
-            return str(misfit), hint
-        except ValueProblem as problem:
-            return f"has an argument that {problem.problem}", "Change the argument, or the suite's `types`."
-        return None
+    def argument_problem(self, callee: Callee, given: Arguments) -> Problem | None:
+        return argument_problem(callee, given, self.inbound)
 
 
 def _class_of(hint: Hint) -> type | None:
     if not isinstance(hint, Record):
         return hint.result_class
     return hint.kind if not hint.is_only_built or public_fields(hint.kind) or properties_of(hint.kind) else None
-
-
-def _unknown_name(command: Json, kinds: Kinds) -> str | None:
-    """The first object that the command uses, and that has no name yet."""
-    used = [*([command["on"]] if type(command) is dict and "on" in command else ()), *marks_in(command, REF)]
-    return next((str(name) or '""' for name in used if type(name) is not str or name not in kinds), None)

@@ -51,11 +51,6 @@ class FunctionSubject(ModuleSubject):
     def command(self, callee: Callee, given: Arguments) -> Json:
         return super().command(callee, given) if given.kwargs else given.args
 
-    def port_command(self, command: Json, kinds: Kinds) -> Json:
-        """A host in another language is promised a list."""
-        translated = super().port_command(command, kinds)
-        return translated["args"] if translated.keys() <= {"call", "args", "endsInOptions"} else translated
-
     def commands(self, machine: Any) -> Options:
         return self._options
 

@@ -15,7 +15,7 @@ from crosshost.worker.calls.members import is_operator, setter_names, with_signa
 from crosshost.worker.calls.running import Caller
 from crosshost.worker.hints.annotations import public_fields
 from crosshost.worker.hints.hint import Hint
-from crosshost.worker.hints.records import Record
+from crosshost.worker.hints.records import Named, Record
 from crosshost.worker.hints.stubs import CALL, Stub
 from crosshost.worker.subjects.members import method_names
 from crosshost.worker.surroundings.signs import Signs
@@ -134,6 +134,11 @@ class Classes:
         if action and "as" in command:
             kinds[command["as"]] = self.kind_given_by(callee)
         return callee, given
+
+    def parse_unrun(self, command: Json, kinds: Kinds) -> tuple[Callee, Arguments]:
+        """The same, with a stand-in for each named object among the arguments."""
+        callee, given = self.parse(command, kinds)
+        return callee, Arguments(*with_objects(list(given), lambda name: Named(str(name))))
 
     def kind_given_by(self, callee: Callee) -> Kind:
         if isinstance(callee.function, type):

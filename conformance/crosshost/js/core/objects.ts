@@ -1,0 +1,53 @@
+// The objects that a case names, and assigning to one: the twin of worker/subjects/objects.py.
+
+import { NO_TWIN, refuse } from "./confinement";
+
+type Members = Record<string, unknown>;
+/** "own" is the class under test. */
+type Kind = "own" | "function" | "nothing" | undefined;
+
+/** The step that was to give a named object threw, or gave nothing. */
+class CrosshostUnnamed extends Error {}
+
+export class NamedObjects {
+  readonly #byName = new Map<string, [value: unknown, kind: Kind]>();
+
+  forget(): void {
+    if (this.#byName.size) this.#byName.clear();
+  }
+
+  keep(name: string, value: unknown, kind: Kind): void {
+    this.#byName.set(name, [value, kind]);
+  }
+
+  find(name: string): object {
+    const [value] = this.#byName.get(name) ?? [];
+    if (value === undefined || value === null) throw new CrosshostUnnamed(name);
+    return value;
+  }
+
+  /** A function has no state to show. */
+  addedTo(state: Members | null, view: (value: unknown) => unknown, viewOwn: (own: object) => unknown): Members | null {
+    if (!this.#byName.size) return state;
+    const shown = [...this.#byName].flatMap(([name, [value, kind]]) =>
+      kind === "function" ? [] : [[name, kind === "own" && value ? viewOwn(value) : view(value)]],
+    );
+    return shown.length ? { ...state, "#objects": Object.fromEntries(shown) } : state;
+  }
+}
+
+function descriptorOf(owner: object | null, name: string): PropertyDescriptor | undefined {
+  return owner
+    ? (Object.getOwnPropertyDescriptor(owner, name) ?? descriptorOf(Object.getPrototypeOf(owner), name))
+    : undefined;
+}
+
+/** Where a property has no setter, a method such as `setDiscount` may stand for one. */
+export function assign(owner: object, [property = "", method = ""]: string[], value: unknown): unknown {
+  const [members, found] = [owner as Members, descriptorOf(owner, property)];
+  const setter = members[method];
+  if (!found?.set && typeof setter === "function") return setter.call(owner, value);
+  if (!found?.set && !found?.writable) refuse([NO_TWIN], property);
+  members[property] = value;
+  return undefined;
+}
