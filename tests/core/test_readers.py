@@ -73,6 +73,14 @@ def test_a_file_of_format_2_passes_unchanged(project):
     assert project.verify().exit == 1
 
 
+def test_a_file_of_format_3_passes_unchanged(project):
+    shutil.copytree(SAMPLE.with_name("format-3"), project.root, dirs_exist_ok=True)
+    (project.root / "config.toml").replace(project.root / "pyproject.toml")
+    assert (project.verify().exit, project.run("record", "--check").exit) == (0, 0)
+    project.write("ticket.ts", (project.root / "ticket.ts").read_text().replace('"expired"', '"late"'))
+    assert project.verify("--golden-only").finding()["paths"] == ["error.code"]
+
+
 def test_a_file_that_is_stale_only_because_more_is_compared_says_so_and_keeps_its_cases(project):
     shutil.copytree(SAMPLE.with_name("format-2-lone"), project.root, dirs_exist_ok=True)
     (project.root / "config.toml").replace(project.root / "pyproject.toml")
@@ -94,7 +102,9 @@ def test_one_that_git_turned_to_crlf_still_passes(sample):
 
 def test_the_schema_describes_every_line():
     schema = json.loads((Path(crosshost.__file__).parent / "schemas/golden.schema.json").read_text())
-    for line in (*LINES, *(SAMPLE.with_name("format-2") / "till/golden.jsonl").read_bytes().splitlines()):
+    for line in (
+        line for file in SAMPLE.parent.glob("format-*/*/golden.jsonl") for line in file.read_bytes().splitlines()
+    ):
         jsonschema.validate(json.loads(line), schema)
 
 

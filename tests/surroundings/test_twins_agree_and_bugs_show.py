@@ -1,8 +1,11 @@
 """Ordinary code with a clock, chance, callbacks and objects: each right port agrees, and each planted bug is found."""
 
+import subprocess
+
 import pytest
 
-from support.projects import Project
+from support.manual import ROOT
+from support.projects import Project, require_firefox
 
 CLOCK = (
     """
@@ -244,6 +247,25 @@ def test_the_golden_files_alone_are_enough(right):
     assert right.run("record", "--check").exit == 0
     result = right.verify("--golden-only", "--host", "node")
     assert result.exit == 0, result.text
+
+
+def test_they_agree_under_bun_and_firefox_too(right):
+    require_firefox()
+    result = right.verify("--host", "bun", "--host", "firefox")
+    assert result.exit == 0, result.text
+
+
+def test_exported_tests_give_the_same_surroundings(right):
+    assert right.run("export", "--runner", "node", "--out", "exported").exit == 0
+    # Node reads TypeScript only from 22.18 on, so the ports are compiled first.
+    for name in RIGHT:
+        test = right.root / "exported" / f"{name}.test.mjs"
+        test.write_text(test.read_text().replace(f"{name}.ts", f"{name}.mjs"))
+    compiling = [ROOT / "node_modules/.bin/esbuild", *(f"{name}.ts" for name in RIGHT), "--outdir=."]
+    subprocess.run([*compiling, "--out-extension:.js=.mjs", "--log-level=error"], cwd=right.root, check=True)
+    tests = [f"exported/{name}.test.mjs" for name in RIGHT]
+    done = subprocess.run(["node", "--test", *tests], cwd=right.root, capture_output=True, text=True)
+    assert (done.returncode, "generated-60" in done.stdout) == (0, True), done.stdout[-3000:]
 
 
 def test_a_search_finds_nothing_in_right_ports(right):

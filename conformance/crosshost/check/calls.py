@@ -42,7 +42,7 @@ class CallTally:
             if step in trace.raised:
                 self.raised[name] += 1
             elif len(digests := self._digests[name]) < 2:
-                digests.add(trace.digest(step))
+                digests.add(trace.digest(step) + str(trace.details.get(step, "")))
         self.calls.update(names)
 
     def summaries(self, interface: Interface) -> tuple[CallSummary, ...]:
