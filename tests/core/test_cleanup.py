@@ -15,7 +15,7 @@ from support.projects import COUNTER_PY, counter_py, counter_ts
 
 # A grandchild in a session of its own, which killing the host's process group would miss.
 SPAWNS_AND_HANGS = (
-    "import subprocess, time; subprocess.Popen(['sleep', '600'], start_new_session=True); "
+    "import subprocess; subprocess.Popen(['sleep', '600'], start_new_session=True); "
     "open('hanging', 'w').close(); __import__('threading').Event().wait(600)"
 )
 
@@ -42,7 +42,8 @@ def has_renderer(process):
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda it: it.name)
 def test_nothing_is_left(project, ending):
-    project.add(port=counter_ts("for (;;);"), cases={"one": [1]}, settings="timeout = 600").record()
+    settings = 'timeout = 600\nallow = ["files", "processes"]'
+    project.add(port=counter_ts("for (;;);"), cases={"one": [1]}, settings=settings).record()
     project.write("counter.py", counter_py(SPAWNS_AND_HANGS))
     with (
         tempfile.TemporaryDirectory(dir="/tmp") as temp,

@@ -98,7 +98,7 @@ def test_what_had_no_effect_is_pointed_out(project):
     settings = 'page = "page.html"\nerrors = { LookupError = "Error", ValueErorr = "Error" }'
     raising = counter_py("if command == 2: raise KeyError"), counter_ts("if (command === 2) throw new Error()")
     project.add("counter", *raising, cases=CASES, settings=settings).write("fixtures/counter/specs.json", "{}")
-    project.add("f", "def f(items): items.sort()", "export function f() {}", cases={"one": [[[2, 1]]]}, export="f")
+    project.add("f", "def f(items): sorted(items)", "export function f() {}", cases={"one": [[[2, 1]]]}, export="f")
     project.record()
     result = project.verify()
     page, errors, file = result.suite("counter")["notes"]

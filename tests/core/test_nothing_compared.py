@@ -12,7 +12,7 @@ CHECKS = "def f(n):\n    if n > 1: raise ValueError", "export function f(n: numb
 # The reference, the port, the cases, the settings, and what the gap says.
 EMPTY = {
     "uncalled": (PAIR, GARBAGE, {"one": [], "two": []}, "", "no step returned a value"),
-    "in_place": ("def f(n): n.sort()", "export function f() {}", {"a": [[[2, 1]]], "b": [[[1]]]}, "", "no step ret"),
+    "no_effect": ("def f(n): sorted(n)", "export function f() {}", {"a": [[[2, 1]]], "b": [[[1]]]}, "", "no step ret"),
     "ignored": (PAIR, GARBAGE, CALLS, 'compare = { result = "ignore" }', "ignore every value"),
     "each": (PAIR, GARBAGE, CALLS, 'compare = { "result.half" = "ignore", "result.list[*]" = "ignore" }', "ignore ev"),
     "wide": (PAIR, GARBAGE, CALLS, "compare = { result = { abs = 1e9 } }", "would accept 0"),
