@@ -37,6 +37,8 @@ _FURTHER_CASES = 400
 _FURTHER_STEPS = 5000
 # Few enough that the deadline is kept, and that a harmful edit is rejected early.
 _CASES_AT_ONCE = 250
+# What the unedited port does is kept for the next edit, but only for this many batches, since traces may be large.
+_REMEMBERED_BATCHES = 12
 # After this many cases on which the reference hangs, the rest of a batch is not run.
 _MAX_HANGS = 3
 
@@ -78,21 +80,28 @@ class _OtherSuite:
         self._session, self._suite, self._matcher = session, suite, Matcher(suite)
         self._reference = session.shared((SwitchedReference, suite), lambda: SwitchedReference(session, suite))
         self._keep = ALL_FRAMES if suite.rules else 0
+        # By a batch's number: its cases in the port's terms, and the unedited port's traces in each time zone.
+        self._baselines: dict[int, tuple[Batch, list[list[Trace]]]] = {}
 
     def broken_by(self, edit: Edit) -> Case | None:
         """A case that goes wrong sooner with the edit than without it."""
         session, suite = self._session, self._suite
         scripts = [edit.script, *(one for one in own_scripts(session, suite) if one.file != edit.script.file)]
-        ports = limited(suite, scripts), limited(suite, scripts, [edit])
+        unedited, port = limited(suite, scripts), limited(suite, scripts, [edit])
         # esbuild leaves out a function that this port never calls.
-        if len({session.bundler.port(port, "node").code for port in ports}) == 1:
+        if session.bundler.port(unedited, "node").code == session.bundler.port(port, "node").code:
             return None
         has_run = False
-        for cases, are_recorded in self._batches():
-            for zone in suite.timezones:
-                if time.monotonic() > session.deadline:
-                    raise _unchecked("time ran out")
-                before, after = (self._traces(port, zone, cases) for port in ports)
+        for number, (cases, are_recorded) in enumerate(self._batches()):
+            if time.monotonic() > session.deadline:
+                raise _unchecked("time ran out")
+            if not (baseline := self._baselines.get(number)):
+                ported = session.translate(Batch(suite, cases))
+                baseline = ported, self._traces(unedited, ported)
+                if number < _REMEMBERED_BATCHES:
+                    self._baselines[number] = baseline
+            ported, in_each_zone = baseline
+            for before, after in zip(in_each_zone, self._traces(port, ported), strict=True):
                 has_run = has_run or any(not trace.fault for trace in before)
                 changed = [one for one in zip(cases, before, after, strict=True) if _differ(one[1], one[2])]
                 if changed and (broken := self._first_broken(changed, are_recorded)):
@@ -121,11 +130,14 @@ class _OtherSuite:
             while batch := list(islice(cases, _CASES_AT_ONCE)):
                 yield batch, are_recorded
 
-    def _traces(self, port: Suite, zone: str, cases: list[Case]) -> list[Trace]:
-        traces = self._session.bench(zone).run_later(Batch(port, cases), keep=self._keep).result()
-        if any(trace is None for trace in traces):
+    def _traces(self, port: Suite, ported: Batch) -> list[list[Trace]]:
+        """A list for each time zone. The zones run side by side."""
+        benches = map(self._session.bench, self._suite.timezones)
+        runs = [bench.run_later(Batch(port, ported.cases, ported.binding), keep=self._keep) for bench in benches]
+        in_each_zone = [run.result() for run in runs]
+        if any(trace is None for traces in in_each_zone for trace in traces):
             raise _unchecked("some of its cases did not run")
-        return [trace for trace in traces if trace]
+        return [[trace for trace in traces if trace] for traces in in_each_zone]
 
     def _first_broken(self, changed: Sequence[tuple[Case, Trace, Trace]], are_recorded: bool) -> Case | None:
         if not are_recorded and self._reference.interface.operations:
