@@ -20,6 +20,7 @@ from crosshost.suite.model import REFERENCE, Suite
 from crosshost.suite.zones import bare_host
 from crosshost.triage.conventions import mismatch_advice
 from crosshost.triage.fault import Fault
+from crosshost.triage.shrink.passes import ending_there
 from crosshost.values.canonical import parse
 from crosshost.values.stored import dump_stable
 from crosshost.values.trace import ALL_FRAMES, Raised, Trace
@@ -43,6 +44,9 @@ _AFTER_KNOWN = (
 def describe(judge: Judge, fault: Fault, *, named: bool, replay: bool) -> Finding:
     """`replay` runs the case once more, for the frames before the step and for what the hosts printed."""
     failure, suite = fault.shown(named=named), judge.suite
+    if not named and failure.kind == "divergence":
+        # A case that was not shrunk is spelt out too, and what follows the failing step has no part in it.
+        failure = ending_there(failure)
     small = fault.shrunk.case if fault.shrunk and named else None
     finding = Finding(
         suite=suite.name,

@@ -7,6 +7,7 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 
+from crosshost.causes import CATALOGUE
 from crosshost.causes.generators import RANDOM_GENERATOR
 from crosshost.check.failure import Failure
 from crosshost.check.judge import Judge
@@ -24,6 +25,7 @@ from crosshost.triage.repair.confirm import may_be_a_share, mends_to_the_end
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.harm import harm_of, unchecked_callers
 from crosshost.triage.repair.trials import own_scripts
+from crosshost.triage.shrink.passes import host_survives
 from crosshost.values.canonical import parse
 from crosshost.values.stored import scalar_in
 from crosshost.words import listed
@@ -148,7 +150,9 @@ class SuiteExplainer:
         """So that shrinking doesn't turn a case into one of another fault."""
         if failure.kind == "divergence" and not self._causes.has_only(cause, failure):
             return False
-        return not any(edit.covers([failure])[0] for edit in self._edits if edit.strength is Strength.PATCH)
+        # A case that hangs or kills its host would cost a restart for each patch.
+        patches = [edit for edit in self._edits if edit.strength is Strength.PATCH and host_survives(failure)]
+        return not any(patch.covers([failure])[0] for patch in patches)
 
     def stand_ins(self, fault: Fault, failures: Sequence[Failure]) -> list[bool]:
         """Which failures may be shown for the fault: those that its explanation covers, and that fit its words."""
@@ -232,8 +236,13 @@ def _cause_of(found: Cause | None, of_patch: Cause | None, failed: frozenset[str
         return of_patch or (found if found and found.id != RAISES else None)
     if found.id in failed:
         return of_patch
-    # The reference's lines say more than the port's, which the blame gives anyway.
-    return of_patch if of_patch and of_patch.id != found.id else found
+    if not of_patch or of_patch.id == found.id:
+        # The reference's lines say more than the port's, which the blame gives anyway.
+        return found
+    # `x - 7 * Math.trunc(x / 7)` is mended by Math.floor, but Python has `%`, and that names the cause. The patch knows
+    # better only if no mutation could have found its cause, or if the mutation had to switch several lines.
+    has_mutations = any(pitfall.ways for pitfall in CATALOGUE if pitfall.id == of_patch.id)
+    return found if has_mutations and len(found.at) == 1 else of_patch
 
 
 def _is_in_far_digits(failure: Failure) -> bool:

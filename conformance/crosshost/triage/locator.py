@@ -142,13 +142,12 @@ class Locator:
             )
 
         edits = first_edits(self._tracer, evidence, failures[0].mismatch.expected or "")
-        if (repair := search.best_of(edits, briefly=briefly)) and not only_makes_up(repair.edit):
+        if repair := search.best_of(edits, only_makes_up, briefly=briefly):
             return repair, None
         if briefly or evidence.is_certain:
             return None, None
         further_evidence().add_votes(ranking, evidence, cause_at, search.all_trials(), self._session.deadline)
-        repair = search.best_of(second_edits(self._tracer, further_evidence(), ranking.ranked()))
-        if repair and not only_makes_up(repair.edit):
+        if repair := search.best_of(second_edits(self._tracer, further_evidence(), ranking.ranked()), only_makes_up):
             return repair, None
         imitation = next(map(further_evidence().imitation_near, ranking.ranked()), None)
         return None, imitation if imitation and self.scorer.are_imitated(failures[:1], imitation.overlay)[0] else None

@@ -14,7 +14,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from crosshost.check.failure import Failure, failure_of_fault
 from crosshost.check.further_cases import calls, drawn_cases, ending_at, golden_cases, take, with_other_options
@@ -40,7 +40,7 @@ _STEPS = 5000
 # Most wrong edits break one of the first few samples, so a score is taken in parts that end here.
 _GLANCE = 8
 _FIRST_LOOK = 40
-# After this many varied cases on which the reference hangs, the rest are given up.
+# After this many varied cases on which a side hangs, the rest are given up.
 _MAX_HANGS = 3
 # A search ends after this many cases that ran to a limit, since each costs as much as dozens that don't.
 _MOST_HUNG_CASES = 600
@@ -52,6 +52,8 @@ _AT_ONCE = 250
 _MENDED_FOR_A_CHANGED_ONE = 10
 # On a varied case, one of these mostly means that the input is none that the code was meant for.
 _ACCIDENTS = ("IndexError", "KeyError", "TypeError", "AttributeError", "ZeroDivisionError", "UnboundLocalError")
+
+_T = TypeVar("_T")
 
 
 class Sample(NamedTuple):
@@ -95,6 +97,8 @@ class Scorer:
         self._matcher, self._keep = Matcher(suite), ALL_FRAMES if suite.rules else 0
         # How many cases have run to a limit, in the search at hand.
         self._hangs = 0
+        # Whether some further cases were given up, which leaves too few to confirm a patch.
+        self.lacks_samples = False
         # By the port and the failure's id(). The failure is kept, so that no other gets that id.
         self._mended: dict[tuple[str, int], tuple[Failure, bool]] = {}
 
@@ -246,12 +250,22 @@ class Scorer:
         runs = self.reference.run(cases, keep=self._keep, hangs=_MAX_HANGS, trusted=trusted)
         usable = [(case, run.trace) for case, run in zip(cases, runs, strict=True) if not run.trace.fault]
         batch = self._session.translate(Batch(self._unedited, [case for case, _ in usable]))
-        traces = self._bench.run_later(batch, keep=self._keep).result()
         return [
             Sample(case, ported, expected, before, self._wrong_at(expected, before))
-            for (case, expected), ported, before in zip(usable, batch.cases, traces, strict=True)
-            if before
+            for (case, expected), ported, before in zip(usable, batch.cases, self._before_edits(batch), strict=False)
+            if before and not _has_stalled(before)
         ]
+
+    def _before_edits(self, batch: Batch) -> Traces:
+        """The traces of the first cases: all, unless the port stalls on too many."""
+        traces: Traces = []
+        for part in filter(None, _in_parts(batch.cases)):
+            check_deadline(self._session)
+            traces += self._bench.run_later(Batch(self._unedited, part, batch.binding), keep=self._keep).result()
+            if sum(not trace or _has_stalled(trace) for trace in traces) >= _MAX_HANGS:
+                self.lacks_samples = True
+                break
+        return traces
 
     @property
     def has_independent_steps(self) -> bool:
@@ -316,12 +330,21 @@ class Scorer:
         """It stops as soon as the port is seen to be no patch."""
         score = Score()
         samples = list(chain(varied[:_FIRST_LOOK], self.recorded, varied[_FIRST_LOOK:]))
-        for part in (samples[:_GLANCE], samples[_GLANCE:_FIRST_LOOK], samples[_FIRST_LOOK:]):
+        for part in _in_parts(samples):
             if part:
                 score += self.effects(part, port)
             if score.broken or score.changed > max(score.mended, _GLANCE):
                 break
         return score
+
+
+def _in_parts(items: Sequence[_T]) -> list[Sequence[_T]]:
+    return [items[:_GLANCE], items[_GLANCE:_FIRST_LOOK], items[_FIRST_LOOK:]]
+
+
+def _has_stalled(trace: Trace) -> bool:
+    """Whether only the clock ended it. As a sample, the case would cost that time for every edit."""
+    return trace.fault is not None and trace.fault.kind == "timeout"
 
 
 def _outcome(trace: Trace, step: int) -> Hashable:

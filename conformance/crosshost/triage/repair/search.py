@@ -9,7 +9,7 @@ The second is evidence for the line, and the first is the result.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice, zip_longest
@@ -93,7 +93,9 @@ class RepairSearch:
     def _further(self) -> Mending:
         return self._scorer.mending(spread(self._failures, _FURTHER_FAILURES))
 
-    def best_of(self, edits: Iterable[Edit], *, briefly: bool = False) -> Repair | None:
+    def best_of(
+        self, edits: Iterable[Edit], is_refused: Callable[[Edit], bool], *, briefly: bool = False
+    ) -> Repair | None:
         """The first edit that may be offered and mends all, or else the one that mends most, or else evidence."""
         known = {(edit.script, edit.changes) for edit in self._mends}
         fresh = (edit for edit in edits if (edit.script, edit.changes) not in known)
@@ -117,6 +119,8 @@ class RepairSearch:
                 scored[edit.has_reason] += self._mends[edit]
                 # Behind its switch the edit needs no bundle of its own, and most fail there.
                 if not (self._mends[edit] and self._passes(edit, switched) and (validated := self._validated(edit))):
+                    continue
+                if is_refused(edit):
                     continue
                 repair, score = validated
                 further = self._further.mended_by(repair.port)
@@ -142,6 +146,7 @@ class RepairSearch:
         samples = [*self.varied, *self._scorer.recorded]
         may_be_offered = (
             edit.has_reason
+            and not self._scorer.lacks_samples
             and not only_turns_code_off(edit)
             and reaches_both_ways(edit, self._trials, lambda probed: self._scorer.traces(samples, probed))
         )

@@ -59,12 +59,21 @@ def _starts(goal: Goal, count: int) -> list[Failure]:
 
 def _test(runner: ShrinkRunner, goal: Goal, original: Failure) -> Callable[[Failure], bool]:
     def look(failure: Failure) -> Hashable:
-        return signature(failure), runner.vocabulary.verb(last_command(failure)), direction(failure)
+        return signature(failure), direction(failure)
+
+    def verb(failure: Failure) -> Hashable:
+        return runner.vocabulary.verb(last_command(failure))
+
+    verbs = set(map(verb, (original, *goal.failures)))
+
+    def looks_alike(failure: Failure) -> bool:
+        is_plain = unusual_inputs(failure) <= unusual_inputs(original)
+        return look(failure) == look(original) and verb(failure) in verbs and is_plain
 
     def accepts(failure: Failure) -> bool:
         if (failure.kind, failure.known) != (original.kind, original.known):
             return False
-        if goal.keeps_look and (look(failure) != look(original) or unusual_inputs(failure) - unusual_inputs(original)):
+        if goal.keeps_look and not looks_alike(failure):
             return False
         return bool(original.known) or goal.covers([failure])[0]
 
