@@ -55,7 +55,7 @@ IN_THE_PORT = [name for name, fault in FAULTS.items() if fault[2]]
 
 
 @pytest.fixture(scope="module")
-def ports(tmp_path_factory):
+def faulty_ports(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("ports"), "")
     for name in IN_THE_PORT:
         port = counter_ts(f"if (command === 7) {{ {FAULTS[name][2]} }}")
@@ -65,7 +65,13 @@ def ports(tmp_path_factory):
     wrong = counter_ts("console.log('saw', command); if (command === 7) command++")
     project.add("prints", counter_py("print('got', command)"), wrong, cases=CASES)
     project.record()
-    return project.verify()
+    return project
+
+
+@pytest.fixture(scope="module")
+def ports(faulty_ports):
+    """Each experiment on a hang takes a time-out. The findings must be the same wherever the explaining stops."""
+    return faulty_ports.verify("--explain", 10)
 
 
 @pytest.fixture(scope="module")
@@ -111,9 +117,10 @@ def test_a_flood_of_prints_disturbs_nothing(ports):
     assert "noise" not in ports.text
 
 
-def test_prints_are_shown_with_the_finding_that_they_belong_to(ports, references):
-    assert ports.finding("prints")["output"] == "[python]\ngot 1\ngot 7\n[node, chromium]\nsaw 1\nsaw 7"
-    assert "saw 7" in ports.out
+def test_prints_are_shown_with_the_finding_that_they_belong_to(faulty_ports, ports, references):
+    explained = faulty_ports.verify("prints")
+    assert explained.finding()["output"] == "[python]\ngot 1\ngot 7\n[node, chromium]\nsaw 1\nsaw 7"
+    assert "saw 7" in explained.out
     assert "stuck here" in ports.finding("loop")["output"]
     assert "stuck here" in references.finding("loop")["output"]
 
@@ -158,4 +165,4 @@ def test_two_large_frames_that_differ_in_one_place(project):
     )
     project.write("counter.py", python.replace("[-1, 1, 5]", "[1]"))
     project.record()
-    assert project.verify().finding()["paths"] == ["state[99999].tags[1]"]
+    assert project.verify("--explain", 0).finding()["paths"] == ["state[99999].tags[1]"]

@@ -13,6 +13,9 @@ from crosshost.errors import UnavailableError
 from crosshost.toolchain.browsers import find_browser
 from crosshost.toolchain.tool import executable
 
+# For a run, and for its explaining unless the test sets a bound, so that a slow machine gets the same findings.
+AMPLE_SECONDS = 900
+
 COUNTER_PY = """
 class Machine:
     def __init__(self, spec):
@@ -117,8 +120,11 @@ class Project:
         return self.root / "fixtures" / suite / "golden.jsonl"
 
     def start(self, *arguments, env=None, module="crosshost", **options):
+        words = list(map(str, arguments))
+        if module == "crosshost" and self._explains_by_default(words):
+            words[1:1] = ["--explain", str(AMPLE_SECONDS)]
         return subprocess.Popen(
-            [sys.executable, "-m", module, *map(str, arguments)],
+            [sys.executable, "-m", module, *words],
             cwd=self.root,
             env={**os.environ, "CROSSHOST_DEBUG": "1", **(env or {})},
             stdin=subprocess.DEVNULL,
@@ -128,10 +134,15 @@ class Project:
             **options,
         )
 
+    def _explains_by_default(self, words):
+        config = self.root / "pyproject.toml"
+        is_set = "--explain" in words or (config.is_file() and b"explain =" in config.read_bytes())
+        return not is_set and words[:1] in (["verify"], ["fuzz"], ["explore"], ["fix"])
+
     def run(self, *arguments, **options):
         with self.start(*arguments, **options) as process:
             try:
-                out, err = process.communicate(timeout=300)
+                out, err = process.communicate(timeout=AMPLE_SECONDS)
             finally:
                 process.kill()
         assert "Traceback (most recent call last)" not in err, err
