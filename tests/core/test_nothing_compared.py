@@ -1,5 +1,7 @@
 """A run in which no value was compared is incomplete, whole or in shards."""
 
+from collections import defaultdict
+
 import pytest
 
 from support.projects import Project, counter_py, counter_ts
@@ -42,7 +44,9 @@ def result(request, project):
 
 
 def test_each_is_a_gap(result):
-    gaps = {gap["suite"]: gap["message"] for gap in result.report["gaps"]}
+    gaps = defaultdict(str)
+    for gap in result.report["gaps"]:
+        gaps[gap["suite"]] += gap["message"]
     assert (result.exit, gaps.keys()) == (3, EMPTY.keys())
     assert [name for name, row in EMPTY.items() if row[-1] not in gaps[name]] == []
 

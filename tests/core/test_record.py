@@ -78,7 +78,7 @@ def test_a_reference_that_disagrees_with_itself_is_refused(project):
     state = '{"total": self.total}'
     project.add("hashes", COUNTER_PY.replace(state, "list(set('abcdefgh'))"), cases=CASES)
     project.add("leaks", counter_py("Machine.runs = command = getattr(Machine, 'runs', 0) + 1"), cases=CASES)
-    project.add("clock", COUNTER_PY.replace(state, "__import__('time').time()"), settings=GENERATE)
+    project.add("clock", COUNTER_PY.replace(state, "__import__('time').process_time_ns()"), settings=GENERATE)
     result = project.run("record")
     assert (result.exit, result.out.count("disagrees with itself")) == (1, 3)
     assert not list(project.root.glob("fixtures/*/golden.jsonl"))
