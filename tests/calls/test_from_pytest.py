@@ -77,9 +77,9 @@ def test_thread():
     thread.start()
     thread.join()
 def test_mock():
-    shop.first(MagicMock())
+    shop.first([MagicMock()])
 def test_callback():
-    shop.first([1], key=abs)
+    shop.first([1], key=id)
 def test_odd_value():
     shop.first([object()])
 def test_unnamed_type():
@@ -105,7 +105,7 @@ def test_subclass():
     class Other(Tally): ...
     Other().add(4)
 def test_built_from_a_mock():
-    Tally(MagicMock()).add(5)
+    Tally(MagicMock()).add(5)  # `+=` is no call that a stub can take.
 """
 
 

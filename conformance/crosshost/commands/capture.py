@@ -14,6 +14,7 @@ from crosshost.hosts.session import Session
 from crosshost.secrets import learn
 from crosshost.suite.case import Case
 from crosshost.suite.model import REFERENCE, Suite
+from crosshost.values.calls import is_wait
 from crosshost.words import counted
 from crosshost.worker.messages import Captured, CaptureJob, from_line, to_line
 
@@ -34,7 +35,7 @@ class Capture:
 
     def lines(self) -> Iterator[str]:
         cases, repeats = self.captured.cases, self.captured.repeats
-        calls = counted(sum(len(case.commands) for case in cases), "call")
+        calls = counted(sum(not is_wait(command) for case in cases for command in case.commands), "call")
         once = f"; {counted(repeats, 'repeated call')} kept once" if repeats else ""
         yield f"{self.suite.name}: kept {calls} from the tests, in {counted(len(cases), 'case')}{once}"
         for reason, tests in self.captured.dropped.items():
@@ -65,7 +66,7 @@ def capture_tests(
     for suite in suites:
         captured = results[suite.name]
         _keep_replayable(session, suite, captured)
-        merged = merge(suite, earlier[suite.name], captured, session.interface(suite).independent_steps)
+        merged = merge(suite, earlier[suite.name], captured, session.interface(suite).has_object)
         captures[suite.name] = Capture(suite, captured, merged)
     if not any(one.captured.cases or one.captured.dropped or one.merged.concerns_earlier for one in captures.values()):
         hint = "Check that they call the suite's `reference`, and not an installed copy of it."
@@ -101,12 +102,14 @@ def _run_tests(session: Session, suites: Sequence[Suite], arguments: Sequence[st
 
 def _keep_replayable(session: Session, suite: Suite, captured: Captured) -> None:
     """Leaves out the calls that follow a change from outside, and those at which the reference crashes on its own."""
-    host, independent = session.host(REFERENCE), session.interface(suite).independent_steps
+    host, has_object = session.host(REFERENCE), session.interface(suite).has_object
     kept: dict[int, Case] = {}
     for index, (case, trace) in enumerate(zip(captured.cases, list(host.run(suite, captured.cases)), strict=True)):
         while trace and trace.fault:
             step = trace.fault.step or 0
-            rest = case.commands[: max(step - 1, 0)] + (case.commands[step:] if independent and step else [])
+            # A module's later calls are still of use, unless they may need the object that this one was to give.
+            goes_on = step and not has_object and "as" not in case.commands[step - 1]
+            rest = case.commands[: max(step - 1, 0)] + (case.commands[step:] if goes_on else [])
             lost = max(len(case.commands) - len(rest), 1)
             captured.dropped.setdefault(f"can't be compared: {trace.fault.message}", []).extend([case.name] * lost)
             case = replace(case, commands=rest)

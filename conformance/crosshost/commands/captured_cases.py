@@ -16,6 +16,7 @@ from crosshost.files import JsonFile, write_file
 from crosshost.secrets import hidden
 from crosshost.suite.case import Case, written_fields
 from crosshost.suite.model import Suite
+from crosshost.values.calls import is_wait
 from crosshost.values.stored import Json, dump
 from crosshost.worker.messages import Captured
 
@@ -98,24 +99,27 @@ def _covers(case: Case, other: Case) -> bool:
     return case.spec == other.spec and all(dump(command) in commands for command in other.commands)
 
 
-def _calls(case: Case, independent_steps: bool) -> list[bytes]:
+def _calls(case: Case, has_object: bool) -> list[bytes]:
     """Building an object counts as a call."""
-    return [*map(dump, case.commands), *([] if independent_steps else [dump(["new", case.spec])])]
+    return [
+        *(dump(one) for one in case.commands if not is_wait(one)),
+        *([dump(["new", case.spec])] if has_object else []),
+    ]
 
 
-def merge(suite: Suite, earlier: Sequence[Case], captured: Captured, independent_steps: bool) -> Merged:
+def merge(suite: Suite, earlier: Sequence[Case], captured: Captured, has_object: bool) -> Merged:
     tests, sharers, merged = _Tests(suite.root, captured), _earlier_sharers(suite.inputs.captured_file), Merged()
     new: dict[str, list[tuple[Case, list[str]]]] = defaultdict(list)
     made: dict[str, set[bytes]] = defaultdict(set)
     for index, case in enumerate(captured.cases):
         new[case.name].append((case, captured.sharers.get(index, [])))
-        made[case.name].update(_calls(case, independent_steps))
+        made[case.name].update(_calls(case, has_object))
     kept: dict[str, list[Case]] = defaultdict(list)
     for case in earlier:
         test, others = _NUMBER.sub("", case.name), sharers.get(case.name, [])
         merged.concerns_earlier |= test in captured.collected or tests.is_gone(test)
         if all(map(tests.is_settled, [test, *others])):
-            if lost := sum(call not in made[test] for call in _calls(case, independent_steps)):
+            if lost := sum(call not in made[test] for call in _calls(case, has_object)):
                 reason = "the test is gone" if tests.is_gone(test) else "no longer among the test's calls"
                 merged.removals.append(Removal(case.name, lost, reason))
         elif not any(_covers(one, case) and set(users) >= set(others) for one, users in new[test]):

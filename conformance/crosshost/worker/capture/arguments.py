@@ -8,25 +8,44 @@ import inspect
 import re
 from collections import deque
 from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
+
+import pytest
 
 from crosshost.values.attributes import attributes_of
 from crosshost.values.codecs import codec_of
 from crosshost.values.stored import Json, ValueProblem, restore, store
 from crosshost.worker.calls.callee import Arguments, Callee
 from crosshost.worker.capture.fingerprint import fingerprint
+from crosshost.worker.capture.frozen import frozen_milliseconds, is_mock, plain_date
 from crosshost.worker.hints.annotations import fields_of_class, is_url, signature_of
 from crosshost.worker.hints.drawing import as_typed
-from crosshost.worker.hints.hint import Misfit
+from crosshost.worker.hints.hint import Hint, Misfit
+from crosshost.worker.hints.records import Named
+from crosshost.worker.hints.scalars import Anything
+from crosshost.worker.origins import OwnFailure
 from crosshost.worker.subjects.calls import CallSubject
+from crosshost.worker.subjects.objects import with_objects
+from crosshost.worker.surroundings.stubs import StandIn
 
 _MOST_MEMBERS = 1_000_000
 _PRIVATE = "have an argument with a private attribute, which is never stored"
+_UNLIKE = "have an argument that its constructor's arguments don't build again"
+# Reading an argument may run the test's own code, which can end in any of these ways.
+ERRORS = (Exception, SystemExit, OwnFailure, pytest.fail.Exception)
 
 
 class NotKept(Exception):
     """Its message completes "calls that ..."."""
+
+
+class Placeholder(StandIn):
+    """Takes the place of an argument whose stored form is known only when the tests are over."""
+
+    def settle(self) -> None:
+        """Fills in the stored form, or raises NotKept."""
 
 
 def reason_of(error: BaseException) -> str:
@@ -51,18 +70,30 @@ class _Shape(NamedTuple):
     # Fingerprints: of a mapping's keys, and of each private attribute.
     keys: int | None
     private: dict[str, int]
+    # Of a scalar.
+    content: int | None = None
 
     @property
     def has_private(self) -> bool:
         return bool(self.private) or any(part.has_private for part in (*self.members, *self.attributes.values()))
 
 
-class Call(NamedTuple):
+@dataclass(eq=False)
+class Call:
     test: str
     name: str
     is_outermost: bool
     stored: Arguments
     shape: _Shape
+    placeholders: list[Placeholder]
+    # The test's frozen clock.
+    milliseconds: int | None = field(default_factory=frozen_milliseconds)
+    # For a call on an object that an earlier call gave: that call, and the method.
+    on: "tuple[Call, Callee] | None" = None
+    # The earlier calls whose results it is given.
+    given_by: "list[Call]" = field(default_factory=list)
+    # The name of its result, if a later call uses that.
+    alias: str = ""
 
 
 def _is_scalar(value: Any) -> bool:
@@ -78,15 +109,22 @@ class _Shaper:
     def __init__(self) -> None:
         self._parents: set[int] = set()
         self._left = _MOST_MEMBERS
+        self.placeholders: list[Placeholder] = []
 
     def __call__(self, value: Any) -> _Shape:
-        kind = type(value)
-        if any(base.__module__ in ("unittest.mock", "mock.mock") for base in kind.__mro__):
-            raise NotKept("are given a mock")
+        kind = type(value := plain_date(value))
+        if is_mock(value):
+            raise NotKept("are given a mock where no stub can stand")
+        if issubclass(kind, Placeholder):
+            self.placeholders.append(value)
+        if issubclass(kind, StandIn | Named):
+            return _Shape(StandIn, [], {}, None, {})
         if _is_scalar(value) or id(value) in self._parents:
-            return _Shape(kind, [], {}, None, {})
+            return _Shape(kind, [], {}, None, {}, hash(value) if kind in (str, int, float, bool) else None)
         if callable(value):
-            raise NotKept("are given a class" if inspect.isclass(value) else "are given a callback")
+            raise NotKept(
+                "are given a class" if inspect.isclass(value) else "are given a callback where no stub can stand"
+            )
         is_container = isinstance(value, Mapping | Sequence | Set)
         self._left -= len(value) if is_container else 1
         if self._left < 0:
@@ -119,12 +157,12 @@ class _Fields(dict[str, Any]):
 
 def _public(value: Any) -> Any:
     """A copy of the value in which each record has only the public fields that build it."""
-    if _is_scalar(value):
+    if _is_scalar(value := plain_date(value)) or isinstance(value, StandIn):
         return value
     if isinstance(value, Mapping):
         if not all(_is_scalar(key) for key in value) and _Shaper()(list(value)).has_private:
             raise NotKept(_PRIVATE)
-        return _Fields({key: _public(member) for key, member in value.items()})
+        return _Fields({plain_date(key): _public(member) for key, member in value.items()})
     if isinstance(value, set | frozenset):
         return frozenset(map(_public, value))
     if isinstance(value, Sequence):
@@ -132,32 +170,53 @@ def _public(value: Any) -> Any:
     if not attributes_of(value):
         return value
     fields = fields_of_class(type(value))
-    names = signature_of(type(value)).parameters if fields is None else [field.name for field in fields]
+    names = signature_of(type(value)).parameters if fields is None else [one.name for one in fields]
     found = ((name, getattr(value, name, _Fields)) for name in names if name[0] != "_")
     return _Fields({name: _public(member) for name, member in found if member is not _Fields})
 
 
 def read_call(test: str, name: str, is_outermost: bool, given: Arguments, *, is_typed: bool) -> Call:
     """A machine's arguments are not typed: it gets plain data."""
-    shape = _Shaper()([*given.args, *given.kwargs.values()])
+    shaper = _Shaper()
+    shape = shaper([*given.args, *given.kwargs.values()])
     if is_typed:
-        return Call(test, name, is_outermost, Arguments(*as_typed(_public(list(given)))), shape)
+        return Call(test, name, is_outermost, Arguments(*as_typed(_public(list(given)))), shape, shaper.placeholders)
     if shape.has_private:
         raise NotKept(_PRIVATE)
-    return Call(test, name, is_outermost, Arguments(store([*given.args, *given.kwargs.values()]), {}), shape)
+    return Call(test, name, is_outermost, Arguments(store([*given.args, *given.kwargs.values()]), {}), shape, [])
+
+
+def stored_answer(answer: Any, hint: Hint) -> Json:
+    """What a test's callback returned."""
+    shape = _Shaper()(answer)
+    if shape.has_private:
+        raise NotKept(_PRIVATE)
+    if isinstance(hint, Anything) and _has_records(shape):
+        raise NotKept("have an argument of a class that no type hint names")
+    return as_typed(_public(answer))
+
+
+def _has_records(shape: _Shape) -> bool:
+    return bool(shape.attributes) or any(map(_has_records, shape.members))
+
+
+def _restored(call: Call) -> Arguments:
+    return Arguments(*with_objects(restore(list(call.stored)), Named))
 
 
 def checked_arguments(subject: CallSubject, callee: Callee, call: Call) -> Arguments:
     """The arguments in stored form. Raises NotKept unless a replay would get what the test gave."""
+    for placeholder in call.placeholders:
+        placeholder.settle()
     try:
-        again = callee.read(Arguments(*restore(list(call.stored))))
+        again = callee.read(_restored(call))
     except Misfit:
         if call.shape.has_private:
             raise NotKept(_PRIVATE) from None
         raise
     for shape, (slot, replayed) in zip(call.shape.members, callee.slots(again), strict=True):
         _compare(slot.name, shape, _Shaper()(replayed))
-    if problem := subject.argument_problem(callee, Arguments(*restore(list(call.stored)))):
+    if problem := subject.argument_problem(callee, _restored(call)):
         raise NotKept(
             re.sub(r"^doesn't", "don't", re.sub(r"^has", "have", re.sub(r" \(.*?\)|: .* is no .*", "", problem[0])))
         )
@@ -202,6 +261,12 @@ def _compare(parameter: str, given: _Shape, replayed: _Shape) -> None:
         raise NotKept(_PRIVATE)
     for pair in zip(given.members, replayed.members, strict=False):
         _compare(parameter, *pair)
+    # An ordinary object may have been changed since it was built, in what its constructor doesn't take.
+    if given.attributes and replayed.kind is kind and fields_of_class(kind) is None:
+        taken = signature_of(kind).parameters
+        others = {name: one for name, one in given.attributes.items() if name not in taken}
+        if any(replayed.attributes.get(name) != one for name, one in others.items()):
+            raise NotKept(_UNLIKE)
     for name, attribute in given.attributes.items():
         if name in replayed.attributes:
             _compare(parameter, attribute, replayed.attributes[name])

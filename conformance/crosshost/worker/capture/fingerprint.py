@@ -1,15 +1,19 @@
 """Telling whether an object still holds the same, without running its methods or keeping its members alive."""
 
 from collections import OrderedDict, deque
+from collections.abc import Callable
 from enum import Enum
 from itertools import islice
 from logging import Logger
 from types import FunctionType
 from typing import Any
+from weakref import ref
 from zlib import crc32
 
 from crosshost.values.attributes import attributes_of
 from crosshost.values.codecs import codec_of
+from crosshost.worker.capture.frozen import plain_date
+from crosshost.worker.surroundings.stubs import StandIn
 
 _SCALARS = frozenset((type(None), bool, int, float, str, bytes))
 _GLANCE_DEPTH = 2
@@ -18,10 +22,24 @@ _GLANCE_ATTRIBUTES = 30
 # Hashing this many bytes takes about as long as visiting one member.
 _BYTES_PER_MEMBER = 200
 
+# By id(), what the tests gave as stubs.
+_stubs: dict[int, Callable[[], Any]] = {}
+
+
+def look_past(stub: Any) -> Callable[[], Any]:
+    """A test may set its mock up anew, which is no change of the object that holds it. Gives a weak hold, if it can."""
+    key = id(stub)
+    if key not in _stubs:
+        is_weak = type(stub).__weakrefoffset__
+        _stubs[key] = ref(stub, lambda _: _stubs.pop(key, None)) if is_weak else lambda: stub
+    return _stubs[key]
+
 
 def _text(value: Any) -> bytes | None:
     """A scalar's text, or None for a value that has members."""
     kind = type(value)
+    if kind.__module__ == "freezegun.api":
+        kind = type(value := plain_date(value))
     if issubclass(kind, Enum):
         return str(value._name_).encode()
     if issubclass(kind, int):
@@ -69,7 +87,9 @@ def fingerprint(root: Any) -> tuple[int, int]:
         holder, members, done = stack[-1]
         for member in members:
             work += 1
-            if (text := _text(member)) is not None:
+            if member is not root and (id(member) in _stubs or issubclass(type(member), StandIn)):
+                done.append(0)
+            elif (text := _text(member)) is not None:
                 work += len(text) // _BYTES_PER_MEMBER
                 done.append(crc32(text))
             elif id(member) in hashes:
@@ -92,7 +112,7 @@ def glance(value: Any, depth: int = _GLANCE_DEPTH) -> Any:
     if kind in _SCALARS:
         return value.hex() if kind is float else value
     base = _base(kind)
-    if not depth or issubclass(kind, Logger | type):
+    if not depth or (depth < _GLANCE_DEPTH and id(value) in _stubs) or issubclass(kind, Logger | type):
         return id(value), base and base.__len__(value)
     if base in (None, set, frozenset):
         members = list(islice(attributes_of(value).values(), _GLANCE_ATTRIBUTES))

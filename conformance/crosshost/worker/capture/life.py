@@ -16,6 +16,7 @@ from types import FrameType
 from typing import Any
 from weakref import ref
 
+from crosshost.values.calls import is_wait
 from crosshost.worker.capture.arguments import Call
 from crosshost.worker.capture.fingerprint import fingerprint, glance
 from crosshost.worker.messages import Captured
@@ -42,6 +43,9 @@ class Life:
         self.construction: Call | None = None
         self.is_built = False
         self.calls: list[Call] = []
+        # For each other object that it was given: the call that builds that one in this case, and how many of that
+        # one's calls the case accounts for.
+        self.guests: dict[Life, tuple[Call, int]] = {}
         # Why its further calls can't be kept, once they can't.
         self.ended = ""
         # The threads that are in one of its methods.
@@ -61,8 +65,13 @@ class Life:
         self._weak = ref(instance) if type(instance).__weakrefoffset__ else None
         self._held = None if self._weak else instance
 
+    @property
+    def instance(self) -> Any:
+        """None once it is freed."""
+        return self._weak() if self._weak else self._held
+
     def is_of(self, instance: Any) -> bool:
-        return (self._weak() if self._weak else self._held) is instance
+        return self.instance is instance
 
     def before_call(self, instance: Any) -> None:
         """Ends the life if the object has changed since the last call."""
@@ -98,6 +107,10 @@ class Life:
             if entries == self._entries:
                 self._fingerprint, self._glance = now, glanced
 
+    def add(self, call: Call) -> None:
+        self.calls.append(call)
+        self.steps.append(COMMAND)
+
     def end_test(self) -> None:
         instance = self._held
         self._held = None if self._weak else instance
@@ -129,13 +142,17 @@ def outside_changes(subject: Subject, captured: Captured) -> Iterator[tuple[int,
             continue
         instance, done, sound = subject.instance(machine), 0, None
         for place, step in enumerate([*steps, COMMAND]):
+            has_wait = step == COMMAND and done < len(case.commands) and is_wait(case.commands[done])
             if place in checkpoints:
                 if fingerprint(instance)[0] != checkpoints[place]:
                     # No outside change precedes the first checkpoint. If even that differs, the object holds something
                     # like the time, and a replay tells nothing.
                     yield None if sound is None else (index, sound)
                     break
-                sound = done + (step == COMMAND)
+                sound = done + has_wait + (step == COMMAND)
+            if has_wait:
+                advance(machine, case.commands[done])
+                done += 1
             if step != COMMAND:
                 with suppress(Exception):
                     getattr(instance, step)

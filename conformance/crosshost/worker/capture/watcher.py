@@ -5,18 +5,19 @@ import sys
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from types import AsyncGeneratorType, CoroutineType, FrameType, FunctionType, GeneratorType
 from typing import Any
 from weakref import ref
 
-import pytest
-
 from crosshost.limits import MAX_COMMANDS
-from crosshost.suite.case import Case, patched
+from crosshost.suite.case import Case, patched, split_now, with_now
+from crosshost.values.calls import WAIT
 from crosshost.values.stored import Json, dump
-from crosshost.worker.calls.callee import Arguments
+from crosshost.worker.calls.callee import Arguments, Callee
 from crosshost.worker.capture.arguments import (
+    ERRORS,
     Call,
     NotKept,
     by_name,
@@ -25,18 +26,23 @@ from crosshost.worker.capture.arguments import (
     read_call,
     reason_of,
 )
-from crosshost.worker.capture.life import COMMAND, Life, frame_of
+from crosshost.worker.capture.frozen import frozen_milliseconds, stored_instant
+from crosshost.worker.capture.life import Life, frame_of
+from crosshost.worker.capture.results import Reference, Result, Results
+from crosshost.worker.capture.spies import Spies, pause_all
 from crosshost.worker.capture.taps import RAISED, Leave, identity, listen, listen_to_method
+from crosshost.worker.hints.annotations import fields_of_class
 from crosshost.worker.messages import Captured
-from crosshost.worker.origins import OwnFailure, is_library
+from crosshost.worker.origins import is_library
 from crosshost.worker.subjects.calls import CallSubject
 from crosshost.worker.subjects.instance import ClassSubject
+from crosshost.worker.subjects.objects import as_command
 from crosshost.worker.subjects.subject import Subject
 
 _BUILDING = "__init__"
 _TOO_MANY = f"come after the first {MAX_COMMANDS:,} of a case"
-# Reading an argument may run the test's own code, which can end in any of these ways.
-_ERRORS = (Exception, SystemExit, OwnFailure, pytest.fail.Exception)
+_SET_BACK = "are made after the test set the clock back"
+_UNNAMED = "use an object that came from a call that is not kept"
 _ATTRIBUTE_HOOKS = ("__getattribute__", "__getattr__", "__setattr__")
 _RESUMABLE = (GeneratorType, CoroutineType, AsyncGeneratorType)
 
@@ -48,6 +54,34 @@ def _is_of_library(kind: type) -> bool:
 class _Thread(threading.local):
     # How many calls into the suite are running.
     depth = 0
+
+
+@dataclass
+class _Run:
+    """One test's calls that need no object, for as long as its clock only goes forward."""
+
+    test: str
+    fixture: str
+    # In milliseconds, if the clock is frozen: at the first call and at the latest.
+    start: int | None
+    clock: int | None
+    commands: list[Json] = field(default_factory=list)
+    texts: set[bytes] = field(default_factory=set)
+    kept: set[Call] = field(default_factory=set)
+
+    def can_reach(self, call: Call) -> bool:
+        if self.clock is None or call.milliseconds is None:
+            return self.clock == call.milliseconds
+        return self.clock <= call.milliseconds
+
+
+def _wait(clock: int | None, call: Call) -> list[Json]:
+    """The command that brings the clock to the call, if it has moved."""
+    if clock is None or call.milliseconds is None or not (passed := call.milliseconds - clock):
+        return []
+    if passed < 0:
+        raise NotKept(_SET_BACK)
+    return [{WAIT: passed / 1000 if passed % 1000 else passed // 1000}]
 
 
 class Watcher:
@@ -74,6 +108,11 @@ class Watcher:
         self._resumable: dict[int, tuple[ref[Any], Life | None]] = {}
         # The calls that need no object, each with the fixture that made it.
         self._calls: list[tuple[Call, str]] = []
+        self._spies: dict[Life, Spies] = {}
+        self._results = Results(subject, self._enter_result) if isinstance(subject, CallSubject) else None
+        if isinstance(subject, CallSubject):
+            # It reads the source, which must not happen while a test has patched `open`.
+            subject.known_classes.by_name  # noqa: B018
 
     def targets(self) -> Iterator[tuple[str, Any]]:
         """The class or the functions to watch, by name. Of two names for a function, its own comes first."""
@@ -109,6 +148,8 @@ class Watcher:
         elif isinstance(member, property):
             if type(member.fget) is FunctionType:
                 listen(member.fget, partial(enter, may_change=True))
+            if type(member.fset) is FunctionType and self._is_command(f"{name}="):
+                listen(member.fset, partial(self._enter_method, kind, f"{name}=", may_change=True))
         elif is_command or (name == _BUILDING and type(member) is FunctionType):
             listen_to_method(owner, name, partial(enter, may_change=True))
         elif type(member) is FunctionType and name not in _ATTRIBUTE_HOOKS and not _is_of_library(owner):
@@ -119,6 +160,7 @@ class Watcher:
 
     def end_test(self) -> None:
         self.test = ""
+        pause_all()
         while self._used_in_test:
             with suppress(Exception):
                 self._used_in_test.pop().end_test()
@@ -144,22 +186,104 @@ class Watcher:
             if life:
                 life.unfinished.append(ref(result))
 
-    def _read(self, name: str, is_outermost: bool, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
-        return read_call(self.test, name, is_outermost, Arguments(list(args), kwargs), is_typed=bool(self._callees))
+    def _new_spies(self) -> Spies | None:
+        return Spies(self._subject) if isinstance(self._subject, CallSubject) else None
 
-    def _enter_function(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Leave | None:
+    def _read(
+        self,
+        name: str,
+        is_outermost: bool,
+        given: Arguments,
+        life: Life | None,
+        spies: Spies | None,
+        on: Result | None = None,
+    ) -> Call:
+        subject, callee, used = self._subject, self._callees.get(name), list[Call]()
+        if on and self._results:
+            callee = self._results.member(on, name)
+        elif name == _BUILDING and isinstance(subject, ClassSubject):
+            callee = subject.constructor
+        if self._results:
+            given, used = self._results.placed_in(given, life or (self.test, self.fixture))
+        if life and name != _BUILDING and callee:
+            invite = partial(self._invited, life, used)
+            given = Arguments([*map(invite, given.args)], {key: invite(one) for key, one in given.kwargs.items()})
+        if callee and spies:
+            given = spies.placed_in(callee, given)
+        call = read_call(self.test, name, is_outermost, given, is_typed=bool(self._callees))
+        call.given_by, call.on = used, (on.named(), callee) if on and callee else None
+        return call
+
+    def _invited(self, life: Life, used: list[Call], value: Any) -> Any:
+        """A second object of an ordinary class is built again within the case, by the calls of its own life so far.
+
+        Where those don't tell all, it stays as it is, to go by value if that is faithful.
+        """
+        guest = self._life_by_id.get(id(value))
+        if not guest or guest.threads or not guest.is_of(value) or fields_of_class(type(value)) is not None:
+            return value
+        if not guest.ended:
+            guest.before_call(value)
+            guest.after_call(value, may_change=False)
+        if guest.ended or not guest.construction:
+            return value
+        new, count = life.guests.get(guest) or (replace(guest.construction, is_outermost=False), 0)
+        calls, now = guest.calls[count:], frozen_milliseconds()
+        if any(one.on or one.given_by or one.milliseconds != now for one in [*calls, *([] if new.alias else [new])]):
+            return value
+        if not new.alias:
+            new.alias = f"other_{len(life.guests) + 1}"
+            life.add(new)
+        for call in calls:
+            life.add(replace(call, is_outermost=False, on=(new, self._callees[call.name]), alias=""))
+        life.guests[guest] = new, len(guest.calls)
+        used.append(new)
+        return Reference(new.alias)
+
+    def _enter_function(
+        self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any], on: Result | None = None
+    ) -> Leave | None:
         if not self.test:
             return None
+        call, spies, maker = None, None, (self.test, self.fixture)
         try:
             if not self._thread.depth and not self._resumed():
-                self._calls.append((self._read(name, True, args, kwargs), self.fixture))
-        except _ERRORS as error:
+                spies = self._new_spies()
+                call = self._read(name, True, Arguments(list(args), kwargs), None, spies, on)
+                self._calls.append((call, self.fixture))
+        except ERRORS as error:
             self._drop(reason_of(error), self.test)
         self._thread.depth += 1
-        return partial(self._leave, None)
+
+        def leave(result: Any) -> None:
+            self._leave(None, result)
+            if spies and not (type(result) in _RESUMABLE and frame_of(result)):
+                spies.pause()
+            if call and self._results and not self._has_objects:
+                self._results.note(result, call, maker)
+
+        return leave
+
+    def _enter_result(self, result: Result, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Leave | None:
+        """A call on an object that the suite gave is a step of the case that it came from."""
+        if self._thread.depth or self._resumed():
+            return None
+        if not isinstance(result.owner, Life):
+            return self._enter_function(name, args, kwargs, result)
+        if (instance := result.owner.instance) is None:
+            self._drop("are made on an object whose owner is gone", self.test)
+            return None
+        return self._enter_method(type(instance), name, (instance, *args), kwargs, may_change=True, on=result)
 
     def _enter_method(
-        self, kind: type, name: str, args: tuple[Any, ...], kwargs: dict[str, Any], *, may_change: bool
+        self,
+        kind: type,
+        name: str,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        *,
+        may_change: bool,
+        on: Result | None = None,
     ) -> Leave | None:
         """A property may change the object, to fill a cache. A private method is not replayed, and so may not."""
         if not self.test or not args or kind not in type(args[0]).__mro__:
@@ -174,19 +298,25 @@ class Watcher:
         life.is_used |= is_outermost
         life.threads.add(thread)
         self._used_in_test.add(life)
+        call, is_command = None, bool(on) or self._is_command(name)
+        earlier = {guest: len(guest.calls) for guest in life.guests}
+        spies = self._spies.get(life) or self._new_spies()
         try:
+            if spies and not life.ended:
+                self._spies[life] = spies
+                spies.resume()
             if life is not known:
                 self._begin(life, kind, name, instance, args[1:], kwargs)
             if not life.ended and (life is known or name != _BUILDING):
                 life.before_call(instance)
-            if not life.ended and self._is_command(name):
-                life.calls.append(self._read(name, is_outermost, args[1:], kwargs))
-                life.steps.append(COMMAND)
+            if not life.ended and is_command:
+                call = self._read(name, is_outermost, Arguments(list(args[1:]), kwargs), life, spies, on)
+                life.add(call)
             elif not life.ended and may_change and name != _BUILDING:
                 life.steps.append(name)
-        except _ERRORS as error:
+        except ERRORS as error:
             life.ended = reason_of(error)
-        if life.ended and is_outermost and (self._is_command(name) or name == _BUILDING):
+        if life.ended and is_outermost and (is_command or name == _BUILDING):
             self._drop(life.ended, self.test)
         self._thread.depth += 1
 
@@ -194,6 +324,14 @@ class Watcher:
             try:
                 self._leave(life, result)
                 life.is_built |= result is not RAISED
+                if spies and not life.unfinished and len(life.threads) == 1:
+                    spies.pause()
+                # What this call did to a guest is done again by its replay.
+                for guest, (new, count) in life.guests.items():
+                    if count >= earlier.get(guest, 0):
+                        life.guests[guest] = new, len(guest.calls)
+                if call and is_outermost and self._results:
+                    self._results.note(result, call, life)
                 if not life.ended:
                     life.after_call(instance, may_change=may_change and (name != _BUILDING or life is not known))
             finally:
@@ -209,9 +347,11 @@ class Watcher:
         if type(instance) is not kind:
             raise NotKept("are made on an object of a subclass")
         if name == _BUILDING:
-            life.construction = self._read(name, life.is_used, args, kwargs)
+            life.construction = self._read(
+                name, life.is_used, Arguments(list(args), kwargs), life, self._spies.get(life)
+            )
         elif inspect.getattr_static(kind, _BUILDING) is vars(object)[_BUILDING]:
-            life.construction = self._read(_BUILDING, life.is_used, (), {})
+            life.construction = self._read(_BUILDING, life.is_used, Arguments([], {}), life, None)
             life.after_call(instance, may_change=True)
         else:
             raise NotKept("are made on an object that its constructor didn't build")
@@ -226,57 +366,83 @@ class Watcher:
             raise NotKept("are made on an object that was built without something that spec.json sets")
         return {} if spec == subject.reference.spec else spec
 
-    def _command(self, call: Call) -> Json:
+    def _command(self, call: Call, kept: set[Call]) -> Json:
+        """`kept` has the earlier calls of the case."""
         if not isinstance(self._subject, CallSubject):
             return next(iter(call.stored.args), {})
-        callee = self._callees[call.name]
+        if not kept.issuperset([*call.given_by, *(call.on[:1] if call.on else ())]):
+            raise NotKept(_UNNAMED)
+        if call.name == _BUILDING and isinstance(self._subject, ClassSubject):
+            constructor = self._subject.constructor
+            return as_command(constructor, checked_arguments(self._subject, constructor, call)) | {"as": call.alias}
+        callee: Callee = call.on[1] if call.on else self._callees[call.name]
         stored = checked_arguments(self._subject, callee, call)
-        return self._subject.command(callee, by_position(callee, stored) if call.name in self._undecorated else stored)
+        if call.on:
+            command = {"on": call.on[0].alias} | as_command(callee, by_position(callee, stored))
+        else:
+            is_plain = call.name in self._undecorated
+            command = self._subject.command(callee, by_position(callee, stored) if is_plain else stored)
+        return command | {"as": call.alias} if call.alias else command
 
     def _case_of(self, life: Life, construction: Call) -> Case | None:
         """Up to the first call that can't be kept."""
-        case = None
+        case, kept = None, set[Call]()
+        clock = next((one.milliseconds for one in (construction, *life.calls) if one.milliseconds is not None), None)
         try:
-            case = Case(life.test, [], self._spec(construction))
+            case = Case(life.test, [], with_now(stored_instant(clock), self._spec(construction)))
             for call in life.calls:
-                if len(case.commands) == MAX_COMMANDS:
+                commands = [*_wait(clock, call), self._command(call, kept)]
+                if len(case.commands) + len(commands) > MAX_COMMANDS:
                     raise NotKept(_TOO_MANY)
-                case.commands.append(self._command(call))
-        except _ERRORS as error:
-            for call in life.calls[len(case.commands) :] if case else [construction, *life.calls]:
+                case.commands.extend(commands)
+                kept.add(call)
+                clock = clock if call.milliseconds is None else call.milliseconds
+        except ERRORS as error:
+            for call in life.calls[len(kept) :] if case else [construction, *life.calls]:
                 if call.is_outermost:
                     self._drop(reason_of(error), call.test)
         return case
 
-    def _commands_by_test(self) -> dict[tuple[str, str], list[Json]]:
+    def _runs(self) -> list[_Run]:
         """Each test keeps its own calls, so that none is lost when another test stops making it."""
-        commands: dict[tuple[str, str], dict[bytes, Json]] = {}
+        runs: dict[tuple[str, str], list[_Run]] = {}
         for call, fixture in self._calls:
+            own = runs.setdefault((call.test, fixture), [])
+            if not own or not own[-1].can_reach(call):
+                own.append(_Run(call.test, fixture, call.milliseconds, call.milliseconds))
+            run = own[-1]
             try:
-                text = dump(command := self._command(call))
-                if text in (own := commands.setdefault((call.test, fixture), {})):
+                command, wait = self._command(call, run.kept), _wait(run.clock, call)
+                # Such a call may give something else the second time.
+                if wait or call.on or call.given_by or call.alias:
+                    run.texts.clear()
+                if (text := dump(command)) in run.texts:
                     self._captured.repeats += 1
-                elif len(own) == MAX_COMMANDS:
+                    continue
+                if len(run.commands) + len(wait) >= MAX_COMMANDS:
                     raise NotKept(_TOO_MANY)
-                own[text] = command
-            except _ERRORS as error:
+                run.commands += [*wait, command]
+                run.clock = call.milliseconds
+                run.texts.add(text)
+                run.kept.add(call)
+            except ERRORS as error:
                 self._drop(reason_of(error), call.test)
-        return {maker: list(own.values()) for maker, own in commands.items()}
+        return [run for own in runs.values() for run in own if run.commands]
 
     def finish(self, users: Mapping[str, list[str]]) -> Captured:
         """What was captured. `users` has, for each fixture, the tests that used it."""
-        captured, commands = self._captured, self._commands_by_test()
+        captured, runs = self._captured, self._runs()
         cases = [(life, self._case_of(life, life.construction)) for life in self._lives if life.construction]
         # A static method needs some object beside it, and any will do.
-        spec: Json = next((case.spec for life, case in cases if case and life.is_built), {})
+        spec: Json = next((split_now(case.spec)[1] for life, case in cases if case and life.is_built), {})
         if self._has_objects and any(self._subject.bad_commands([Case("", [], spec)])):
             reason = "are static, while no test builds an object and spec.json lacks the constructor's arguments"
-            for (test, _), calls in commands.items():
-                captured.dropped.setdefault(reason, []).extend([test] * len(calls))
-            commands.clear()
-        for (test, fixture), calls in commands.items():
-            captured.sharers[len(captured.cases)] = [user for user in users.get(fixture, ()) if user != test]
-            captured.cases.append(Case(test, calls, spec))
+            for run in runs:
+                captured.dropped.setdefault(reason, []).extend([run.test] * len(run.kept))
+            runs.clear()
+        for run in runs:
+            captured.sharers[len(captured.cases)] = [user for user in users.get(run.fixture, ()) if user != run.test]
+            captured.cases.append(Case(run.test, run.commands, with_now(stored_instant(run.start), spec)))
         seen: set[bytes] = set()
         for life, case in cases:
             if not case or not life.is_used:
