@@ -71,8 +71,13 @@ def three_bugs(tmp_path_factory):
         ("amount >= 100", "amount > 100"),
         ("? 25 :", "? 20 :"),
         ("amount - discount", "amount - discount - (amount > 200 ? 1 : 0)"),
+        # No bug. Taking the extra term away has a reason only if Python's very statement is left.
+        ("(await Promise.resolve(fee(amount)))", "fee(amount)"),
     ]
     project = shop(tmp_path_factory.mktemp("shop"), *bugs)
+    # Every drawn case meets the wrong discount along with another bug, and then no single edit mends it.
+    project.write_cases("shop", {"regular": [["visit", 2], ["visit", 1], ["pay", 40]]})
+    project.record()
     return project, project.verify("--html", "report.html")
 
 
@@ -225,11 +230,12 @@ def test_a_change_that_the_port_never_makes_is_blamed_where_it_took_another_way(
     assert project.verify().finding()["blame"]["at"][0] == "gifts.ts:7"
 
 
-def test_an_assignment_to_a_constant_throws_as_in_node_and_is_mended(tmp_path):
+def test_an_assignment_to_a_constant_throws_as_in_node_and_its_declaration_is_blamed(tmp_path):
     wrong = 'const sum = 5; const note = "caf\xe9"\n  sum++, sum -= note.length - 3;\n  return sum;'
     blame = shop(tmp_path, ("return 5;", wrong)).verify().finding()["blame"]
     assert blame["at"][:2] == ["lib/fees.ts:3", "lib/fees.ts:4"]
-    assert "+  let sum = 5; const note" in blame["patch"]
+    # Python has no `let`, so the edit that mends it has no reason.
+    assert "Assignment to constant" in blame["why"] and blame["patch"] is None
 
 
 def test_another_suites_patch_does_not_get_the_credit_for_a_leak(tmp_path):

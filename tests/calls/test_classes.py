@@ -80,6 +80,7 @@ TWINS = {
         SHELF,
         SHELF_TS,
         member="Shelf",
+        generate="{ cases = 24, steps = 12 }",
         cases=[{"name": "small", "spec": {"max_kinds": 1}, "commands": [call("add_item", "a")]}],
         faults={
             "keeps-empty-lines": ("count === 1", "count === 0"),

@@ -42,7 +42,9 @@ def result(request, project):
 
 
 def test_each_is_a_gap(result):
-    gaps = {gap["suite"]: gap["message"] for gap in result.report["gaps"]}
+    gaps = {}
+    for gap in result.report["gaps"]:
+        gaps[gap["suite"]] = gaps.get(gap["suite"], "") + gap["message"]
     assert (result.exit, gaps.keys()) == (3, EMPTY.keys())
     assert [name for name, row in EMPTY.items() if row[-1] not in gaps[name]] == []
 

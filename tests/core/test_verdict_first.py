@@ -5,7 +5,6 @@ import shutil
 import signal
 import time
 from contextlib import contextmanager
-from functools import partial
 
 import pytest
 
@@ -37,12 +36,16 @@ def project(recorded, tmp_path):
     return Project.at(shutil.copytree(recorded.root, tmp_path / "copy"))
 
 
+def heed_signals():
+    """Tests that run in the background ignore SIGINT, and under nohup SIGHUP."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 @contextmanager
 def stuck_in_explaining(project, *arguments, **options):
     log = project.root / "runs.log"
-    # A shell that runs the tests in the background has them ignore SIGINT.
-    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with project.start(*arguments, preexec_fn=heed_ctrl_c, **options) as process:
+    with project.start(*arguments, preexec_fn=heed_signals, **options) as process:
         try:
             while not log.exists() or log.stat().st_size <= 2:
                 assert process.poll() is None, process.communicate()

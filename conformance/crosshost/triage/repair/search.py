@@ -150,11 +150,13 @@ class RepairSearch:
             and not only_turns_code_off(edit)
             and reaches_both_ways(edit, self._trials, lambda probed: self._scorer.traces(samples, probed))
         )
-        return Repair(edit, port, may_be_offered, self._verb in score.still_failing), score
+        return Repair(edit, port, may_be_offered, self._verb in score.still_failing or not score.is_clean), score
 
     def _passes(self, edit: Edit, port: Suite) -> Score | None:
         score = self._scorer.score(port, self.varied)
-        if not score.is_clean and (score.broken or not edit.has_reason or not self._is_clean_with_others(edit)):
+        if not score.is_clean and (score.broken or not edit.has_reason):
+            return None
+        if not (score.is_clean or self._may_meet_a_second_fault(edit, score) or self._is_clean_with_others(edit)):
             return None
         is_likely = edit.remedy or any((edit.script, line) in self._parted_at for line in edit.lines)
         if not is_likely and score.mended < min(_FEWEST_MENDED, len(self.varied) / 4):
@@ -164,6 +166,16 @@ class RepairSearch:
         # A rewrite that is about one kind of value helps other kinds by accident, and then only now and then.
         is_doubtful |= bool(edit.remedy and edit.remedy.kinds) and score.still_failing.count(self._verb) > score.mended
         return None if is_doubtful and self._verb in (*score.still_failing, *score.failing_later) else score
+
+    def _may_meet_a_second_fault(self, edit: Edit, score: Score) -> bool:
+        """Whether the cases that now fail in a new way may have a fault that is yet to be found.
+
+        `return 5` for `return 6` also changes the cases that reach that line by a wrong condition. That is accepted
+        only at a line that the traces point to, and confirm.py offers no patch unless the rest gets explained.
+        """
+        is_where_they_part = all((edit.script, line) in self._parted_at for line in edit.lines)
+        is_mostly_mended = not score.throwing and score.changed <= score.mended
+        return not edit.remedy and is_mostly_mended and (is_where_they_part or self.is_at_the_end(edit))
 
     def _is_clean_with_others(self, edit: Edit) -> bool:
         """A case that meets another fault too may fail in a new way, if the edits together mend it."""
