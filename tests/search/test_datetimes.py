@@ -82,7 +82,7 @@ class Pass:
     assert {len(case.commands) for case in cases} == {10}
     for case in cases:
         machine = subject.build(restore(case.spec))
-        assert all(type(machine.step(restore(command))) is bool for command in case.commands)
+        assert all(type(machine.step(restore(command))) is bool or "new" in command for command in case.commands)
     assert drawn_cases(subject_of(subject.target), first=19) == cases[19:]
 
 

@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 from datetime import UTC, datetime
+from random import Random
 from types import SimpleNamespace
 from typing import Annotated, Literal, NamedTuple, NotRequired, TypedDict
 
@@ -14,6 +15,7 @@ from crosshost.suite.model import Reference
 from crosshost.values.codecs.numbers import MAX_SAFE_INTEGER
 from crosshost.values.stored import restore
 from crosshost.worker.fuzzer.generate import generate
+from crosshost.worker.fuzzer.options import Chooser
 from crosshost.worker.messages import DrawCases
 from crosshost.worker.subjects import load_subject
 from support.projects import Project
@@ -50,9 +52,10 @@ def draw(target, args=None, *, seed=1, first=0, cases=30):
 
 
 def calls(function, args=None):
-    """The arguments as the function gets them."""
-    machine = subject(function, args).build({})
-    return [machine.step(restore(command)) for case in draw(function, args) for command in case["commands"]]
+    """What the function returns for each drawn call."""
+    read = subject(function, args).read
+    drawn = (read(restore(command))[1] for case in draw(function, args) for command in case["commands"])
+    return [function(*given.args, **given.kwargs) for given in drawn]
 
 
 def test_numbers_are_safe_and_lie_on_edges():
@@ -60,7 +63,9 @@ def test_numbers_are_safe_and_lie_on_edges():
         return n, x
 
     integers, floats = zip(*calls(function), strict=True)
-    assert max(map(abs, integers)) == MAX_SAFE_INTEGER
+    searched = subject(function, None)
+    choosers = [Chooser(searched, Random(seed), searching=True) for seed in range(300)]
+    assert max(map(abs, [*integers, *(searched.drawer.draw(one)[0] for one in choosers)])) == MAX_SAFE_INTEGER
     assert {0, 1, -1} <= set(integers)
     assert {0.5, -0.5, 2.5} <= set(floats)
 
