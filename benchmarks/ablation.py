@@ -24,7 +24,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.ablation_parts import SKIPPED, Part, Watcher, all_parts, rebind, turned_off
-from benchmarks.guilty_lines import SETS, Result, lay_out, result_of, summary
+from benchmarks.guilty_lines import AMPLE_SECONDS, SETS, Result, lay_out, result_of, summary
 from crosshost import cli
 from crosshost.errors import Exit
 
@@ -124,7 +124,7 @@ class Study:
         with tempfile.TemporaryDirectory() as scratch, turned_off(part) if part else nullcontext():
             root = shutil.copytree(self._recorded(project), Path(scratch, "project"), symlinks=True)
             start = time.perf_counter()
-            _crosshost(root, "verify", "--host", "node", "--json", "report.json")
+            _crosshost(root, "verify", "--host", "node", "--explain", AMPLE_SECONDS, "--json", "report.json")
             seconds = time.perf_counter() - start - watcher.seconds
             run = Run(result_of(root / "report.json", guilty), seconds, sorted(watcher.involved))
         file = self._file(project, part)

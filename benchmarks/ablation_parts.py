@@ -82,7 +82,7 @@ HEURISTICS = (
     Heuristic(_LOCATE + "evidence:_rarest_first", lambda numbers, agreeing: numbers),
     Heuristic(_LOCATE + "ranking:_nothing_else_differs", _always(False)),
     Heuristic(_LOCATE + "ranking:_passing_on", _always([]), _RANKING),
-    Heuristic(_LOCATE + "imitations:find_imitations", _always([])),
+    Heuristic(_LOCATE + "further_evidence:FurtherEvidence._find_imitations", _always([])),
     Heuristic(_LOCATE + "further_evidence:FurtherEvidence._ported_but_idle", _always([])),
     Heuristic(_LOCATE + "further_evidence:FurtherEvidence.shows_a_mistake_before", _always(False)),
 )

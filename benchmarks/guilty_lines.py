@@ -17,6 +17,8 @@ PROGRAMS = Path(__file__).with_name("fresh_ports.toml")
 PROJECTS = Path(__file__).with_name("projects")
 # Nothing is tuned on these, so that their score says what to expect of other code.
 HELD_OUT = Path(__file__).with_name("held_out")
+# The bound on explaining. It is never reached, so that a busy machine gives the same scores.
+AMPLE_SECONDS = "600"
 _CONFIG = """[tool.crosshost]
 hosts = ["node"]
 timeout = 2
@@ -95,7 +97,7 @@ def attempt(mistake: Mistake, root: Path) -> tuple[Result, float]:
     lay_out(mistake, root)
     crosshost(root, "record")
     start = time.perf_counter()
-    crosshost(root, "verify", "--host", "node", "--json", "report.json")
+    crosshost(root, "verify", "--host", "node", "--explain", AMPLE_SECONDS, "--json", "report.json")
     seconds = time.perf_counter() - start
     return result_of(root / "report.json", [mistake.place]), seconds
 
@@ -111,9 +113,9 @@ def summary(rows: Sequence[tuple[Result, float]]) -> str:
     return f"{len(results)} of {len(rows)} mistakes found; {shares}; median {median(seconds):.1f} s"
 
 
-def score(name: str, folder: Path) -> str:
+def score(name: str, every: int, folder: Path) -> str:
     rows = []
-    for mistake in SETS[name]():
+    for mistake in list(SETS[name]())[::every]:
         rows.append(attempt(mistake, folder / mistake.name))
         print(mistake.name, *(key for key, holds in rows[-1][0]._asdict().items() if holds), flush=True)
     return f"{name}: {summary(rows)}"
@@ -122,10 +124,12 @@ def score(name: str, folder: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=SETS, help="score this set alone")
+    parser.add_argument("--every", type=int, default=1, help="take every Nth mistake")
     parser.add_argument("--keep", type=Path, help="leave each mistake's project in this folder")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        scores = [score(name, options.keep or Path(scratch)) for name in ([options.only] if options.only else SETS)]
+        names = [options.only] if options.only else SETS
+        scores = [score(name, options.every, options.keep or Path(scratch)) for name in names]
     print(*scores, sep="\n")
 
 

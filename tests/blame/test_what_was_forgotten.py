@@ -4,7 +4,7 @@ import ast
 
 import pytest
 
-from crosshost.mutation.of_reference import reference_edits
+from crosshost.mutation.of_reference import overlay_of, reference_edits
 from crosshost.suite.statement import Statement
 from support.projects import Project
 
@@ -203,6 +203,6 @@ def test_every_edit_of_the_reference_is_valid_python(tmp_path):
     file = tmp_path / "f.py"
     file.write_bytes(("\ufeff" + source.replace("\n", "\r\n")).encode())
     edits = list(reference_edits(Statement(str(file), line, "f", "simple", "") for line in (2, 3, 4, 5, 8)))
-    trees = {ast.dump(ast.parse(text)) for _, text in edits}
+    trees = {ast.dump(ast.parse(overlay_of([edit])[str(file)])) for edit in edits}
     assert ast.dump(ast.parse(source)) not in trees
-    assert {"without `not café`", "without `row.b`", "without `reverse=True`"} <= {edit.words for edit, _ in edits}
+    assert {"without `not café`", "without `row.b`", "without `reverse=True`"} <= {edit.words for edit in edits}

@@ -73,7 +73,7 @@ def closest_edits(
     search = Search(reference, failing[0].case, Budget(_STEPS, reference.session), keep=keep)
     best: dict[Statement, Imitation] = {}
     with suppress(OutOfTime):
-        for edit, _ in search.within_budget(islice(reference_edits(statements), _MOST_EDITS)):
+        for edit in search.within_budget(islice(reference_edits(statements), _MOST_EDITS)):
             # Edits that leave something out come first, and one that fits fully makes the others needless.
             if not edit.words and any(one.fit == 1 for one in best.values()):
                 break

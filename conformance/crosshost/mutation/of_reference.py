@@ -171,17 +171,15 @@ def _swapped(node: Any, part: ast.AST, other: ast.AST) -> Any:
     return _with(node, **{name: _swapped(value, part, other) for name, value in ast.iter_fields(node)})
 
 
-def reference_edits(statements: Iterable[Statement]) -> Iterator[tuple[ReferenceEdit, bytes]]:
-    """Each with its file's new text. Those that leave something out come first."""
+def reference_edits(statements: Iterable[Statement]) -> Iterator[ReferenceEdit]:
+    """Those that leave something out come first."""
     statements = [statement for statement in statements if statement.kind != "entry"]
-    sources = {file: _source_of(file) for file in {statement.file for statement in statements}}
     files = {}
-    for file, source in sources.items():
+    for file in {statement.file for statement in statements}:
         # The reference may run on a newer Python than this one.
         with suppress(SyntaxError, RecursionError):
-            files[file] = _File(source)
+            files[file] = _File(_source_of(file))
     for make in (_File.omissions, _File.slips):
-        for statement in (statement for statement in statements if statement.file in files):
-            yield from (
-                (edit, edit.applied(sources[statement.file])) for edit in make(files[statement.file], statement)
-            )
+        for statement in statements:
+            if statement.file in files:
+                yield from make(files[statement.file], statement)

@@ -14,11 +14,11 @@ from functools import cache, cached_property
 from itertools import chain, islice, takewhile, zip_longest
 
 from crosshost.check.failure import Failure
+from crosshost.mutation.closest_edits import BothSides, Imitation, closest_edits
 from crosshost.suite.model import Suite
 from crosshost.toolchain.probes.syntax import Script
 from crosshost.triage.locate.coverage import reached_by_failing
 from crosshost.triage.locate.evidence import Evidence
-from crosshost.triage.locate.imitations import Imitation, find_imitations
 from crosshost.triage.locate.invariants import first_to_break_invariants
 from crosshost.triage.locate.ranking import Ranking
 from crosshost.triage.locate.scoring_cases import ScoringCases
@@ -92,11 +92,18 @@ class FurtherEvidence:
             self._add_imitations(ranking, evidence)
         self._add_trials(ranking, trials, deadline)
 
-    def _add_imitations(self, ranking: Ranking, evidence: Evidence) -> None:
+    def _find_imitations(self, evidence: Evidence) -> list[Imitation]:
+        """The edits of the reference under which it acts most as the port does, the best first."""
         constants = [statement for statement in self._tracer.reference if not statement.function]
-        self.imitations = []
+        failing, agreeing = (
+            [BothSides(sample.case, sample.expected, sample.before) for sample in samples]
+            for samples in (self._cases.failing, self._cases.agreeing)
+        )
+        return closest_edits(self._scorer.reference, [*evidence.ran_in_python, *constants], failing, agreeing)
+
+    def _add_imitations(self, ranking: Ranking, evidence: Evidence) -> None:
         idle: list[int] = []
-        for imitation in find_imitations(self._scorer, self._cases, [*evidence.ran_in_python, *constants]):
+        for imitation in self._find_imitations(evidence):
             if numbers := self._ported_but_idle(imitation, evidence):
                 idle += numbers
             else:

@@ -65,7 +65,7 @@ class RepairSearch:
         scorer: Scorer,
         trials: Trials,
         tracer: Tracer,
-        inquiry: Evidence,
+        evidence: Evidence,
         failures: Sequence[Failure],
         others: Sequence[Edit],
     ):
@@ -75,11 +75,11 @@ class RepairSearch:
         self._first = scorer.mending(failures[:1])
         self._parted_at = {
             (tracer.statements[suspect.number].script, suspect.line)
-            for suspect in inquiry.suspects
+            for suspect in evidence.suspects
             if not suspect.is_the_end
         }
-        self._ends = {(tracer.statements[one.number].script, one.line) for one in inquiry.suspects} - self._parted_at
-        self._turns = _TURNS_FOR_A_SHORT_CASE if inquiry.is_short else MAX_TURNS
+        self._ends = {(tracer.statements[one.number].script, one.line) for one in evidence.suspects} - self._parted_at
+        self._turns = _TURNS_FOR_A_SHORT_CASE if evidence.is_short else MAX_TURNS
         # Each edit that was bundled, with the port that has it behind a switch.
         self._bundled: dict[Edit, Suite] = {}
         # Whether each edit that was run mended the first failure.

@@ -5,10 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from crosshost.causes.shapes import (
-    grouped,
-    text_of,
-)
+from crosshost.causes.shapes import grouped, text_of
 from crosshost.mutation.of_reference import HOLE
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.mutator import Stage, mutator
