@@ -21,7 +21,7 @@ _RANKING = _LOCATE + "ranking:Ranking.ranked"
 _EDITED = _TRIAGE + "repair.edit:edited"
 _DIFF = _TRIAGE + "repair.edit:unified_diff"
 _TRIAL = _LOCATE + "ranking:Ranking.add_trial"
-_MENDING = _LOCATE + "ranking:Ranking.add_mending_edits"
+_MENDING = _LOCATE + "ranking:Ranking.add_mending_edit"
 # A line that is ranked lower than this is neither reported nor searched for a patch.
 _RANKS_THAT_COUNT = 4
 
@@ -63,24 +63,14 @@ def _always(value: object) -> Function:
 HEURISTICS = (
     Heuristic(_LOCATE + "alignment:_perhaps_renamed", _always([]), _PAIRING),
     Heuristic(_LOCATE + "alignment:_for_the_same_target", _always(0), _PAIRING),
-    Heuristic(_LOCATE + "alignment:_out_of_order", _always([]), _PAIRING),
     Heuristic(_LOCATE + "alignment:_split_assignments", _always({}), _PAIRING),
-    Heuristic(_LOCATE + "lockstep:Lockstep._writers_of_holes", _always([]), _SUSPECTS),
-    Heuristic(_LOCATE + "lockstep:Lockstep._partner_of_pythons_writer", _always([]), _SUSPECTS),
     Heuristic(_LOCATE + "lockstep:Lockstep._where_a_write_was_skipped", _always([]), _SUSPECTS),
     Heuristic(_LOCATE + "suspects:_known_harmless", _always(frozenset()), _SUSPECTS),
-    Heuristic(_LOCATE + "suspects:_traced_back", lambda tracer, difference, harmless: [difference], _SUSPECTS),
-    Heuristic(_LOCATE + "suspects:_copies_its_partner", _always(False), _SUSPECTS),
-    Heuristic(_LOCATE + "suspects:_spoilt_inputs", _always([]), _SUSPECTS),
     Heuristic(_LOCATE + "suspects:_of_first_difference", _always([]), _SUSPECTS),
     Heuristic(_LOCATE + "suspects:_is_the_end", _always(False), _SUSPECTS),
     Heuristic(_LOCATE + "suspects:_thrower", _always(None), _SUSPECTS),
-    Heuristic(_LOCATE + "suspects:_may_follow_from", _always(False), _SUSPECTS),
-    Heuristic(_LOCATE + "suspects:_meant_to_declare", _always([]), _SUSPECTS),
-    Heuristic(_LOCATE + "suspects:_uncompared_input", _always([]), _SUSPECTS),
     Heuristic(_LOCATE + "suspects:_return_in_callback", _always([]), _SUSPECTS),
     Heuristic(_LOCATE + "evidence:_rarest_first", lambda numbers, agreeing: numbers),
-    Heuristic(_LOCATE + "ranking:_nothing_else_differs", _always(False)),
     Heuristic(_LOCATE + "ranking:_passing_on", _always([]), _RANKING),
     Heuristic(_LOCATE + "further_evidence:FurtherEvidence._find_imitations", _always([])),
     Heuristic(_LOCATE + "further_evidence:FurtherEvidence._ported_but_idle", _always([])),
@@ -217,7 +207,6 @@ class Watcher:
             self._credit([edit])
         real(ranking, edit, effect)
 
-    def _mending(self, real: Function, ranking: Any, edits: Any) -> None:
-        edits = list(edits)
-        self._credit(edits)
-        real(ranking, edits)
+    def _mending(self, real: Function, ranking: Any, edit: Any) -> None:
+        self._credit([edit])
+        real(ranking, edit)

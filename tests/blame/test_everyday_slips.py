@@ -230,7 +230,8 @@ def test_a_slip_with_no_reason_gets_its_line_and_no_patch(run, name):
     assert (finding["cause"] and finding["cause"]["id"]) == cause
 
 
-@pytest.mark.parametrize("name", LINE_ONLY)
+# No mutator adds an `await`: the trace alone finds that line.
+@pytest.mark.parametrize("name", [name for name in LINE_ONLY if name != "no_await"])
 def test_the_edit_that_mends_it_is_made_as_evidence(name):
     _, port, _, line, text, _ = PORTS[name]
     script, rewriter = Script(Path("port.ts"), port.encode()), StatementRewriter()

@@ -58,7 +58,6 @@ WITH_A_REASON = [
         "for i in range(n):",
         "for (let i = 0, end = n; i < end; i++) n--;",
     ),
-    ("missing_await", "return g(n);", "return g(n)", "return await g(n);"),
     ("operator", "if (a > 18) n++;", "if a >= 18:", "if (a >= 18) n++;"),
     ("operator", "if (p > 3 || q) n++;", "if a > 3 and b:", "if (p > 3 && q) n++;"),
     ("operator", "for (let i = 0; i <= n; i++);", "for i in range(n):", "for (let i = 0; i < n; i++);"),

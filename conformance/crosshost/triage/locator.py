@@ -157,7 +157,7 @@ class Locator:
         edit = repair.edit
         if (number := self._tracer.statement_at(edit.script, edit.lines[0])) is not None:
             ranking.add_neighbours(number)
-        ranking.add_mending_edits([edit])
+        ranking.add_mending_edit(edit)
         lines = list(dict.fromkeys([*((edit.script, line) for line in (*edit.lines, *edit.beside)), *ranking.ranked()]))
         blame = self._blame(evidence, lines)
         if edit.beside:

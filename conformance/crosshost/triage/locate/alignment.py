@@ -21,8 +21,6 @@ _COMMON = {
 }
 # Statements that are less alike than this are never paired.
 _LEAST_LIKENESS = 0.3
-# Statements that are this alike are paired even out of order.
-_SURE_LIKENESS = 1.05
 # Functions with different names must score this much to be paired. Namesakes always do.
 _LEAST_FUNCTION_SCORE = 0.6
 # The work grows with the square of a function's statements, so later ones are left out.
@@ -58,11 +56,6 @@ def pair_statements(python: Mapping[int, Statement], port: Mapping[int, Statemen
             paired_in_port.add(other)
             partners |= {pair.port: pair.python for pair in pairs}
     return _split_assignments(python, port, partners) | partners
-
-
-def is_a_copy(port: Statement, python: Statement) -> bool:
-    """Whether the port's statement has no name or number that Python's lacks."""
-    return _words(port) <= _words(python)
 
 
 def _perhaps_renamed(port_functions: list[_Function], python_names: set[str]) -> list[_Function]:
@@ -113,8 +106,7 @@ def _aligned(python: Mapping[int, Statement], port: Mapping[int, Statement]) -> 
         ]
         for row, row_words in rows.items()
     ]
-    pairs = list(_in_order(table))
-    return [*pairs, *_out_of_order(table, pairs)]
+    return list(_in_order(table))
 
 
 def _in_order(table: list[list[_Pair]]) -> Iterator[_Pair]:
@@ -137,18 +129,6 @@ def _in_order(table: list[list[_Pair]]) -> Iterator[_Pair]:
             row += 1
         else:
             column += 1
-
-
-def _out_of_order(table: list[list[_Pair]], paired: list[_Pair]) -> list[_Pair]:
-    """A port may make its checks in another order, so statements that are left over and very alike are paired too."""
-    in_python, in_port = {pair.python for pair in paired}, {pair.port for pair in paired}
-    found = []
-    for pair in (pair for row in table for pair in row):
-        if pair.likeness >= _SURE_LIKENESS and pair.python not in in_python and pair.port not in in_port:
-            in_python.add(pair.python)
-            in_port.add(pair.port)
-            found.append(pair)
-    return found
 
 
 def _split_assignments(

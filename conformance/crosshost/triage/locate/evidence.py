@@ -63,7 +63,7 @@ def gather_evidence(tracer: Tracer, case: Case, agreeing: Sequence[Case], *, ref
     for other in others:
         tracer.harmless |= Lockstep(other.python, other.port, tracer.partners).harmless()
     return Evidence(
-        suspects=find_suspects(tracer, failing, others, reference_raises=reference_raises),
+        suspects=find_suspects(tracer, failing, reference_raises=reference_raises),
         ran=_rarest_first(_latest_first(failing.port), others),
         ran_in_python=[tracer.reference[number] for number in _latest_first(failing.python)],
         unported=list(_unported(tracer, failing.python)),

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from crosshost.suite.statement import plain_name
 from crosshost.triage.locate.reasons import WrongOutcome, WrongVariable
-from crosshost.triage.locate.sketches import UNDEFINED, UNKNOWN, differences, is_spoilt, part_at
+from crosshost.triage.locate.sketches import UNDEFINED, UNKNOWN, differences, part_at
 from crosshost.triage.locate.traced_run import TracedRun, Visit
 from crosshost.values.paths import Steps
 from crosshost.values.stored import Json
@@ -30,10 +30,6 @@ class Difference(NamedTuple):
     key: Hashable
     time: int
 
-    @property
-    def is_spoilt(self) -> bool:
-        return isinstance(self.reason, WrongVariable) and is_spoilt(self.reason.python, self.reason.port)
-
 
 class _WrongPart(NamedTuple):
     """The part of a variable that differs, and what the port has there."""
@@ -46,7 +42,6 @@ class _WrongPart(NamedTuple):
 class Lockstep:
     def __init__(self, python: TracedRun, port: TracedRun, partners: Mapping[int, int]):
         self._python, self._port, self._partners = python, port, partners
-        self._ports_of = {partner: number for number, partner in partners.items()}
         # When each container was first seen to be the same on both sides.
         self._first_agreed: dict[Hashable, int] = {}
 
@@ -103,16 +98,7 @@ class Lockstep:
         if python.outcome and port.outcome and any(differences(python.outcome[0], port.outcome[0], holes=True)):
             value, time = port.outcome
             reason = WrongOutcome(self._port.statements[port.number].kind, python.outcome[0], value)
-            suspects = (*self._writers_of_holes(python, port, value), port.number)
-            yield Difference(suspects, port.number, reason, port.number, time)
-
-    def _writers_of_holes(self, python: Visit, port: Visit, result: Json) -> list[int]:
-        """A list's unset items are no difference until the list is returned. Then its writers are suspects."""
-        statement = self._port.statements[port.number]
-        if statement.kind != "return" or not _has_holes(result):
-            return []
-        variables = set(map(plain_name, statement.variables))
-        return [one for name in port.values if name in variables for one in self._writers(name, python, port, None)]
+            yield Difference((port.number,), port.number, reason, port.number, time)
 
     def _writers(self, variable: str, python: Visit, port: Visit, read: list[Json] | None) -> list[int]:
         """The statements that made a variable wrong. `read` holds the wrong value that was read from within it."""
@@ -128,17 +114,7 @@ class Lockstep:
         in_python = self._python.writers(variable, expected, part.steps, python, python.time)
         if not in_python:
             return writers
-        return [
-            *self._where_a_write_was_skipped(part, in_python[0], python.time, time),
-            *writers,
-            *self._partner_of_pythons_writer(in_python[0], writers),
-        ]
-
-    def _partner_of_pythons_writer(self, python_writer: int, writers: list[int]) -> list[int]:
-        """The port's statement that should have written the value, if another one did."""
-        if python_writer not in self._ports_of or (writers and self._partners.get(writers[0]) == python_writer):
-            return []
-        return [self._ports_of[python_writer]]
+        return [*self._where_a_write_was_skipped(part, in_python[0], python.time, time), *writers]
 
     def _where_a_write_was_skipped(
         self, part: _WrongPart, python_writer: int, python_time: int, port_time: int
@@ -169,12 +145,3 @@ class Lockstep:
         if statement.kind != "simple" and self._port.statements[following].function == statement.function:
             return [following, last.number]
         return [last.number]
-
-
-def _has_holes(value: Json) -> bool:
-    """Whether it holds undefined or NaN, also within a text, as `"a" + undefined` does."""
-    if type(value) is dict:
-        return _has_holes([*value, *value.values()])
-    if type(value) is list:
-        return any(map(_has_holes, value))
-    return type(value) is str and ("undefined" in value or "NaN" in value)

@@ -32,10 +32,8 @@ class Vote(NamedTuple):
 
 # The weights were fitted to the mistakes that got no patch in the tuning sets of docs/blame.md.
 VOTES = (
-    # The best edit that mends the failing cases is here. This outweighs all other votes together.
+    # An edit that mends the failing cases is here. This outweighs all other votes together.
     Vote("mending edit", 50),
-    # Another such edit is here.
-    Vote("other mending edit", 2.0),
     # The traces of the two sides begin to differ here.
     Vote("lockstep", 4.3),
     # The wrong result is returned here.
@@ -54,8 +52,6 @@ VOTES = (
     Vote("missing", 4.7, is_fallback=True),
     # It has the words of the line of the reference that explains the failure.
     Vote("reads alike", 2.3, is_fallback=True),
-    # It runs as often as that line.
-    Vote("runs alike", 2.2, is_fallback=True),
     # An edit here mends failing cases, whatever it breaks.
     Vote("mends", 1.3, is_fallback=True),
 )
@@ -64,8 +60,6 @@ _PASSING_ON_PENALTY = 1.3
 _PASSES_ON = re.compile(rb"return [\w.#$]+;?|if \(!?[\w$]+\) \{")
 # The lockstep keeps a small say even where the two sides share no names.
 _LEAST_LIKENESS = 0.2
-# From this likeness on, nearly every variable was compared.
-_NEARLY_ALL = 0.8
 # The other lines of a suspect's statement come just behind its own line.
 _REST_OF_THE_STATEMENT = 0.9
 # The shares of a patched statement's nearest neighbours. A report has room for two beside the patch.
@@ -92,19 +86,14 @@ class Ranking:
 
     def add_suspects(self, suspects: Sequence[Suspect]) -> None:
         for rank, suspect in enumerate(suspects, 1):
-            if suspect.is_the_end and not _nothing_else_differs(suspects, self._likeness):
-                vote, share = "end", 1.0
-            else:
-                vote, share = "lockstep", self._likeness**2
+            vote, share = ("end", 1.0) if suspect.is_the_end else ("lockstep", self._likeness**2)
             self._vote_for_statement(vote, suspect.number, _REST_OF_THE_STATEMENT * share / rank)
             self._vote(vote, (self._statements[suspect.number].script, suspect.line), share / rank)
 
-    def add_mending_edits(self, edits: Iterable[Edit]) -> None:
-        """Takes the edits that mend the failing cases but can't be called confirmed, the best first."""
-        for place, edit in enumerate(edits):
-            vote = "other mending edit" if place else "mending edit"
-            for rank, line in enumerate((*edit.lines, *edit.beside), 1):
-                self._vote(vote, (edit.script, line), 1 / rank)
+    def add_mending_edit(self, edit: Edit) -> None:
+        """Takes an edit that mends the failing cases, whether or not it becomes a patch."""
+        for rank, line in enumerate((*edit.lines, *edit.beside), 1):
+            self._vote("mending edit", (edit.script, line), 1 / rank)
 
     def add_partners(self, numbers: Iterable[int]) -> None:
         """Takes the partners of the reference's statements that explain the failure."""
@@ -124,7 +113,6 @@ class Ranking:
     def add_similar_lines(self, lines: Iterable[SimilarLine], fit: float) -> None:
         """Takes the lines that resemble a statement of the reference. `fit` is how well that explains the failure."""
         for similar in lines:
-            self._vote("runs alike", similar.line, fit * similar.runs_alike)
             self._vote("reads alike", similar.line, fit * similar.reads_alike)
 
     def add_gaps(self, gaps: Sequence[tuple[Gap, float]]) -> None:
@@ -151,11 +139,6 @@ class Ranking:
         for line in _passing_on(scores.keys() - cast.get("missing", {}).keys()):
             scores[line] -= _PASSING_ON_PENALTY
         return sorted(scores, key=lambda line: (-scores[line], line[1]))
-
-
-def _nothing_else_differs(suspects: Sequence[Suspect], likeness: float) -> bool:
-    """Where nearly every variable was compared and none differs, the line that returns is at fault itself."""
-    return len(suspects) == 1 and likeness >= _NEARLY_ALL
 
 
 def _passing_on(lines: set[Line]) -> list[Line]:

@@ -1,6 +1,5 @@
 """Why a statement is suspected. Logic reads the fields; `str()` gives the sentence for the report."""
 
-import re
 from dataclasses import dataclass
 
 from crosshost.triage.locate.contrast import contrast
@@ -42,21 +41,11 @@ class Thrown:
     error: Raised
     # Whether no earlier value can explain the error, as with a misspelt name.
     is_own_fault: bool
-    is_call_of_no_function: bool
-    undefined_name: str | None
 
     @classmethod
     def parse(cls, place: str, error: Raised) -> "Thrown":
         """Reads what the engine tells only in the text of its error."""
-        is_reference_error = error.classes[0] == "ReferenceError"
-        undefined = re.match(r"(\S+) is not defined", error.message)
-        return cls(
-            place,
-            error,
-            is_own_fault=is_reference_error or "Assignment to constant" in error.message,
-            is_call_of_no_function=error.message.endswith(" is not a function"),
-            undefined_name=undefined[1] if undefined and is_reference_error else None,
-        )
+        return cls(place, error, error.classes[0] == "ReferenceError" or "Assignment to constant" in error.message)
 
     def __str__(self) -> str:
         return f"{self.place} throws {self.error}"

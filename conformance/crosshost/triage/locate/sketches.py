@@ -97,16 +97,6 @@ def differences(python: Json, port: Json, *, holes: bool, steps: Steps = ()) -> 
                 yield (*steps, key), theirs.get(key, UNDEFINED)
 
 
-def is_spoilt(python: Json, port: Json) -> bool:
-    """Whether no other way of holding the value explains the port's: it is NaN, undefined, unrounded or no list."""
-    is_unrounded = type(python) is int and type(port) is float and abs(python - port) < 1
-    return (
-        is_unrounded
-        or port in (UNDEFINED, NAN)
-        or (_is_scalar(port) and type(python) is list and type(port) is not str)
-    )
-
-
 def part_at(value: Json, steps: Steps) -> Json:
     for step in steps:
         value = UNKNOWN if _is_scalar(value) else _members(value).get(step, UNDEFINED)

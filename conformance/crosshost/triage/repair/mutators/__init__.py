@@ -8,7 +8,6 @@ from crosshost.triage.repair.mutators.deletion import deletion
 from crosshost.triage.repair.mutators.invented_statement import invented_statement
 from crosshost.triage.repair.mutators.library_setting import library_setting
 from crosshost.triage.repair.mutators.list_method import list_method
-from crosshost.triage.repair.mutators.missing_await import missing_await
 from crosshost.triage.repair.mutators.missing_condition import missing_condition
 from crosshost.triage.repair.mutators.missing_operation import missing_operation
 from crosshost.triage.repair.mutators.missing_statement import missing_statement
@@ -39,7 +38,6 @@ MUTATORS: tuple[Mutator, ...] = (
     unfilled_array,
     declaration,
     range_end,
-    missing_await,
     operator,
     number,
     regex,
