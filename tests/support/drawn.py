@@ -39,5 +39,6 @@ def drawn_cases(subject, cases=20, steps=10, first=0):
 
 def drawn_calls(subject, **sizes):
     """Each call's name, and its arguments as the reference gets them."""
-    calls = (subject.read(restore(command)) for case in drawn_cases(subject, **sizes) for command in case.commands)
+    commands = (command for case in drawn_cases(subject, **sizes) for command in case.commands)
+    calls = (subject.read(restore(command)) for command in commands if subject.interface.operation(command))
     return [(callee.name, given) for callee, given in calls]
