@@ -199,7 +199,7 @@ PORTS = {
 # Python says these in another way or under other names, so the edit that mends them has no reason.
 LINE_ONLY = (
     *("unused_parameter", "counted_late", "rest_removed", "loose_default", "no_await", "no_flag"),
-    *("wrong_way_round", "result_dropped", "no_zero", "pair_swapped"),
+    *("wrong_way_round", "result_dropped", "no_zero", "pair_swapped", "in_a_helper"),
 )
 PATCHED = [name for name in PORTS if name not in LINE_ONLY]
 

@@ -174,7 +174,8 @@ def test_a_loop_that_the_port_has_is_not_called_missing(shop):
 
 def test_with_no_patch_it_is_one_finding_that_says_what_is_missing(shop):
     blame = shop[1].finding("condition")["blame"]
-    assert (blame["at"][0], blame["patch"]) == ("condition.ts:15", None)
+    # The condition is worked out on one line, and used on the next.
+    assert (set(blame["at"][:2]), blame["patch"]) == ({"condition.ts:15", "condition.ts:16"}, None)
     assert blame["why"].endswith("the port acts as the reference would without `cents > 50`")
     assert blame["reference"]["at"] == "condition.py:20"
 

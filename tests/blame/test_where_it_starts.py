@@ -45,6 +45,8 @@ PORTS = {
         None,
     ),
 }
+# Python says these in another way, so the edit that mends them has no reason.
+LINE_ONLY = ("unrounded_root", "map_as_an_object")
 
 
 @pytest.fixture(scope="module")
@@ -59,9 +61,9 @@ def run(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", PORTS)
-def test_the_patch_is_at_the_guilty_line_and_no_false_cause_is_named(run, name):
+def test_the_guilty_line_comes_first_and_no_false_cause_is_named(run, name):
     finding, (*_, line, cause) = run.finding(name), PORTS[name]
-    assert (finding["blame"]["at"][0], finding["blame"]["confirmed"]) == (f"{name}.ts:{line}", True), run.text
+    assert (finding["blame"]["at"][0], finding["blame"]["confirmed"]) == (f"{name}.ts:{line}", name not in LINE_ONLY)
     assert (finding["cause"]["id"] if finding["cause"] and finding["cause"]["confirmed"] else None) == cause
 
 
@@ -87,4 +89,5 @@ def test_a_fault_with_no_patch_does_not_hide_one_that_looks_alike(tmp_path):
     project = Project(tmp_path).add("f", python, port, cases=cases, export="f")
     project.record()
     blames = [finding["blame"] for finding in project.verify().findings()]
-    assert sorted((blame["at"][0], blame["confirmed"]) for blame in blames) == [("f.ts:4", True), ("f.ts:6", False)]
+    # While the same path has a fault that is unexplained, the edit of line 4 may have mended its share by luck.
+    assert sorted((blame["at"][0], blame["confirmed"]) for blame in blames) == [("f.ts:4", False), ("f.ts:6", False)]

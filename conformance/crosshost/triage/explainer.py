@@ -112,7 +112,22 @@ class SuiteExplainer:
             yield from self._together(edit)
         elif locator and location.imitation:
             yield ReferenceMutation(key, Strength.EXPERIMENT, hosts, locator, location)
+        elif locator:
+            yield from self._of_another_failure(locator, bucket)
         yield LocatedLook(key, partial(self._fits, bucket.cause), locator, location)
+
+    def _of_another_failure(self, locator: Locator, bucket: Bucket) -> Iterator[PortEdit]:
+        """A fault that no edit mends must not hide one that looks alike, so the least simple failure gets a try too."""
+        if len(bucket.failures) < 2 or bucket.cause or bucket.first.kind != "divergence" or self._traced > _MAX_EDITED:
+            return
+        self._traced += 1
+        hosts, location = bucket.first.hosts, Location()
+        with self._guarded("no line could be blamed"):
+            failures = sorted(bucket.failures, key=locator.simplicity, reverse=True)
+            if len(failures[0].mismatch.expected or "") <= _LARGEST_EDITED:
+                location = locator.locate(failures, briefly=True, others=self._edits_for(hosts))
+        if (repair := location.repair) and repair.may_be_offered:
+            yield PortEdit((hosts, repair.edit), Strength.PATCH, hosts, locator, location, repair)
 
     def _located(self, locator: Locator, bucket: Bucket) -> Location:
         self._session.progress(f"{self._suite.name}: looking for the guilty lines", self._traced, None)

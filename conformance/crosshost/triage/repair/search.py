@@ -17,6 +17,7 @@ from itertools import chain, islice, zip_longest
 from crosshost.check.failure import Failure
 from crosshost.suite.model import Suite
 from crosshost.suite.statement import MAX_TURNS
+from crosshost.suite.tokens import tokens_of
 from crosshost.triage.locate.evidence import Evidence
 from crosshost.triage.locate.scoring_cases import spread
 from crosshost.triage.locate.tracer import Tracer
@@ -55,6 +56,13 @@ class Repair:
 def _may_hide(edit: Edit) -> bool:
     """Whether it would also swallow a mistake of another line, as a default for a missing value does."""
     return edit.remedy is not None and edit.remedy.may_hide
+
+
+def _drops_a_name(edit: Edit) -> bool:
+    """`return 1 + 1` for `return rate + 1` mends the cases whose rate is 1, and only makes the others fail anew."""
+    before = " ".join(edit.script.data[change.start : change.end].decode(errors="replace") for change in edit.changes)
+    after = " ".join(change.text for change in edit.changes)
+    return sum(map(str.isidentifier, tokens_of(after))) < sum(map(str.isidentifier, tokens_of(before)))
 
 
 class RepairSearch:
@@ -175,7 +183,9 @@ class RepairSearch:
         """
         is_where_they_part = all((edit.script, line) in self._parted_at for line in edit.lines)
         is_mostly_mended = not score.throwing and score.changed <= score.mended
-        return not edit.remedy and is_mostly_mended and (is_where_they_part or self.is_at_the_end(edit))
+        if edit.remedy or _drops_a_name(edit):
+            return False
+        return is_mostly_mended and (is_where_they_part or self.is_at_the_end(edit))
 
     def _is_clean_with_others(self, edit: Edit) -> bool:
         """A case that meets another fault too may fail in a new way, if the edits together mend it."""
