@@ -50,7 +50,14 @@ def run(tmp_path_factory):
     return project.verify()
 
 
-@pytest.mark.parametrize("name", MISTAKES)
+@pytest.mark.parametrize("name", ["table", "bound"])
 def test_the_patch_puts_the_right_line_back(run, name):
     (line,) = (line for line in PORT.splitlines() if MISTAKES[name][0] in line)
     assert f"\n+{line}\n" in run.finding(name)["blame"]["patch"]
+
+
+@pytest.mark.parametrize("name", ["condition", "guard", "order"])
+def test_with_no_python_to_follow_the_line_is_among_the_first_two_and_there_is_no_patch(run, name):
+    (number,) = (number for number, line in enumerate(PORT.splitlines(), 1) if MISTAKES[name][0] in line)
+    blame = run.finding(name)["blame"]
+    assert (f"{name}.ts:{number}" in blame["at"][:2], blame["patch"]) == (True, None)
