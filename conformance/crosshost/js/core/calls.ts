@@ -70,6 +70,13 @@ function whenDone(result: unknown, use: (value: unknown) => unknown): unknown {
     : use(result);
 }
 
+/** Python can call a static method on an object, where the port needs the class. */
+function withItsClass(instance: object): object[] {
+  return typeof instance.constructor === "function" && isClass(instance.constructor)
+    ? [instance, instance.constructor]
+    : [instance];
+}
+
 function viewOf(bundle: Exports, binding: Binding | undefined, publicOnly: boolean): (value: unknown) => unknown {
   const shapes = { classes: binding?.classes ?? {}, publicOnly, omitsUndefined: binding?.types?.None === "undefined" };
   return viewer((bundle.crosshostTypes ?? {}) as Libraries, shapes);
@@ -123,7 +130,7 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
 
     /** Gives the result as it is. */
     function run(command: Command, layout: Layout | undefined): unknown {
-      const targets = command.on === undefined ? owners : [Object(objects.find(command.on))];
+      const targets = command.on === undefined ? owners : withItsClass(Object(objects.find(command.on)));
       const args = revive(command.args) as unknown[];
       if (command.set !== undefined) return assign(targets[0] as object, layout?.twins ?? [], args[0]);
       if (command.new !== undefined) {
