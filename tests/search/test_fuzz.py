@@ -17,7 +17,7 @@ def planted(tmp_path_factory):
     project.add("three", PYTHON, port_with("modulo", "rounding", "no_clamp"))
     project.add("correct", PYTHON, PORT)
     slips = (
-        "if (command === 5 && this.total === 3) this.total++; if (command === 1 && this.total === 7) this.total -= 99"
+        "if (command === 5 && this.total === 3) this.total++;\nif (command === 1 && this.total === 7) this.total -= 99"
     )
     project.add("one_route", COUNTER_PY, counter_ts(slips))
     project.add("far", COUNTER_PY, counter_ts("if (this.total + command >= 43) this.total++"))

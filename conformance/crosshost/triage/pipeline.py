@@ -32,7 +32,16 @@ from crosshost.triage import flaky
 from crosshost.triage.buckets import Bucket, Buckets, finer_key, signature
 from crosshost.triage.conventions import twinless_gaps
 from crosshost.triage.describe import describe, describe_page
-from crosshost.triage.fault import Explanation, Fault, Strength, fault_of, faults_by_look, join_faults, strength_of
+from crosshost.triage.fault import (
+    Explanation,
+    Fault,
+    Look,
+    Strength,
+    fault_of,
+    faults_by_look,
+    join_faults,
+    strength_of,
+)
 from crosshost.triage.shrink.passes import host_survives
 from crosshost.triage.shrink.vocabulary import Vocabulary
 from crosshost.values.stored import dump
@@ -73,7 +82,14 @@ def find_faults(buckets: Iterable[Bucket], explainer: Explainer) -> list[Fault]:
             # A look takes no other bucket, since that one may hold another fault. Nor the rest of a split one.
             elif waiting and waiting[0] is bucket:
                 add(explanation, [waiting.pop(0)])
-    return join_faults(faults)
+    return join_faults(join_faults(faults), _ranked_lines_key)
+
+
+def _ranked_lines_key(fault: Fault) -> Hashable:
+    """A ranking that only puts the same lines in another order is no evidence of a second fault."""
+    if fault.explanation.strength > Strength.LOOK or not fault.blame:
+        return id(fault)
+    return Look.of(fault).key, frozenset(fault.blame.at)
 
 
 def _take(explanation: Explanation, buckets: list[_B]) -> list[_B]:

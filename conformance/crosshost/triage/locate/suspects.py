@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 from crosshost.toolchain.probes.syntax import walk
 from crosshost.triage.locate.lockstep import Difference, Lockstep
-from crosshost.triage.locate.reasons import Reason, Thrown, WrongVariable, is_stack_overflow
+from crosshost.triage.locate.reasons import Reason, Thrown, is_stack_overflow
 from crosshost.triage.locate.tracer import TracedCase, Tracer
 
 # Differences after this many mostly follow from the earlier ones.
@@ -75,13 +75,7 @@ def _of_differences(tracer: Tracer, found: Sequence[Difference], end: int | None
 
 def _of_first_difference(tracer: Tracer, found: Sequence[Difference], end: int | None) -> list[Suspect]:
     """The very first difference gives suspects even if it seems harmless, since a bug may hide in agreeing cases."""
-    return _of_differences(tracer, [one for one in found[:1] if not _is_held_in_another_form(one)], end)
-
-
-def _is_held_in_another_form(difference: Difference) -> bool:
-    """Such as a date, which is traced as a text, against the port's count of milliseconds."""
-    reason = difference.reason
-    return isinstance(reason, WrongVariable) and type(reason.python) is str and type(reason.port) in (int, float)
+    return _of_differences(tracer, found[:1], end)
 
 
 def _of_difference(tracer: Tracer, difference: Difference, end: int | None) -> list[Suspect]:
