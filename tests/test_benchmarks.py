@@ -1,6 +1,7 @@
 """The baselines still run, and do the work that they are credited with. Speed itself is for `make bench`."""
 
 import inspect
+import json
 import pkgutil
 from dataclasses import replace
 
@@ -40,7 +41,8 @@ def test_a_mistake_in_a_fresh_port_is_scored_by_its_line(tmp_path, name):
     assert len({tuple(mistake.files.values()) for mistake in mistakes}) == len(mistakes) > 0
     result, _ = guilty_lines.attempt(mistakes[0]._replace(place="elsewhere:1"), tmp_path)
     assert result.found and not result.among_three
-    assert mistakes[0].place in (tmp_path / "report.json").read_text()
+    named = json.loads((tmp_path / "report.json").read_bytes())["findings"][0]["blame"]["at"]
+    assert guilty_lines.result_of(tmp_path / "report.json", named[:1]).first_line
 
 
 def test_all_that_the_ablation_turns_off_or_watches_still_exists():

@@ -82,14 +82,12 @@ def find_faults(buckets: Iterable[Bucket], explainer: Explainer) -> list[Fault]:
             # A look takes no other bucket, since that one may hold another fault. Nor the rest of a split one.
             elif waiting and waiting[0] is bucket:
                 add(explanation, [waiting.pop(0)])
-    return join_faults(join_faults(faults), _ranked_lines_key)
+    return join_faults(join_faults(faults), _look_key)
 
 
-def _ranked_lines_key(fault: Fault) -> Hashable:
-    """A ranking that only puts the same lines in another order is no evidence of a second fault."""
-    if fault.explanation.strength > Strength.LOOK or not fault.blame:
-        return id(fault)
-    return Look.of(fault).key, frozenset(fault.blame.at)
+def _look_key(fault: Fault) -> Hashable:
+    """Where no experiment explains two faults that look alike, another ranking of lines is too little to part them."""
+    return Look.of(fault).key if fault.explanation.strength is Strength.LOOK else id(fault)
 
 
 def _take(explanation: Explanation, buckets: list[_B]) -> list[_B]:
