@@ -71,6 +71,7 @@ HEURISTICS = (
     Heuristic(_LOCATE + "suspects:_thrower", _always(None), _SUSPECTS),
     Heuristic(_LOCATE + "suspects:_return_in_callback", _always([]), _SUSPECTS),
     Heuristic(_LOCATE + "evidence:_rarest_first", lambda numbers, agreeing: numbers),
+    Heuristic(_LOCATE + "ranking:_nothing_else_differs", _always(False)),
     Heuristic(_LOCATE + "ranking:_passing_on", _always([]), _RANKING),
     Heuristic(_LOCATE + "further_evidence:FurtherEvidence._find_imitations", _always([])),
     Heuristic(_LOCATE + "further_evidence:FurtherEvidence._ported_but_idle", _always([])),

@@ -28,7 +28,7 @@ def retraced(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def variants(retraced):
-    """One run of the suite's twins: one for each bug, and one with no known difference."""
+    """The suite's twins: one for each bug, and one with no known difference."""
     project, config = retraced
     port = (project.root / "port.ts").read_text()
     twins = dict.fromkeys(BUGS, config) | {"unexcused": re.sub(r"(?s)\[\[.*", "", config).replace("generate", "#")}
@@ -37,7 +37,12 @@ def variants(retraced):
         project.write(f"{name}.ts", port.replace(REVIEW, BUGS.get(name, "") + REVIEW))
         shutil.copytree(project.root / "fixtures/fsrs", project.root / "fixtures" / name)
     project.record("unexcused")
-    return project.verify(*twins, "--host", "node")
+    return project
+
+
+@pytest.fixture(scope="module")
+def planted(variants):
+    return variants.verify(*BUGS, "--host", "node", "--explain", "0")
 
 
 def test_the_readme_ends_at_the_shipped_config(retraced):
@@ -45,7 +50,8 @@ def test_the_readme_ends_at_the_shipped_config(retraced):
 
 
 def test_the_three_differences_have_the_figures_of_the_readme(variants):
-    found = {it["case"]: (it["expected"], it["actual"]) for it in variants.findings("unexcused")}
+    findings = variants.verify("unexcused", "--host", "node").findings()
+    found = {it["case"]: (it["expected"], it["actual"]) for it in findings}
     assert [round(frame["state"]["stability"], 4) for frame in found.pop("across-midnight")] == [2.3065, 7.3153]
     assert {case: [frame["result"] for frame in frames] for case, frames in found.items()} == {
         "hard-when-new": [{"seconds": 330}, {"seconds": 360}],
@@ -54,5 +60,5 @@ def test_the_three_differences_have_the_figures_of_the_readme(variants):
 
 
 @pytest.mark.parametrize("bug", BUGS)
-def test_a_new_bug_is_not_excused(variants, bug):
-    assert {finding["kind"] for finding in variants.findings(bug)} == {"divergence"}
+def test_a_new_bug_is_not_excused(planted, bug):
+    assert {finding["kind"] for finding in planted.findings(bug)} == {"divergence"}

@@ -60,6 +60,8 @@ _PASSING_ON_PENALTY = 1.3
 _PASSES_ON = re.compile(rb"return [\w.#$]+;?|if \(!?[\w$]+\) \{")
 # The lockstep keeps a small say even where the two sides share no names.
 _LEAST_LIKENESS = 0.2
+# From this likeness on, nearly every variable was compared.
+_NEARLY_ALL = 0.8
 # The other lines of a suspect's statement come just behind its own line.
 _REST_OF_THE_STATEMENT = 0.9
 # The shares of a patched statement's nearest neighbours. A report has room for two beside the patch.
@@ -86,7 +88,8 @@ class Ranking:
 
     def add_suspects(self, suspects: Sequence[Suspect]) -> None:
         for rank, suspect in enumerate(suspects, 1):
-            vote, share = ("end", 1.0) if suspect.is_the_end else ("lockstep", self._likeness**2)
+            is_only_the_end = suspect.is_the_end and not _nothing_else_differs(suspects, self._likeness)
+            vote, share = ("end", 1.0) if is_only_the_end else ("lockstep", self._likeness**2)
             self._vote_for_statement(vote, suspect.number, _REST_OF_THE_STATEMENT * share / rank)
             self._vote(vote, (self._statements[suspect.number].script, suspect.line), share / rank)
 
@@ -139,6 +142,11 @@ class Ranking:
         for line in _passing_on(scores.keys() - cast.get("missing", {}).keys()):
             scores[line] -= _PASSING_ON_PENALTY
         return sorted(scores, key=lambda line: (-scores[line], line[1]))
+
+
+def _nothing_else_differs(suspects: Sequence[Suspect], likeness: float) -> bool:
+    """Where nearly every variable was compared and none differs, the line that returns is at fault itself."""
+    return len(suspects) == 1 and likeness >= _NEARLY_ALL
 
 
 def _passing_on(lines: set[Line]) -> list[Line]:
