@@ -14,12 +14,11 @@ from crosshost.suite.case import needs_surroundings
 from crosshost.suite.model import Project, Suite
 from crosshost.suite.zones import UTC
 from crosshost.values.canonical import digest
-from crosshost.values.trace import UNSUPPORTED, Raised, Trace
+from crosshost.values.trace import UNRUN_FRAME, UNSUPPORTED, Raised, Trace
 
 # A command such as `cargo run` builds the program first.
 BUILD_SECONDS = 3 * START_SECONDS
 _SHOWN_OUTPUT_LINES = 12
-_UNRUN = '{"error":true,"state":null}'
 
 
 class ProgramHost:
@@ -66,7 +65,7 @@ class ProgramHost:
         assert channel
         for index, case in enumerate(batch.cases):
             if needs_surroundings(case, has_calls=bool(batch.binding) and batch.binding["kind"] != "machine"):
-                yield Trace(digest(_UNRUN.encode()), {0: Raised((UNSUPPORTED,))}, [_UNRUN] * bool(keep))
+                yield Trace(digest(UNRUN_FRAME.encode()), {0: Raised((UNSUPPORTED,))}, [UNRUN_FRAME] * bool(keep))
                 continue
             number = next(self._numbers)
             reader, trace = CaseReader(number, case, keep), None

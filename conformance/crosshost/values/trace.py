@@ -21,6 +21,8 @@ NO_CLASS = "CrosshostNoClass"
 REFUSED = "CrosshostRefused"
 # The case takes a clock, a stub or a named object, which a host in another language is not given.
 UNSUPPORTED = "CrosshostUnsupported"
+# The frame of any such step.
+UNRUN_FRAME = '{"error":true,"state":null}'
 
 
 class Raised(NamedTuple):

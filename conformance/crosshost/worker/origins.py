@@ -33,6 +33,11 @@ def is_library(file: str) -> bool:
     return is_python_or_harness(file) or is_installed(os.path.realpath(file))
 
 
+def is_library_module(module: object) -> bool:
+    """One with no file is built into Python."""
+    return is_library(getattr(module, "__file__", None) or "<built in>")
+
+
 def files_of(error: BaseException) -> list[str]:
     """The files in the traceback, outermost first."""
     return [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]

@@ -11,6 +11,7 @@ from crosshost.values.calls import WAIT
 from crosshost.values.canonical import join_digests
 from crosshost.values.codecs.undefined import UNDEFINED
 from crosshost.values.stored import ValueProblem
+from crosshost.values.trace import UNRUN_FRAME
 from crosshost.worker.calls.details import details
 from crosshost.worker.calls.getters import raised_by_getters
 from crosshost.worker.confinement import guard
@@ -20,7 +21,7 @@ from crosshost.worker.subjects.subject import Subject
 from crosshost.worker.surroundings import whole as surroundings
 from crosshost.worker.surroundings.stubs import stub_log
 
-_UNRUN = b'{"error":true,"state":null}'
+_UNRUN = UNRUN_FRAME.encode()
 
 
 def run_case(

@@ -33,7 +33,7 @@ from crosshost.worker.capture.spies import Spies, pause_all
 from crosshost.worker.capture.taps import RAISED, Leave, identity, listen, listen_to_method
 from crosshost.worker.hints.annotations import fields_of_class
 from crosshost.worker.messages import Captured
-from crosshost.worker.origins import is_library
+from crosshost.worker.origins import is_library_module
 from crosshost.worker.subjects.calls import CallSubject
 from crosshost.worker.subjects.instance import ClassSubject
 from crosshost.worker.subjects.objects import as_command
@@ -48,7 +48,7 @@ _RESUMABLE = (GeneratorType, CoroutineType, AsyncGeneratorType)
 
 
 def _is_of_library(kind: type) -> bool:
-    return is_library(getattr(sys.modules.get(kind.__module__), "__file__", None) or "<built in>")
+    return is_library_module(sys.modules.get(kind.__module__))
 
 
 class _Thread(threading.local):

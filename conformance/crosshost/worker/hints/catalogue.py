@@ -34,7 +34,7 @@ from crosshost.worker.hints.hint import Hint
 from crosshost.worker.hints.records import Record
 from crosshost.worker.hints.scalars import Anything, Coded, Integer, Moment, OneOf, Real, Text
 from crosshost.worker.hints.stubs import Errors, Stub, callback_members, class_members
-from crosshost.worker.origins import is_library
+from crosshost.worker.origins import is_library_module
 
 _LISTS = (list, abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection)
 _COLLECTIONS: dict[Any, Any] = {
@@ -189,7 +189,7 @@ def _is_ordinary(kind: type) -> bool:
 
 
 def _is_own(kind: type) -> bool:
-    return not is_library(getattr(inspect.getmodule(kind), "__file__", None) or "<built in>")
+    return not is_library_module(inspect.getmodule(kind))
 
 
 def _checks(annotation: Any, notes: Sequence[Any]) -> list[Any]:
