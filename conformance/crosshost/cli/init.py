@@ -21,8 +21,8 @@ from crosshost.hosts.session import Session
 from crosshost.report.finding import safe
 from crosshost.report.terminal import coverage_notes, problem_blocks
 from crosshost.suite.case import Case
-from crosshost.suite.config import DEFAULTS, load_project, parse_port
-from crosshost.suite.model import REFERENCE, Generate, Members, Project, Suite
+from crosshost.suite.config import DEFAULTS, load_project
+from crosshost.suite.model import REFERENCE, Generate, Members, Project, Suite, parse_port
 from crosshost.suite.zones import SECOND_ZONE, UTC
 from crosshost.words import counted
 

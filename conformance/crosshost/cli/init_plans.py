@@ -12,8 +12,8 @@ from typing import NamedTuple
 from crosshost.commands.conventions.port import PortExports
 from crosshost.errors import InputError, short_path
 from crosshost.hosts.session import Session
-from crosshost.suite.config import SUITE_NAME, parse_port
-from crosshost.suite.model import Members, Suite
+from crosshost.suite.config import SUITE_NAME
+from crosshost.suite.model import Members, Suite, parse_port
 from crosshost.toolchain.port_entry import package_folder
 from crosshost.words import is_named, listed
 

@@ -3,31 +3,29 @@
 import math
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
-from itertools import permutations
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from crosshost.errors import InputError, did_you_mean
+from crosshost.errors import InputError
 from crosshost.files import read_text
-from crosshost.suite.conventions import GENERATOR_FORMS, PLAIN_FORMS, Conventions, is_converter
+from crosshost.suite.conventions_config import read_conventions
 from crosshost.suite.model import (
     BUILT_IN_HOSTS,
     EXPLAIN_SECONDS,
+    PYTHON_NAME,
     REFERENCE,
     ConfigFile,
     Generate,
-    Known,
     Members,
-    Port,
     Project,
-    Rule,
     Suite,
+    parse_port,
 )
+from crosshost.suite.rules_config import read_known, read_rules
 from crosshost.suite.schema import own_schema
 from crosshost.suite.zones import UTC, is_zone, zone_hint
-from crosshost.values.codecs import CODEC_OF_NAME
-from crosshost.values.paths import Pattern, Steps
+from crosshost.values.paths import Steps
 
 DEFAULTS: dict[str, Any] = {
     "hosts": ["node", "chromium"],
@@ -38,13 +36,9 @@ DEFAULTS: dict[str, Any] = {
     "explain": EXPLAIN_SECONDS,
 }
 SUITE_NAME = re.compile(r"\w([\w .-]*\w)?")
-_PYTHON_NAME = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
 _MODULE_NAME = re.compile(r"(?!.*\.py$)\w+(\.\w+)*")
 # A suite's table of one of these names adds to the shared one.
 _MERGED = ("types", "define", "ranges")
-_ROOTS = ("state", "result", "calls", "error")
-# From these on, a bound accepts 0 for any number, or a number for its double.
-_TOO_WIDE = {"rel": (1, "1e-9"), "ulps": (2**52, "4")}
 _START = "Run crosshost init to add a suite."
 
 
@@ -137,11 +131,9 @@ def _suite(config: ConfigFile, name: str, shared: dict[str, Any]) -> Suite:
     for key in ("reference", "args"):
         if key == "reference" and _MODULE_NAME.fullmatch(table[key]):
             continue
-        if key in table and not _PYTHON_NAME.fullmatch(table[key]):
+        if key in table and not PYTHON_NAME.fullmatch(table[key]):
             hint = 'Write the module as Python imports it, and any name in it: "package.module:Name".'
             raise config.error([*at, key], f'{key} = "{table[key]}" is not of the form "module:Name"', hint)
-    for kind, form in table["types"].items():
-        _check_form(config, (*at, "types") if kind in own.get("types", {}) else ("types",), kind, form)
     for zone in table.get("timezones", ()):
         if not is_zone(zone):
             place = (*at, "timezones") if "timezones" in own else ("timezones",)
@@ -160,9 +152,9 @@ def _suite(config: ConfigFile, name: str, shared: dict[str, Any]) -> Suite:
         memory=table["memory"],
         generate=None if generate is None else Generate(**{key: int(number) for key, number in generate.items()}),
         errors=table.get("errors", {}),
-        rules=_rules(config, (*at, "compare"), table.get("compare", {})),
-        known=tuple(_known(config, (*at, "known", n), known) for n, known in enumerate(table.get("known", []))),
-        conventions=Conventions(**{key: table[key] for key in Conventions.__dataclass_fields__ if key in table}),
+        rules=read_rules(config, (*at, "compare"), table.get("compare", {})),
+        known=tuple(read_known(config, (*at, "known", n), known) for n, known in enumerate(table.get("known", []))),
+        conventions=read_conventions(config, at, table, own),
         members=Members(
             tuple(table.get("only", ())), tuple(table.get("skip", ())), None if observe is None else tuple(observe)
         ),
@@ -172,75 +164,4 @@ def _suite(config: ConfigFile, name: str, shared: dict[str, Any]) -> Suite:
         checked_elsewhere=tuple(other["reference"] for other in shared["suites"].values() if other is not own),
         timezones=tuple(dict.fromkeys(table.get("timezones", [UTC]))),
         names_zones="timezones" in table,
-    )
-
-
-def _check_form(config: ConfigFile, at: Steps, kind: str, form: str) -> None:
-    codec, converter = CODEC_OF_NAME.get(kind), 'a converter of your own, as "FILE:NAME"'
-    forms = codec.forms if codec else (PLAIN_FORMS | GENERATOR_FORMS).get(kind, ())
-    if is_converter(form):
-        if not parse_port(config.path.parent, form).file.is_file():
-            raise config.error(at, f'the converter "{form}" is in no file', "Its path is relative to pyproject.toml.")
-    elif not forms:
-        hint = f"{did_you_mean(kind, [*CODEC_OF_NAME, *PLAIN_FORMS])} Any other class needs {converter}."
-        raise config.error(at, f'there is no form "{form}" of a type {kind}', hint)
-    elif form not in forms:
-        hint = f"{did_you_mean(form, list(forms))} Or name {converter}."
-        raise config.error(at, f'a {kind} can\'t be "{form}" in the port', hint)
-
-
-def parse_port(root: Path, text: str) -> Port:
-    named = re.fullmatch(r"(.+):([\w$]+)", text)
-    return Port(root / named[1], named[2], named[1]) if named else Port(root / text, "default", text)
-
-
-def _pattern(config: ConfigFile, at: Steps, text: str, roots: Sequence[str]) -> Pattern:
-    try:
-        pattern = Pattern.parse(text)
-    except ValueError as error:
-        raise config.error(at, f'"{text}" is not a path: {error}', "Write it like state.players[*].mu") from None
-    if pattern.parts[0] not in roots:
-        message = f'the path "{text}" matches no path: it must start with {" or ".join(roots)}'
-        raise config.error(at, message, did_you_mean(text, [f"{root}.{text}" for root in roots[:2]]))
-    return pattern
-
-
-def _rules(config: ConfigFile, at: Steps, table: dict[str, Any]) -> tuple[Rule, ...]:
-    rules = tuple(_rule(config, (*at, path), rule) for path, rule in table.items())
-    for rule, other in permutations(rules, 2):
-        if rule.kind != "ignore" and other.kind == "ignore" and other.pattern.covers(rule.pattern.parts):
-            message = f'the rule for "{rule.pattern.text}" would do nothing, since "{other.pattern.text}" is ignored'
-            raise config.error((*at, rule.pattern.text), message, "Name the paths to ignore one by one.")
-    return rules
-
-
-def _rule(config: ConfigFile, at: Steps, rule: str | dict[str, float]) -> Rule:
-    pattern = _pattern(config, at, str(at[-1]), _ROOTS)
-    if pattern.parts == ("error",):
-        raise config.error(at, "a rule can't be for an error as a whole", 'Name a field, as in "error.code".')
-    if isinstance(rule, str):
-        return Rule(pattern, rule)
-    for unit, (limit, example) in _TOO_WIDE.items():
-        if rule.get(unit, 0) >= limit:
-            message = f"{unit} = {rule[unit]:g} accepts numbers that have nothing in common"
-            raise config.error(at, message, f'Give a small bound, as in {unit} = {example}, or write "ignore".')
-    return Rule(pattern, "tolerance", rule)
-
-
-def _known(config: ConfigFile, at: Steps, table: dict[str, Any]) -> Known:
-    if table.keys() == {"reason"}:
-        hint = "Say what it matches, with hosts, cases, calls, when, paths or cause."
-        raise config.error(at, "this known difference would excuse every difference", hint)
-    if "when" in table and not _PYTHON_NAME.fullmatch(table["when"]):
-        hint = 'Name a Python function that takes the call: "package.module:name".'
-        raise config.error((*at, "when"), f'when = "{table["when"]}" is not of the form "module:name"', hint)
-    roots = _ROOTS
-    return Known(
-        reason=table["reason"],
-        hosts=tuple(table.get("hosts", ())),
-        cases=tuple(table.get("cases", ())),
-        paths=tuple(_pattern(config, (*at, "paths"), path, roots) for path in table.get("paths", ())),
-        cause=table.get("cause"),
-        calls=tuple(table.get("calls", ())),
-        when=table.get("when"),
     )

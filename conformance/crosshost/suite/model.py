@@ -21,6 +21,7 @@ REFERENCE = "python"
 BROWSERS = ("chromium", "firefox")
 EXPLAIN_SECONDS = 60
 BUILT_IN_HOSTS = ("node", "chromium", "firefox", "bun")
+PYTHON_NAME = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
 _NODE_VERSION = re.compile(r"node@[0-9]+\.[0-9]+\.[0-9]+")
 
 
@@ -70,6 +71,16 @@ class Port:
     export: str
     # As the config has it. If there is no such file, this may be the name of an npm package.
     specifier: str = field(default="", compare=False)
+    # Where the config lists several files: those after the first. A name is looked for in each, in order.
+    further: tuple["Port", ...] = ()
+
+
+def parse_port(root: Path, text: str | Sequence[str]) -> Port:
+    if not isinstance(text, str):
+        first, *further = (parse_port(root, one) for one in text)
+        return replace(first, further=tuple(further))
+    named = re.fullmatch(r"(.+):([\w$]+)", text)
+    return Port(root / named[1], named[2], named[1]) if named else Port(root / text, "default", text)
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from crosshost.suite.config import parse_port
 from crosshost.suite.conventions import is_converter
-from crosshost.suite.model import Suite
+from crosshost.suite.model import Suite, parse_port
 from crosshost.toolchain.npm import nearest_package
 
 _POLYFILLS = ("@js-temporal/polyfill", "temporal-polyfill")
