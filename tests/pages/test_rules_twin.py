@@ -13,12 +13,13 @@ from crosshost.values.paths import Pattern
 from support.manual import ROOT
 
 PATHS = ["state", "state.a", "state.*", "state[0]", "state.a.b", "state.*.a", "state[*][*]"]
-KINDS = [("ignore", {}), ("unordered", {}), ("exact", {})]
+KINDS = [("ignore", {}), ("unordered", {}), ("exact", {}), ("shared", {}), ("shared", {}), ("empty", {}), ("empty", {})]
 KINDS += [
     ("tolerance", bounds)
     for bounds in ({"abs": 0.2}, {"rel": 0.05}, {"ulps": 1}, {"abs": 1e-25}, {"abs": 0.01, "rel": 0.2})
 ]
 LEAVES = [0, 1, 1.1, 1.0000000000000002, -1, True, None, "1", {"#number": "NaN"}, {"#bigint": "9007199254740993"}]
+LEAVES += [[], {}, "", False]
 LEAVES += [{"#decimal": text} for text in ("1", "1.1", "1.00000000000000000001", "1e+1001")]
 PROGRAM = """
 import { readFileSync } from "node:fs";
@@ -32,7 +33,9 @@ def value(rng, depth):
     if depth == 0:
         return rng.choice(LEAVES)
     items = [value(rng, rng.randrange(depth)) for _ in range(rng.randrange(4))]
-    return rng.choice([items, dict(zip("abc", items, strict=False)), {"#set": items}])
+    return rng.choice(
+        [items, dict(zip(rng.choice(["abc", ["a", "#arguments", "b"]]), items, strict=False)), {"#set": items}]
+    )
 
 
 def varied(rng, it):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from crosshost.compare.rules import Comparer
+from crosshost.compare.rules import Comparer, within_one_side
 from crosshost.golden import Entry
 from crosshost.suite.case import Case
 from crosshost.suite.model import Suite
@@ -36,7 +36,7 @@ class Changed:
 
 class BehaviourChanges:
     def __init__(self, suite: Suite):
-        self._comparer, self._lone_name = Comparer(suite.rules), suite.reference.rpartition(":")[2]
+        self._comparer, self._lone_name = Comparer(within_one_side(suite.rules)), suite.reference.rpartition(":")[2]
         self.kinds: dict[tuple[str, str], Changed] = {}
         # Changed cases whose old frames the golden file doesn't hold.
         self.unseen = 0

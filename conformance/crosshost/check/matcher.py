@@ -1,7 +1,7 @@
 """Where one trace departs from another."""
 
 from crosshost.check.failure import Failure, Mismatch, errors_agree
-from crosshost.compare.rules import Comparer, Difference
+from crosshost.compare.rules import Comparer, Difference, within_one_side
 from crosshost.suite.case import Case
 from crosshost.suite.model import Suite
 from crosshost.values.paths import Steps
@@ -16,6 +16,11 @@ class Matcher:
         self._errors = suite.errors
         self._has_rules = bool(suite.rules)
         self.comparer = Comparer(suite.rules)
+        own_rules = within_one_side(suite.rules)
+        self._strict_comparer = self.comparer if len(own_rules) == len(suite.rules) else Comparer(own_rules)
+
+    def _comparer(self, strict: bool) -> Comparer:
+        return self._strict_comparer if strict else self.comparer
 
     def first_difference(self, expected: Trace, actual: Trace, *, strict: bool = False) -> int | None:
         """The first differing step, of those that both traces have. A fault is for the caller to see."""
@@ -26,11 +31,11 @@ class Matcher:
             steps = {*expected.raised, *actual.raised, *actual.getter_errors, *actual.details}
             return min((step for step in steps if self._clashes(expected, actual, step, strict)), default=None)
         if self._has_rules and not has_errors and _are_whole(expected, actual):
-            return self.comparer.first_disagreement(expected.frames, actual.frames)
+            return self._comparer(strict).first_disagreement(expected.frames, actual.frames)
         for step in range(min(expected.length, actual.length)):
             if expected.left_unrun(step) or actual.left_unrun(step):
                 continue
-            if expected.digest(step) != actual.digest(step) and not self._rules_excuse(expected, actual, step):
+            if expected.digest(step) != actual.digest(step) and not self._rules_excuse(expected, actual, step, strict):
                 return step
             if has_errors and self._clashes(expected, actual, step, strict):
                 return step
@@ -58,16 +63,16 @@ class Matcher:
         assert left and right
         return self.comparer.states_agree(left, right)
 
-    def _rules_excuse(self, expected: Trace, actual: Trace, step: int) -> bool:
+    def _rules_excuse(self, expected: Trace, actual: Trace, step: int, strict: bool) -> bool:
         left, right = expected.frame(step), actual.frame(step)
-        return self._has_rules and left is not None and right is not None and self.comparer.agree(left, right)
+        return self._has_rules and left is not None and right is not None and self._comparer(strict).agree(left, right)
 
     def failure(
         self, case: Case, host: str, step: int, expected: Trace, actual: Trace, *, strict: bool = False
     ) -> Failure:
         """The divergence at this step, with its paths if both traces hold the frame."""
         left, right = expected.frame(step), actual.frame(step)
-        differences = self.comparer.differences(left, right) if left and right else []
+        differences = self._comparer(strict).differences(left, right) if left and right else []
         differences[:0] = self._clashes(expected, actual, step, strict)
         mismatch = Mismatch(tuple(differences), left, right, expected.raised.get(step), actual.raised.get(step))
         return Failure(case, (host,), "divergence", step, mismatch=mismatch)
@@ -92,7 +97,7 @@ class Matcher:
             return clashes
         ours, theirs = expected.details.get(step, {}), actual.details[step]
         differences = (Difference(path, text, theirs[path]) for path, text in ours.items() if path in theirs)
-        return [one for one in differences if one.expected != one.actual and not self.comparer.accepts(one)]
+        return [one for one in differences if one.expected != one.actual and not self._comparer(strict).accepts(one)]
 
 
 def _are_whole(*traces: Trace) -> bool:

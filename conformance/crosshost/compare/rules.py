@@ -15,7 +15,7 @@ from crosshost.compare.pairing import perfect_pairing
 from crosshost.limits import MAX_DEPTH
 from crosshost.suite.model import Rule
 from crosshost.values.canonical import parse, write
-from crosshost.values.paths import Steps, format_path
+from crosshost.values.paths import Steps, format_path, generalize
 from crosshost.values.stored import Json, dump, is_tag, scalar_in
 
 # A list or object with more differences than this is reported whole, as one.
@@ -23,6 +23,8 @@ MAX_DIFFERENCES = 100
 _PLAUSIBLE_BOUND = 10
 _REMEMBERED_PATHS = 5000
 _BYTES_AT_ONCE = 2**20
+# A dict's keys may be data, and so without number.
+_MOST_UNCOMPARED = 200
 # An int, a float or, for a number that no double holds, a Fraction.
 Number = Any
 
@@ -49,6 +51,8 @@ class RuleUse:
     exceeded: bool = False
     # The largest error that it accepted, by unit.
     largest: dict[str, float] = field(default_factory=dict)
+    # The fields that "shared" passed over: each one's path, and whether the reference is the side that has it.
+    uncompared: set[tuple[str, bool]] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,11 @@ def _deep_stack() -> Iterator[None]:
         yield
     finally:
         sys.setrecursionlimit(limit)
+
+
+def within_one_side(rules: Sequence[Rule]) -> list[Rule]:
+    """The rules that hold between two runs of one side. A field that the reference gains or loses is a change."""
+    return [rule for rule in rules if rule.kind not in ("shared", "empty")]
 
 
 class Comparer:
@@ -142,7 +151,7 @@ class Comparer:
     @_deep_stack()
     def accepts(self, difference: Difference) -> bool:
         if difference.expected is None or difference.actual is None:
-            return self._ignored(difference.steps)
+            return self._may_be_missing(difference.steps, parse(difference.expected or difference.actual or "null"))
         return self._narrow(difference.steps, parse(difference.expected), parse(difference.actual)) is None
 
     @_deep_stack()
@@ -203,7 +212,7 @@ class Comparer:
         kind = type(expected)
         if kind is type(actual) and expected == actual and dump(expected) == dump(actual):  # as True == 1
             return None
-        if self._ignored(steps):
+        if self._ignored(steps) or (is_empty(expected) and is_empty(actual) and self._rule(steps, "empty")):
             return None
         if (left := _number(expected)) is not None and (right := _number(actual)) is not None:
             # A Decimal is no number to the port, whatever its value.
@@ -227,13 +236,35 @@ class Comparer:
                 if rest := self._narrow((*steps, key), left[key], right[key]):
                     rest_left[key], rest_right[key] = rest.expected, rest.actual
                     count += rest.count
-            elif not self._ignored((*steps, key)):
+            else:
                 side, value = (rest_left, left[key]) if key in left else (rest_right, right[key])
-                side[key] = write(value).decode()
-                count += 1
+                if not self._may_be_missing((*steps, key), value) and not self._is_unshared(steps, key, left, right):
+                    side[key] = write(value).decode()
+                    count += 1
             if count > self._most_differences and steps:
                 return _whole(expected, actual)
         return _Rest(rest_left, rest_right, count) if count else None
+
+    def _may_be_missing(self, steps: Steps, value: Json) -> bool:
+        """Whether the other side may lack this value."""
+        if self._ignored(steps):
+            return True
+        rule = self._rule(steps, "empty") if is_empty(value) and is_field(steps) else None
+        if rule:
+            self.uses[rule.pattern.text].matched = True
+        return rule is not None
+
+    def _is_unshared(self, steps: Steps, key: Any, left: dict[Any, Json], right: dict[Any, Json]) -> bool:
+        """Whether "shared" passes over a field of one of two objects. It does only if another field is compared."""
+        path = (*steps, key)
+        if not (rule := self._rule(steps, "shared")) or not self._rule(path, "shared") or not is_field(path):
+            return False
+        if not any(name in right and is_field((*steps, name)) and not self._ignored((*steps, name)) for name in left):
+            return False
+        uncompared = self.uses[rule.pattern.text].uncompared
+        if not self._trying and len(uncompared) < _MOST_UNCOMPARED:
+            uncompared.add((generalize(format_path(path)), key in left))
+        return True
 
     def _tolerated(self, steps: Steps, expected: Number, actual: Number) -> bool:
         if expected == actual and type(expected) is not Fraction:
@@ -280,6 +311,15 @@ class Comparer:
             else:
                 exact.append(f"{[step for step in path[len(steps) :] if type(step) is str]}{scalar!r}")
         return sorted(exact), sorted(near)
+
+
+def is_empty(value: Json) -> bool:
+    return value is None or (type(value) in (list, dict) and not value)
+
+
+def is_field(steps: Steps) -> bool:
+    """False for a list's item, and for what crosshost adds: `#arguments` and its keys tell what a call changed."""
+    return type(steps[-1]) is str and not any(str(step).startswith("#") for step in steps[-2:])
 
 
 def _whole(expected: Json, actual: Json) -> _Rest:

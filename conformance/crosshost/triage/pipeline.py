@@ -15,6 +15,7 @@ from crosshost.check.caveats import caveats_of
 from crosshost.check.failure import Failure
 from crosshost.check.judge import Judge
 from crosshost.check.unrun import refusal_gaps
+from crosshost.compare.uncompared import uncompared_notes
 from crosshost.findings import (
     Explored,
     Finding,
@@ -242,7 +243,7 @@ class Triage:
             ),
             explored=self.explored,
             coverage=self.coverage,
-            notes=tuple(self.notes),
+            notes=(*self.notes, *uncompared_notes(uses.values())),
             functions=tally.calls.summaries(judge.interface),
         )
 

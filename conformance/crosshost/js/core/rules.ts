@@ -21,6 +21,10 @@ const HINTED_TAG = /^#(?:decimal|date|time|datetime|duration)$/;
 const kindOf = (value: unknown) => (Array.isArray(value) ? "list" : value === null ? "null" : typeof value);
 const wildcards = (rule: Rule) => rule.parts.filter((part) => part === null).length;
 const member = (value: Members, key: string) => (Object.hasOwn(value, key) ? value[key] : undefined);
+const isEmpty = (value: unknown) =>
+  value === undefined || value === null || (typeof value === "object" && !Object.keys(value).length);
+/** False for what crosshost adds: `#arguments` and its keys tell what a call changed. */
+const isField = (steps: string[]) => !steps.slice(-2).some((step) => step.startsWith("#"));
 
 /** Whether the path is the one that these parts name, or below it. */
 export function covers(parts: Rule["parts"], steps: string[]): boolean {
@@ -90,25 +94,46 @@ export class Comparer {
     return [...this.#walk(expected, actual, [])];
   }
 
+  /** The rule of this kind that applies here, unless a deeper "exact" lifts it. */
+  #rule(steps: string[], kind: string): Rule | undefined {
+    const nearest = this.#rules.find((it) => (it.kind === kind || it.kind === "exact") && covers(it.parts, steps));
+    return nearest?.kind === kind ? nearest : undefined;
+  }
+
+  #ignores(steps: string[]): boolean {
+    return this.#rules.some((it) => it.kind === "ignore" && covers(it.parts, steps));
+  }
+
+  /** Whether "empty" or "shared" excuses a field that only one of two objects has. */
+  #mayLack(left: Members, right: Members, steps: string[], key: string): boolean {
+    const path = [...steps, key];
+    if (!isField(path)) return false;
+    if (this.#rule(path, "empty") && isEmpty(member(left, key)) && isEmpty(member(right, key))) return true;
+    const isCompared = (name: string) =>
+      Object.hasOwn(right, name) && isField([...steps, name]) && !this.#ignores([...steps, name]);
+    return Boolean(this.#rule(steps, "shared") && this.#rule(path, "shared")) && Object.keys(left).some(isCompared);
+  }
+
   *#walk(expected: unknown, actual: unknown, steps: string[]): Generator<Difference, void> {
-    const covering = this.#rules.filter(({ parts }) => covers(parts, steps));
-    const nearest = (kind: string) => covering.find((it) => it.kind === kind || it.kind === "exact");
-    if (expected === actual || covering.some((it) => it.kind === "ignore")) return;
+    if (expected === actual || this.#ignores(steps)) return;
+    if ([expected, actual].every((it) => it !== undefined && isEmpty(it)) && this.#rule(steps, "empty")) return;
     const kind = kindOf(expected) === kindOf(actual) && kindOf(expected);
     const [left, right] = [expected, actual] as [Members, Members];
     let agreed = false;
     const [wanted, given] = [numberOf(expected), numberOf(actual)];
     const decimals = [expected, actual].flatMap((value) => Object(value)["#decimal"] ?? []);
     if (wanted !== undefined && given !== undefined && decimals.length !== 1) {
-      const bounds = Object.entries(nearest("tolerance")?.bounds ?? {});
+      const bounds = Object.entries(this.#rule(steps, "tolerance")?.bounds ?? {});
       agreed = bounds.some(([unit, bound]) => errorIn(unit, wanted, given, decimals) <= bound);
       agreed ||= JSON.stringify(expected) === JSON.stringify(actual);
     } else if (kind === "object" && (isTag(left) || isTag(right))) {
       agreed = JSON.stringify(left) === JSON.stringify(right) || this.#sameItems(left["#set"], right["#set"], steps);
-    } else if (kind === "list" && nearest("unordered")?.kind === "unordered") {
+    } else if (kind === "list" && this.#rule(steps, "unordered")) {
       agreed = this.#sameItems(left, right, steps);
     } else if (kind === "list" || kind === "object") {
       for (const key of new Set([...Object.keys(left), ...Object.keys(right)])) {
+        const isOneSided = kind === "object" && Object.hasOwn(left, key) !== Object.hasOwn(right, key);
+        if (isOneSided && this.#mayLack(left, right, steps, key)) continue;
         yield* this.#walk(member(left, key), member(right, key), [...steps, key]);
       }
       agreed = true;
