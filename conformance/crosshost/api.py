@@ -34,7 +34,7 @@ def tracer(
     at or above `folder`, by default the current one. A crash or a time-out raises CrosshostError.
     """
     project = find_project(Path(folder) if folder else None)
-    (chosen,) = project.select([suite])
+    chosen = project.select_one(suite)
     if host != REFERENCE:
         project.hosts_for(chosen, [host])
 

@@ -25,7 +25,7 @@ def trace(
 ) -> None:
     """Show one case step by step, with the hosts side by side."""
     project = find_project()
-    (chosen,) = project.select([suite])
+    chosen = project.select_one(suite)
     hosts = () if host == [REFERENCE] else project.hosts_for(chosen, host)
     if inspect and pdb:
         raise InputError("--inspect doesn't go with --pdb", hint="To see both sides, run one in each of two terminals.")

@@ -4,12 +4,14 @@ import math
 import re
 import tomllib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from crosshost.errors import InputError
 from crosshost.files import read_text
 from crosshost.suite.conventions_config import read_conventions
+from crosshost.suite.families import expand, is_pattern
 from crosshost.suite.model import (
     BUILT_IN_HOSTS,
     EXPLAIN_SECONDS,
@@ -65,9 +67,11 @@ def find_project(start: Path | None = None) -> Project:
 def load_project(file: Path) -> Project:
     config = ConfigFile(file, read_text(file))
     table = DEFAULTS | _checked_table(config)
-    suites = {name: _suite(config, name, table) for name in table.get("suites", {})}
     pythonpath = tuple(file.parent / entry for entry in table["pythonpath"])
+    suites, unpaired = _suites(config, table, pythonpath)
     project = Project(config, pythonpath, table.get("programs", {}), table.get("node-mirror"), suites, table["explain"])
+    project = replace(project, unpaired_names=unpaired)
+    project = replace(project, unpaired=project.unpaired_in(None))
     for name in project.programs:
         if name in (REFERENCE, *BUILT_IN_HOSTS) or name.startswith("node@"):
             raise config.error(["programs", name], f'"{name}" is a built-in host', "Rename the program.")
@@ -121,13 +125,37 @@ def _host_lists(table: dict[str, Any]) -> Iterator[tuple[Steps, list[str]]]:
             yield ("suites", name, "known", index, "hosts"), known.get("hosts", [])
 
 
-def _suite(config: ConfigFile, name: str, shared: dict[str, Any]) -> Suite:
-    root, at = config.path.parent, ("suites", name)
-    own = shared["suites"][name]
+def _suites(
+    config: ConfigFile, shared: dict[str, Any], pythonpath: tuple[Path, ...]
+) -> tuple[dict[str, Suite], dict[tuple[str, str], str]]:
+    """The suites, with each pattern suite's members in its place; and `Project.unpaired_names`."""
+    tables: dict[str, dict[str, Any]] = shared.get("suites", {})
+    for name in tables:
+        if not SUITE_NAME.fullmatch(name):
+            hint = "It names a folder, so use letters, digits, hyphens and underscores."
+            raise config.error(("suites", name), f'"{name}" can\'t be the name of a suite', hint)
+    plain = {name: own["reference"] for name, own in tables.items() if not is_pattern(own["reference"])}
+    families = {
+        name: expand(config, name, own, pythonpath, plain.values()) for name, own in tables.items() if name not in plain
+    }
+    matched = tuple(reference for family in families.values() for reference in family.references)
+    suites: dict[str, Suite] = {}
+    for name, own in tables.items():
+        elsewhere = (*(reference for other, reference in plain.items() if other != name), *matched)
+        for member, table in families[name].members.items() if name in families else [(name, own)]:
+            if member in suites:
+                hint = "Rename one of their tables."
+                raise config.error(("suites", name), f'two suites would be named "{member}"', hint)
+            suites[member] = _suite(config, member, name if name in families else "", table, shared, elsewhere)
+    unpaired = {(name, module): member for name, one in families.items() for member, module in one.unpaired.items()}
+    return suites, unpaired
+
+
+def _suite(
+    config: ConfigFile, name: str, family: str, own: dict[str, Any], shared: dict[str, Any], elsewhere: tuple[str, ...]
+) -> Suite:
+    root, at = config.path.parent, ("suites", family or name)
     table = shared | own | {key: shared.get(key, {}) | own.get(key, {}) for key in _MERGED}
-    if not SUITE_NAME.fullmatch(name):
-        hint = "It names a folder, so use letters, digits, hyphens and underscores."
-        raise config.error(at, f'"{name}" can\'t be the name of a suite', hint)
     for key in ("reference", "args"):
         if key == "reference" and _MODULE_NAME.fullmatch(table[key]):
             continue
@@ -161,7 +189,8 @@ def _suite(config: ConfigFile, name: str, shared: dict[str, Any]) -> Suite:
         define=table["define"],
         min_coverage=table.get("min-coverage"),
         allow=tuple(table.get("allow", ())),
-        checked_elsewhere=tuple(other["reference"] for other in shared["suites"].values() if other is not own),
+        checked_elsewhere=elsewhere,
+        family=family,
         timezones=tuple(dict.fromkeys(table.get("timezones", [UTC]))),
         names_zones="timezones" in table,
     )

@@ -63,6 +63,8 @@ class Reference:
     errors: Mapping[str, str] = field(default_factory=dict)
     # The functions or methods that the port is known to lack. They are never called.
     twinless: frozenset[str] = frozenset()
+    # Whether it is one of a pattern suite's modules, so that `only`, `skip` and `calls` may be meant for the others.
+    in_family: bool = False
 
 
 @dataclass(frozen=True)
@@ -149,6 +151,8 @@ class Suite:
     allow: tuple[str, ...] = ()
     # The references of the project's other suites.
     checked_elsewhere: tuple[str, ...] = ()
+    # The name of the pattern suite that it is a member of, if it is one.
+    family: str = ""
     timezones: tuple[str, ...] = (UTC,)
     # Whether the config sets `timezones`, if only to UTC.
     names_zones: bool = False
@@ -160,6 +164,11 @@ class Suite:
     trial_edit: int = 0
     # Whether its stacks are traced back to the sources, which costs as much as bundling.
     has_source_map: bool = True
+
+    @property
+    def table_name(self) -> str:
+        """The name of its table in the config."""
+        return self.family or self.name
 
     @property
     def port_key(self) -> str:
@@ -208,10 +217,15 @@ class Suite:
             self.allow,
             self.checked_elsewhere,
             dict(self.errors),
+            in_family=bool(self.family),
         )
 
     def error(self, key: str, message: str, hint: str) -> InputError:
-        return self.config.error(["suites", self.name, key], message, hint)
+        return self.config.error(["suites", self.table_name, key], message, hint)
+
+
+def _selects(name: str, suite: str, family: str) -> bool:
+    return name == suite or (bool(family) and len(name) >= len(family) and suite.startswith(f"{name}."))
 
 
 @dataclass(frozen=True, eq=False)
@@ -223,6 +237,10 @@ class Project:
     suites: Mapping[str, Suite]
     # The seconds that one run may spend on explaining its findings.
     explain: float = EXPLAIN_SECONDS
+    # By family, the modules that have no twin and are not skipped.
+    unpaired: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # For each family and each of those modules, the name that the module's suite would have.
+    unpaired_names: Mapping[tuple[str, str], str] = field(default_factory=dict)
 
     @property
     def root(self) -> Path:
@@ -237,15 +255,39 @@ class Project:
         return sorted(folder for folder in recorded if folder.resolve() not in used)
 
     def select(self, names: Sequence[str] | None) -> list[Suite]:
-        """The named suites, or all of them."""
+        """The named suites, or all of them. "numbers" and "numbers.br" each name the member "numbers.br.cpf"."""
         if not self.suites:
             hint = "Add a [tool.crosshost.suites.NAME] table, or run: crosshost init"
             raise self.config.error([], "there is no suite", hint)
-        for name in names or ():
-            if name not in self.suites:
-                hint = did_you_mean(name, list(self.suites))
-                raise InputError(f'there is no suite "{name}"', file=self.config.path, hint=hint)
-        return [self.suites[name] for name in dict.fromkeys(names or self.suites)]
+        if not names:
+            return list(self.suites.values())
+        return list(dict.fromkeys(suite for name in names for suite in self._named(name)))
+
+    def _named(self, name: str) -> list[Suite]:
+        if found := [suite for suite in self.suites.values() if _selects(name, suite.name, suite.family)]:
+            return found
+        for (family, module), member in self.unpaired_names.items():
+            if _selects(name, member, family):
+                hint = "Port it, or pair it through `rename`."
+                raise self.config.error(["suites", family], f'there is no suite "{name}": {module} has no twin', hint)
+        known = dict.fromkeys([*(suite.table_name for suite in self.suites.values()), *self.suites])
+        raise InputError(f'there is no suite "{name}"', file=self.config.path, hint=did_you_mean(name, list(known)))
+
+    def select_one(self, name: str) -> Suite:
+        """For a command that works on a single suite."""
+        first, *others = self.select([name])
+        if others and name not in self.suites:
+            message = f'"{name}" stands for {len(others) + 1} suites'
+            raise InputError(message, file=self.config.path, hint=f"Name one of them, such as {first.name}.")
+        return self.suites.get(name, first)
+
+    def unpaired_in(self, names: Sequence[str] | None) -> dict[str, tuple[str, ...]]:
+        """The part of `unpaired` that these names select, as they would select the modules' suites."""
+        chosen: dict[str, tuple[str, ...]] = {}
+        for (family, module), member in self.unpaired_names.items():
+            if not names or any(_selects(name, member, family) for name in names):
+                chosen[family] = (*chosen.get(family, ()), module)
+        return chosen
 
     def unknown_host(self, name: str) -> str | None:
         """A hint, if there is no such host."""
