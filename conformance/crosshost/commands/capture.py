@@ -7,18 +7,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from crosshost.commands.captured_cases import Merged, merge
+from crosshost.commands.captured_cases import Merged, Tests, merge
 from crosshost.errors import CrosshostError, Exit, InputError
 from crosshost.files import write_file
 from crosshost.hosts.session import Session
 from crosshost.secrets import learn
 from crosshost.suite.case import Case
+from crosshost.suite.inputs import secrets_in
 from crosshost.suite.model import REFERENCE, Suite
 from crosshost.values.calls import is_wait
 from crosshost.words import counted
+from crosshost.worker.capture.outcome import Outcome
 from crosshost.worker.messages import Captured, CaptureJob, from_line, to_line
 
 _SHOWN_OUTPUT_LINES = 25
+# pytest's exit statuses. Any other means that the run was cut short.
+_ALL_PASSED = 0
+_SOME_FAILED = 1
 _CHANGED = "are made on an object that was changed from outside, or whose replay went another way"
 _OUTSIDE_SCHEMA = "are made on an object whose spec doesn't fit spec.schema.json"
 
@@ -32,6 +37,8 @@ class Capture:
     suite: Suite
     captured: Captured
     merged: Merged
+    # The same for all suites.
+    outcome: Outcome
 
     def lines(self) -> Iterator[str]:
         cases, repeats = self.captured.cases, self.captured.repeats
@@ -61,14 +68,17 @@ def capture_tests(
     for suite in suites:
         suite.inputs.captured = []
         session.interface(suite)
-    results = _run_tests(session, suites, [*(str(Path.cwd() / path) for path in paths), *pytest_args])
-    captures = {}
+    outcome, results = _run_tests(session, suites, [*(str(Path.cwd() / path) for path in paths), *pytest_args])
+    captures, tests = {}, Tests(session.project.root, outcome)
     for suite in suites:
         captured = results[suite.name]
-        _keep_replayable(session, suite, captured)
-        merged = merge(suite, earlier[suite.name], captured, session.interface(suite).has_object)
-        captures[suite.name] = Capture(suite, captured, merged)
-    if not any(one.captured.cases or one.captured.dropped or one.merged.concerns_earlier for one in captures.values()):
+        if captured.cases:
+            _keep_replayable(session, suite, captured)
+        merged = merge(suite, earlier[suite.name], captured, tests, session.interface(suite).has_object)
+        # The recording tells of these cases, so they must not be counted as kept.
+        captured.cases = [case for case in captured.cases if not secrets_in(case)]
+        captures[suite.name] = Capture(suite, captured, merged, outcome)
+    if not any(one.captured.dropped or one.merged.concerns_tests for one in captures.values()):
         hint = "Check that they call the suite's `reference`, and not an installed copy of it."
         raise InputError("the tests passed, but made no call into any suite", hint=hint)
     for suite in suites:
@@ -77,27 +87,31 @@ def capture_tests(
     return captures
 
 
-def _run_tests(session: Session, suites: Sequence[Suite], arguments: Sequence[str]) -> dict[str, Captured]:
+def _run_tests(
+    session: Session, suites: Sequence[Suite], arguments: Sequence[str]
+) -> tuple[Outcome, dict[str, Captured]]:
     project, folder = session.project, session.workspace.new_folder()
     job = CaptureJob({suite.name: suite.for_worker for suite in suites}, folder / "result")
     (folder / "job").write_bytes(to_line(job))
     pythonpath = [*map(str, project.pythonpath), *filter(None, [os.environ.get("PYTHONPATH")])]
     env = {"CROSSHOST_CAPTURE": str(folder / "job"), "PYTHONPATH": os.pathsep.join(pythonpath), "PYTHONHASHSEED": "1"}
     plugins = ["-p", "crosshost.worker.capture.plugin", "-p", "no:crosshost"]
-    command = [sys.executable, "-m", "pytest", "-q", *plugins, *arguments]
+    # These overrule the project's `addopts`, so that one failure doesn't keep the other tests from running.
+    going_on = ["--maxfail=0", "--continue-on-collection-errors"]
+    command = [sys.executable, "-m", "pytest", "-q", *plugins, *going_on, *arguments]
     with (folder / "output").open("wb") as output:
         streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
         status = session.workspace.spawn(command, env, cwd=project.root, **streams).wait()
     if (folder / "secrets").exists():
         learn(from_line((folder / "secrets").read_bytes()))
-    if status or not job.result_file.exists():
-        said = (folder / "output").read_text(encoding="utf-8", errors="replace").splitlines()[-_SHOWN_OUTPUT_LINES:]
-        message = "\n".join(
-            [f"the tests did not pass (pytest's exit status is {status}), so nothing was recorded", *said]
-        )
-        raise _TestsFailed(message, hint="Make them pass, and try again.")
-    results: dict[str, Captured] = from_line(job.result_file.read_bytes())
-    return results
+    if status in (_ALL_PASSED, _SOME_FAILED) and job.result_file.exists():
+        results: dict[str, Captured]
+        outcome, results = from_line(job.result_file.read_bytes())
+        if status == _ALL_PASSED or 0 < len(outcome.failed) < len(outcome.passed):
+            return outcome, results
+    said = (folder / "output").read_text(encoding="utf-8", errors="replace").splitlines()[-_SHOWN_OUTPUT_LINES:]
+    message = f"the tests did not pass (pytest's exit status is {status}), so nothing was recorded"
+    raise _TestsFailed("\n".join([message, *said]), hint="Make most of them pass, and try again.")
 
 
 def _keep_replayable(session: Session, suite: Suite, captured: Captured) -> None:

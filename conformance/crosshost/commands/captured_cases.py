@@ -18,6 +18,7 @@ from crosshost.suite.case import Case, written_fields
 from crosshost.suite.model import Suite
 from crosshost.values.calls import is_wait
 from crosshost.values.stored import Json, dump
+from crosshost.worker.capture.outcome import Outcome
 from crosshost.worker.messages import Captured
 
 _NUMBER = re.compile(r" \([0-9]+\)$")
@@ -37,8 +38,8 @@ class Merged:
     # By the name of a case.
     sharers: dict[str, list[str]] = field(default_factory=dict)
     removals: list[Removal] = field(default_factory=list)
-    # Whether an earlier case is of a test that pytest found, or that is gone.
-    concerns_earlier: bool = False
+    # Whether there is a new case, or an earlier one of a test that pytest found or that is gone.
+    concerns_tests: bool = False
 
     def text(self, cases: Sequence[Case]) -> str:
         return _file_text(map(self._fields, cases))
@@ -63,27 +64,43 @@ def keep_only(file: Path, names: Container[str]) -> None:
     write_file(file, _file_text(case for case in JsonFile(file).value if case["name"] in names), screened=True)
 
 
-class _Tests:
-    def __init__(self, root: Path, captured: Captured):
-        self._root, self._captured = root, captured
-        self._passed_functions = {test.partition("[")[0] for test in captured.passed}
-        self._defined = cache(self._names_defined_in)
+class Tests:
+    """Tells which tests ran to their end, and which no longer exist."""
+
+    def __init__(self, root: Path, outcome: Outcome):
+        self._root, self.outcome = root, outcome
+        self._passed_functions = {test.partition("[")[0] for test in outcome.passed}
+        self._source, self._defined = cache(self._read), cache(self._names_defined_in)
+
+    def _read(self, file: str) -> str:
+        return (self._root / file).read_text(encoding="utf-8", errors="replace")
 
     def _names_defined_in(self, file: str) -> set[str]:
-        source = (self._root / file).read_text(encoding="utf-8", errors="replace")
-        return set(re.findall(r"^\s*(?:async def|def|class) (\w+)", source, re.MULTILINE))
+        return set(re.findall(r"^\s*(?:async def|def|class) (\w+)", self._source(file), re.MULTILINE))
+
+    def _may_be_doctest(self, file: str, names: Sequence[str]) -> bool:
+        """A doctest is named after its text file, or by the dotted path of its module, class or function."""
+        path = self._root / file
+        is_named_so = len(names) == 1 and ("." in names[0] or names[0] in (path.name, path.stem, path.parent.name))
+        return is_named_so and ">>>" in self._source(file)
 
     def is_gone(self, test: str) -> bool:
+        if test in self.outcome.collected:
+            return False
         file, *names = test.partition("[")[0].split("::")
         if not (self._root / file).exists():
             return bool(names)
-        if test in self._captured.collected or file not in self._captured.files:
+        if file not in self.outcome.files and file not in self.outcome.doctest_files:
             return False
+        if self._may_be_doctest(file, names):
+            return file in self.outcome.doctest_files and names[0] not in self._defined(file)
+        if file not in self.outcome.files:
+            return len(names) == 1 and "." in names[0]
         # A test that is still in the source may be defined only where some package is installed.
         return test.partition("[")[0] in self._passed_functions or not self._defined(file).issuperset(names)
 
     def is_settled(self, test: str) -> bool:
-        return test in self._captured.passed or self.is_gone(test)
+        return test in self.outcome.passed or self.is_gone(test)
 
 
 def _earlier_sharers(file: Path) -> dict[str, list[str]]:
@@ -107,8 +124,8 @@ def _calls(case: Case, has_object: bool) -> list[bytes]:
     ]
 
 
-def merge(suite: Suite, earlier: Sequence[Case], captured: Captured, has_object: bool) -> Merged:
-    tests, sharers, merged = _Tests(suite.root, captured), _earlier_sharers(suite.inputs.captured_file), Merged()
+def merge(suite: Suite, earlier: Sequence[Case], captured: Captured, tests: Tests, has_object: bool) -> Merged:
+    sharers, merged = _earlier_sharers(suite.inputs.captured_file), Merged(concerns_tests=bool(captured.cases))
     new: dict[str, list[tuple[Case, list[str]]]] = defaultdict(list)
     made: dict[str, set[bytes]] = defaultdict(set)
     for index, case in enumerate(captured.cases):
@@ -117,7 +134,7 @@ def merge(suite: Suite, earlier: Sequence[Case], captured: Captured, has_object:
     kept: dict[str, list[Case]] = defaultdict(list)
     for case in earlier:
         test, others = _NUMBER.sub("", case.name), sharers.get(case.name, [])
-        merged.concerns_earlier |= test in captured.collected or tests.is_gone(test)
+        merged.concerns_tests |= test in tests.outcome.collected or tests.is_gone(test)
         if all(map(tests.is_settled, [test, *others])):
             if lost := sum(call not in made[test] for call in _calls(case, has_object)):
                 reason = "the test is gone" if tests.is_gone(test) else "no longer among the test's calls"

@@ -2,17 +2,22 @@
 
 import os
 import sys
+from collections import defaultdict
 from collections.abc import Generator
 from contextlib import suppress
-from functools import reduce
+from functools import cache, reduce
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+from zlib import crc32
 
 import pytest
 
 from crosshost.secrets import secrets_of
+from crosshost.worker.capture.outcome import MOST_PARAMETER_SETS, Outcome
+from crosshost.worker.capture.progress import Progress
+from crosshost.worker.capture.pytest_options import without_coverage_and_workers
 from crosshost.worker.capture.taps import Leave, listen
 from crosshost.worker.capture.watcher import Watcher
 from crosshost.worker.messages import CaptureJob, from_line, to_line
@@ -23,8 +28,16 @@ JOB_VARIABLE = "CROSSHOST_CAPTURE"
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> Generator[None, Any, Any]:
+    """The arguments hold the project's `addopts` by now, and pytest-cov is about to start measuring."""
+    args[:] = without_coverage_and_workers(args)
+    early_config.known_args_namespace.cov_source = []
+    return (yield)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, Any]:
-    # Under xdist, the calls would be made in other processes.
+    # A conftest.py may ask for workers too.
     if hasattr(config.option, "numprocesses"):
         config.option.numprocesses, config.option.dist = 0, "no"
     if job := os.environ.pop(JOB_VARIABLE, None):
@@ -37,23 +50,26 @@ def _file_of(module: object) -> str:
     return os.path.realpath(file) if isinstance(file, str) else ""
 
 
+def _is_for_doctests(collector: pytest.Collector) -> bool:
+    return any(base.__name__ in ("DoctestModule", "DoctestTextfile") for base in type(collector).__mro__)
+
+
 class _Capture:
     def __init__(self, job: CaptureJob):
         self._job, self._root = job, Path.cwd()
         self._watchers: dict[str, Watcher] = {}
-        self._collected: set[str] = set()
-        self._passed: set[str] = set()
+        self._outcome, self._progress = Outcome(), Progress()
+        self._file = cache(self._path_from_root)
         self._partly_ran: set[str] = set()
         # By the name of a fixture, the tests that used it.
         self._users: dict[str, list[str]] = {}
-        self._searched: set[str] = set()
         self._partly_searched: set[str] = set()
         # A module may be loaded again, or under a second name. So for each file: what to watch in it, and where.
         self._places: dict[str, list[tuple[Watcher, str, str]]] = {}
         self._loaded_early: list[ModuleType] = []
         listen(SourceFileLoader.exec_module, self._on_import)
 
-    def _file(self, path: Path) -> str:
+    def _path_from_root(self, path: Path) -> str:
         return os.path.relpath(path, self._root)
 
     def _name(self, item: pytest.Item) -> str:
@@ -80,21 +96,42 @@ class _Capture:
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
         report = yield
+        file = self._file(collector.path)
+        if report.failed:
+            self._outcome.failed.add(file)
         if isinstance(collector, pytest.File | pytest.Class):
-            (self._searched if report.passed else self._partly_searched).add(self._file(collector.path))
+            searched = self._outcome.doctest_files if _is_for_doctests(collector) else self._outcome.files
+            (searched if report.passed else self._partly_searched).add(file)
         return report
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
-        self._collected.add(self._name(item))
+        self._outcome.collected.add(self._name(item))
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
+        """Samples a very large table. Going by a hash of the names, each run takes nearly the same parameter sets."""
+        by_function: dict[str, list[pytest.Item]] = defaultdict(list)
+        for item in items:
+            by_function[self._name(item).partition("[")[0]].append(item)
+        left_out: set[pytest.Item] = set()
+        for function, own in by_function.items():
+            if len(own) > MOST_PARAMETER_SETS:
+                own.sort(key=lambda item: crc32(ascii(item.name).encode()))
+                left_out.update(own[MOST_PARAMETER_SETS:])
+                self._outcome.left_out[function] = len(own) - MOST_PARAMETER_SETS
+        if left_out:
+            config.hook.pytest_deselected(items=list(left_out))
+            items[:] = [item for item in items if item not in left_out]
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         """The references are imported only now, since a conftest.py may have to prepare the import."""
         named = (argument.partition("::")[0] for argument in session.config.args if "::" in argument)
         self._partly_searched.update(self._file(self._root / file) for file in named)
         if session.config.getoption("lf", False):
-            self._searched.clear()
+            self._partly_searched |= self._outcome.files | self._outcome.doctest_files
         importer = ProjectImporter([])
-        self._watchers = {name: Watcher(load_subject(one, importer)) for name, one in self._job.references.items()}
+        subjects = {name: load_subject(one, importer) for name, one in self._job.references.items()}
+        self._watchers = {name: Watcher(subject, self._progress) for name, subject in subjects.items()}
         for suite, watcher in self._watchers.items():
             module, _, path = self._job.references[suite].target.partition(":")
             for name, target in watcher.targets():
@@ -108,32 +145,30 @@ class _Capture:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, Any]:
-        for watcher in self._watchers.values():
-            watcher.test = self._name(item)
+        self._progress.test = self._name(item)
         try:
             return (yield)
         finally:
-            for watcher in self._watchers.values():
-                watcher.end_test()
+            self._progress.end_test()
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, Any, Any]:
-        outer = [(watcher, watcher.fixture) for watcher in self._watchers.values()]
-        for watcher, _ in outer:
-            watcher.fixture = "" if fixturedef.scope == "function" else fixturedef.argname
+        outer = self._progress.fixture
+        self._progress.fixture = "" if fixturedef.scope == "function" else fixturedef.argname
         try:
             return (yield)
         finally:
-            for watcher, fixture in outer:
-                watcher.fixture = fixture
+            self._progress.fixture = outer
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
         report = yield
-        if report.skipped:
+        if report.failed:
+            self._outcome.failed.add(self._name(item))
+        elif report.skipped:
             self._partly_ran.add(self._name(item))
         elif report.when == "call" and report.passed:
-            self._passed.add(self._name(item))
+            self._outcome.passed.add(self._name(item))
             for fixture in getattr(item, "fixturenames", ()):
                 self._users.setdefault(fixture, []).append(self._name(item))
         return report
@@ -141,8 +176,9 @@ class _Capture:
     def pytest_sessionfinish(self) -> None:
         # A conftest.py may have added to the environment. What monkeypatch set is gone by now.
         self._job.result_file.with_name("secrets").write_bytes(to_line(secrets_of(os.environ.items())))
-        results = {name: watcher.finish(self._users) for name, watcher in self._watchers.items()}
-        for captured in results.values():
-            captured.collected, captured.passed = self._collected, self._passed - self._partly_ran
-            captured.files = self._searched - self._partly_searched
-        self._job.result_file.write_bytes(to_line(results))
+        outcome = self._outcome
+        outcome.passed -= self._partly_ran | outcome.failed
+        outcome.files -= self._partly_searched
+        outcome.doctest_files -= self._partly_searched
+        results = {name: watcher.finish(self._users, outcome.failed) for name, watcher in self._watchers.items()}
+        self._job.result_file.write_bytes(to_line((outcome, results)))

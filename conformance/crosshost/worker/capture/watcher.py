@@ -3,8 +3,7 @@
 import inspect
 import sys
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from types import AsyncGeneratorType, CoroutineType, FrameType, FunctionType, GeneratorType
@@ -28,8 +27,9 @@ from crosshost.worker.capture.arguments import (
 )
 from crosshost.worker.capture.frozen import frozen_milliseconds, stored_instant
 from crosshost.worker.capture.life import Life, frame_of
+from crosshost.worker.capture.progress import Progress
 from crosshost.worker.capture.results import Reference, Result, Results
-from crosshost.worker.capture.spies import Spies, pause_all
+from crosshost.worker.capture.spies import Spies
 from crosshost.worker.capture.taps import RAISED, Leave, identity, listen, listen_to_method
 from crosshost.worker.hints.annotations import fields_of_class
 from crosshost.worker.messages import Captured
@@ -85,12 +85,8 @@ def _wait(clock: int | None, call: Call) -> list[Json]:
 
 
 class Watcher:
-    def __init__(self, subject: Subject):
-        self._subject, self._captured = subject, Captured()
-        # The test that is running, if any.
-        self.test = ""
-        # The fixture that is being set up, if it serves several tests.
-        self.fixture = ""
+    def __init__(self, subject: Subject, progress: Progress):
+        self._subject, self._progress, self._captured = subject, progress, Captured()
         self._has_objects = isinstance(subject.target, type)
         self._callees = subject.callees if isinstance(subject, CallSubject) else {}
         self._undecorated = {
@@ -103,7 +99,6 @@ class Watcher:
         self._watched: dict[object, Any] = {}
         self._lives: list[Life] = []
         self._life_by_id: dict[int, Life] = {}
-        self._used_in_test: set[Life] = set()
         # By the id() of its frame, each generator or coroutine that a call gave, with the life that it belongs to.
         self._resumable: dict[int, tuple[ref[Any], Life | None]] = {}
         # The calls that need no object, each with the fixture that made it.
@@ -158,13 +153,6 @@ class Watcher:
     def _is_command(self, name: str) -> bool:
         return name in self._callees if self._callees else name == "step"
 
-    def end_test(self) -> None:
-        self.test = ""
-        pause_all()
-        while self._used_in_test:
-            with suppress(Exception):
-                self._used_in_test.pop().end_test()
-
     def _drop(self, reason: str, test: str) -> None:
         self._captured.dropped.setdefault(reason, []).append(test)
 
@@ -204,13 +192,13 @@ class Watcher:
         elif name == _BUILDING and isinstance(subject, ClassSubject):
             callee = subject.constructor
         if self._results:
-            given, used = self._results.placed_in(given, life or (self.test, self.fixture))
+            given, used = self._results.placed_in(given, life or (self._progress.test, self._progress.fixture))
         if life and name != _BUILDING and callee:
             invite = partial(self._invited, life, used)
             given = Arguments([*map(invite, given.args)], {key: invite(one) for key, one in given.kwargs.items()})
         if callee and spies:
             given = spies.placed_in(callee, given)
-        call = read_call(self.test, name, is_outermost, given, is_typed=bool(self._callees))
+        call = read_call(self._progress.test, name, is_outermost, given, is_typed=bool(self._callees))
         call.given_by, call.on = used, (on.named(), callee) if on and callee else None
         return call
 
@@ -243,16 +231,16 @@ class Watcher:
     def _enter_function(
         self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any], on: Result | None = None
     ) -> Leave | None:
-        if not self.test:
+        if not self._progress.test:
             return None
-        call, spies, maker = None, None, (self.test, self.fixture)
+        call, spies, maker = None, None, (self._progress.test, self._progress.fixture)
         try:
             if not self._thread.depth and not self._resumed():
                 spies = self._new_spies()
                 call = self._read(name, True, Arguments(list(args), kwargs), None, spies, on)
-                self._calls.append((call, self.fixture))
+                self._calls.append((call, self._progress.fixture))
         except ERRORS as error:
-            self._drop(reason_of(error), self.test)
+            self._drop(reason_of(error), self._progress.test)
         self._thread.depth += 1
 
         def leave(result: Any) -> None:
@@ -271,7 +259,7 @@ class Watcher:
         if not isinstance(result.owner, Life):
             return self._enter_function(name, args, kwargs, result)
         if (instance := result.owner.instance) is None:
-            self._drop("are made on an object whose owner is gone", self.test)
+            self._drop("are made on an object whose owner is gone", self._progress.test)
             return None
         return self._enter_method(type(instance), name, (instance, *args), kwargs, may_change=True, on=result)
 
@@ -286,18 +274,18 @@ class Watcher:
         on: Result | None = None,
     ) -> Leave | None:
         """A property may change the object, to fill a cache. A private method is not replayed, and so may not."""
-        if not self.test or not args or kind not in type(args[0]).__mro__:
+        if not self._progress.test or not args or kind not in type(args[0]).__mro__:
             return None
         instance, thread, resumed = args[0], threading.get_ident(), self._resumed()
         is_outermost = not self._thread.depth and not resumed
         known = self._life_by_id.get(id(instance))
-        life = known if known and known.is_of(instance) else Life(instance, self.test, self.fixture)
+        life = known if known and known.is_of(instance) else Life(instance, self._progress.test, self._progress.fixture)
         if thread in life.threads or life in resumed:
             self._thread.depth += 1
             return partial(self._leave, life)
         life.is_used |= is_outermost
         life.threads.add(thread)
-        self._used_in_test.add(life)
+        self._progress.used.add(life)
         call, is_command = None, bool(on) or self._is_command(name)
         earlier = {guest: len(guest.calls) for guest in life.guests}
         spies = self._spies.get(life) or self._new_spies()
@@ -317,7 +305,7 @@ class Watcher:
         except ERRORS as error:
             life.ended = reason_of(error)
         if life.ended and is_outermost and (is_command or name == _BUILDING):
-            self._drop(life.ended, self.test)
+            self._drop(life.ended, self._progress.test)
         self._thread.depth += 1
 
         def leave(result: Any) -> None:
@@ -429,9 +417,10 @@ class Watcher:
                 self._drop(reason_of(error), call.test)
         return [run for own in runs.values() for run in own if run.commands]
 
-    def finish(self, users: Mapping[str, list[str]]) -> Captured:
-        """What was captured. `users` has, for each fixture, the tests that used it."""
-        captured, runs = self._captured, self._runs()
+    def finish(self, users: Mapping[str, list[str]], failed: Set[str]) -> Captured:
+        """What was captured, but for what only failed tests did. `users` has, for each fixture, the tests that used it."""
+        captured = self._captured
+        runs = [run for run in self._runs() if not failed >= {run.test, *users.get(run.fixture, ())}]
         cases = [(life, self._case_of(life, life.construction)) for life in self._lives if life.construction]
         # A static method needs some object beside it, and any will do.
         spec: Json = next((split_now(case.spec)[1] for life, case in cases if case and life.is_built), {})
@@ -449,6 +438,8 @@ class Watcher:
                 continue
             tests = [*users.get(life.fixture, ()), *(call.test for call in life.calls)]
             sharers = [test for test in dict.fromkeys(tests) if test != life.test]
+            if failed >= {life.test, *sharers}:
+                continue
             if (text := dump([case.name, sharers, case.spec, case.commands])) in seen:
                 captured.repeats += max(len(case.commands), 1)
                 continue
@@ -457,4 +448,6 @@ class Watcher:
             if life.needs_replay:
                 captured.checkpoints[len(captured.cases)] = life.steps, life.checkpoints
             captured.cases.append(case)
+        dropped = {reason: [one for one in tests if one not in failed] for reason, tests in captured.dropped.items()}
+        captured.dropped = {reason: tests for reason, tests in dropped.items() if tests}
         return captured
