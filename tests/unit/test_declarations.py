@@ -1,8 +1,11 @@
 """Source in, the port's exports and their types out."""
 
+import json
+
 import pytest
 
 from crosshost.suite.model import Port
+from crosshost.toolchain.declarations.files import entry_of
 from crosshost.toolchain.declarations.reader import Declarations
 
 CLASS = "class Till { ring(cents) { return cents; } }\n"
@@ -111,3 +114,71 @@ def test_a_class_shows_what_is_public_and_whether_it_is_an_error(tmp_path):
     }
     assert purse.parameters[2].shape.member("limit")
     assert [error.name for error in port.error_classes] == ["Refusal", "Overdrawn"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "const wrapped = callable(Till); export default wrapped;",
+        "function callable<T>(c: T): T & (() => T) {}\nexport default callable(Till);",
+        "export default Object.assign(Till, {});",
+    ],
+)
+def test_a_wrapped_class_is_that_class(tmp_path, source):
+    till = read(tmp_path, {"a.ts": CLASS + source}).exports["default"]
+    assert (till.kind, till.name, list(till.members)) == ("class", "Till", ["ring"])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.ts": "interface T { ring(c: number): Date }\nconst all: T = make();\nexport const { ring } = all;"},
+        {"a.ts": "const all = { go(c): Date {} };\nexport const { go: ring } = all;"},
+        {"a.ts": "export const ring = memoize((c): Date => c);"},
+        {"a.js": '__exportStar(require("./b"), exports);', "b.d.ts": "export function ring(c: number): Date;"},
+        {"a.ts": 'export * from "./b"; export type { T } from "./b";', "b.ts": "export function ring(c): Date {}"},
+    ],
+)
+def test_a_function_is_found_however_it_is_exported(tmp_path, files):
+    assert {name: one.result.name for name, one in read(tmp_path, files).exports.items()} == {"ring": "Date"}
+
+
+def test_what_a_function_returns_is_read_from_its_body_only_where_no_type_is_declared(tmp_path):
+    source = """
+        export function find(x) { if (x) { [].map(() => { return 1; }); return null; } return x ? find(x) : { ok: true }; }
+        export function count(x): number { return null; }
+    """
+    port = read(tmp_path, {"a.ts": source}).exports
+    assert shown(port["find"].returned) == ["union", "null", "unknown", {"ok": True}]
+    assert (shown(port["find"].result), shown(port["count"].returned)) == ("unknown", "number")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        'import { z } from "zod"; export const Form = z.object({ zipCode: z.string() }).strict().refine((x) => x);',
+        'import * as z from "zod/v4"; const Base = z.object({}); export const Form = Base.extend({ zipCode: 1 });',
+        'import * as v from "valibot"; export const Form = v.pipe(v.object({ zipCode: v.string() }), v.check(f));',
+        'import { type } from "arktype"; export const Form = type({ zipCode: "string" });',
+    ],
+)
+def test_a_schema_is_known_by_its_library(tmp_path, source):
+    port = read(tmp_path, {"a.ts": source + "export const limit = Math.max(1, 2);"}).exports
+    assert port["Form"].is_schema and list(port["Form"].members) == ["zipCode"]
+    assert not port["limit"].is_schema
+
+
+@pytest.mark.parametrize(
+    ("manifest", "files", "entry"),
+    [
+        ({"main": "main.js"}, ["main.js", "index.js"], "main.js"),
+        ({"main": "dist/all.js"}, ["dist/all.js", "src/all.ts"], "src/all.ts"),
+        ({"exports": {".": {"import": {"types": "./x.d.ts", "default": "./x.mjs"}}}}, ["x.d.ts", "x.mjs"], "x.mjs"),
+        ({"main": "lib/cjs/gone.js"}, ["src/index.ts"], "src/index.ts"),
+        ({"main": "lib/all.js"}, ["lib/all.js"], "lib/all.js"),
+        ([], ["other.ts"], None),
+    ],
+)
+def test_a_folder_stands_for_the_source_of_its_entry_point(tmp_path, manifest, files, entry):
+    read(tmp_path, dict.fromkeys(files, "") | {"package.json": json.dumps(manifest)})
+    assert entry_of(tmp_path) == (entry and tmp_path / entry)

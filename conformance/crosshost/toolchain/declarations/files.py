@@ -1,7 +1,7 @@
 """From an import's specifier to the file that declares its types."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -9,6 +9,8 @@ from pathlib import Path
 from crosshost.toolchain.bundle import SCRIPTS, Bundle
 
 _TYPED = (".ts", ".tsx", ".mts", ".cts", ".d.ts", ".d.mts", ".d.cts")
+# Where a build usually puts what it makes of `src`.
+BUILT_FOLDERS = ("dist", "build", "out", "lib", "esm", "cjs")
 _ALIAS_MARKS = ("@/", "~/", "#", "$lib/", "src/")
 
 
@@ -61,10 +63,43 @@ def _declaring(path: Path) -> Path | None:
     return next((file.resolve() for file in map(Path, files) if file.suffix in SCRIPTS and file.is_file()), None)
 
 
+def entry_of(folder: Path) -> Path | None:
+    """The file that an import of this folder gives. Its source comes before what is built of it, which may be stale."""
+    manifest = _manifest(folder)
+    fields = (manifest.get("source"), _root_export(manifest), manifest.get("module"), manifest.get("main"))
+    named = [Path(path) for field in fields for path in _paths_in(field) if ".d." not in path]
+    built = [path for path in named if path.parts[:1] and path.parts[0] in BUILT_FOLDERS]
+    sources = [*(path for path in named if path not in built), *(Path("src", path.name) for path in built)]
+    paths = (folder / path for path in (*sources, "src/index", *built, "index"))
+    stems = (path.with_suffix("") if path.suffix in SCRIPTS else path for path in paths)
+    files = (Path(f"{base}{suffix}") for stem in stems for base in (stem, stem / "index") for suffix in SCRIPTS)
+    return next(filter(Path.is_file, files), None)
+
+
+def _manifest(folder: Path) -> dict[str, object]:
+    with suppress(OSError, ValueError):
+        if isinstance(manifest := json.loads((folder / "package.json").read_bytes()), dict):
+            return manifest
+    return {}
+
+
+def _root_export(manifest: Mapping[str, object]) -> object:
+    exports = manifest.get("exports")
+    has_paths = isinstance(exports, dict) and any(key.startswith(".") for key in exports)
+    return exports.get(".") if has_paths and isinstance(exports, dict) else exports
+
+
+def _paths_in(field: object) -> Iterator[str]:
+    """An entry of `exports` may hold conditions within conditions."""
+    if isinstance(field, str):
+        yield field
+    elif isinstance(field, dict | list):
+        yield from (path for one in (field.values() if isinstance(field, dict) else field) for path in _paths_in(one))
+
+
 def _package_types(entry: Path, package: str) -> Iterator[Path]:
     for folder in entry.parents:
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            manifest = json.loads((folder / "package.json").read_bytes())
-            if manifest["name"] == package:
-                yield folder / (manifest.get("types") or manifest.get("typings") or manifest["exports"]["."]["types"])
+        if (manifest := _manifest(folder)).get("name") == package:
+            fields = (manifest.get("types"), manifest.get("typings"), _root_export(manifest))
+            yield from (folder / path for field in fields for path in _paths_in(field) if path.endswith(_TYPED))
         yield folder / "node_modules" / "@types" / package.removeprefix("@").replace("/", "__") / "index.d.ts"

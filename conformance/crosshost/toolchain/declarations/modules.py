@@ -13,6 +13,7 @@ from crosshost.toolchain.probes.syntax import Script, walk
 WHOLE = "*"
 _TYPES = ("interface_declaration", "type_alias_declaration")
 _CLASSES_AND_ENUMS = ("class_declaration", "abstract_class_declaration", "enum_declaration")
+_PATTERN_PARTS = ("pair_pattern", "shorthand_property_identifier_pattern")
 
 
 class Imported(NamedTuple):
@@ -31,6 +32,8 @@ class Module:
         self.values: dict[str, Node | Imported] = {}
         self.types: dict[str, Node | Imported] = {}
         self.exports: dict[str, Meaning] = {}
+        # Those of the exports that `export type { ... }` gives, and that no running code has.
+        self.type_exports: set[str] = set()
         # The specifiers of `export * from`.
         self.stars: list[str] = []
         # The ids of the bodies whose members are being read just now.
@@ -51,8 +54,16 @@ class Module:
             self._export(node)
         elif node.type == "expression_statement" and node.named_children[0].type == "assignment_expression":
             self._assign(node.named_children[0])
+        elif node.type == "expression_statement" and node.named_children[0].type == "call_expression":
+            self._copy_exports(node.named_children[0])
         else:
             self._declare(node)
+
+    def _copy_exports(self, call: Node) -> None:
+        """The compiler's `__exportStar(require("./a"), exports)` is an `export *`."""
+        arguments = field(call, "arguments")
+        if text_of(field(call, "function")).endswith("__exportStar") and arguments:
+            self.stars += filter(None, map(required_by, arguments.named_children))
 
     def _declare(self, node: Node) -> list[str]:
         """Returns the names that it declares."""
@@ -60,11 +71,13 @@ class Module:
             return [name for child in node.named_children for name in self._declare(child)]
         if (name := field(node, "name")) is None:
             return []
-        if name.type == "object_pattern" and (specifier := required_by(field(node, "value"))):
-            for part in name.named_children:
+        if name.type == "object_pattern":
+            specifier, names = required_by(field(node, "value")), []
+            for part in (part for part in name.named_children if part.type in _PATTERN_PARTS):
                 key, local = field(part, "key") or part, field(part, "value") or part
-                self.values[text_of(local)] = Imported(specifier, text_of(key))
-            return []
+                self.values[text_of(local)] = Imported(specifier, text_of(key)) if specifier else part
+                names.append(text_of(local))
+            return names
         if node.type in _TYPES + _CLASSES_AND_ENUMS:
             self.types.setdefault(text_of(name), node)
         if node.type not in _TYPES and (node.type != "internal_module" or text_of(name) not in self.values):
@@ -94,6 +107,8 @@ class Module:
         elif clause := words.get("export_clause"):
             for alias, name in _aliases(clause).items():
                 self.exports[alias] = Imported(specifier, name) if specifier else name
+                if "type" in words:
+                    self.type_exports.add(alias)
         elif namespace := words.get("namespace_export"):
             self.exports[unquoted(namespace.named_children[0])] = Imported(specifier, WHOLE)
         elif specifier:

@@ -1,5 +1,6 @@
 """A port's declarations, followed through imports, `export *` and CommonJS."""
 
+from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -18,12 +19,22 @@ class Declarations:
     def __init__(self, port: Port, bundle: Bundle | None = None):
         """Without the port's bundle, a package isn't found, and a path alias only where aliases usually point."""
         self._files, self._modules = Files(bundle), dict[Path, Module]()
-        self._entry = self._files.of_port(port.file, port.specifier)
+        entries = (self._files.of_port(one.file, one.specifier) for one in (port, *port.further))
+        self._entries = list(filter(None, entries))
 
     @cached_property
     def exports(self) -> Mapping[str, Shape]:
         """The values that the port exports. Those that only running it would show are missing."""
-        return self.exports_of(self._entry) if self._entry else {}
+        return dict(ChainMap(*map(self.exports_of, self._entries)))
+
+    @cached_property
+    def own_exports(self) -> Mapping[str, Shape]:
+        """Those that the port's first file doesn't merely pass on from another, as a barrel does."""
+        module = self._scope(self._entries[0]).module
+        meanings = {name: module.values.get(one) if isinstance(one, str) else one for name, one in module.exports.items()}
+        passed_on = {name for name, meaning in meanings.items() if isinstance(meaning, Imported)}
+        own = self.exports.keys() - passed_on if WHOLE in meanings else meanings.keys() - passed_on
+        return {name: shape for name, shape in self.exports.items() if name in own}
 
     def exports_of(self, file: Path) -> dict[str, Shape]:
         scope = self._scope(file)
@@ -62,7 +73,7 @@ class Declarations:
 
     @cached_property
     def _all_modules(self) -> list[Module]:
-        files = [self._entry] if self._entry else []
+        files = list(self._entries)
         for file in files:
             for specifier in self._scope(file).module.specifiers:
                 if (found := self._files.imported(file, specifier)) and found not in files:
@@ -113,7 +124,7 @@ class Declarations:
         if (whole := self._whole(scope)) and whole.kind == "object":
             found |= whole.members
         for name, meaning in module.exports.items():
-            is_type = isinstance(meaning, str) and meaning not in module.values
+            is_type = name in module.type_exports or (isinstance(meaning, str) and meaning not in module.values)
             if name != WHOLE and not is_type:
                 found[name] = self._exported(scope, name, False) or UNKNOWN
         return found

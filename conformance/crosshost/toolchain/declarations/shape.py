@@ -1,5 +1,6 @@
 """A declared type, or the type of a declared value."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,7 @@ from typing import Literal, NamedTuple
 # "named" is a type whose declaration isn't read: a primitive, a global such as Date, or a library's.
 # An enum is the union of its values, and a module is an object of its exports.
 Kind = Literal["unknown", "named", "literal", "union", "array", "tuple", "object", "function", "class"]
+_SCHEMA_LIBRARY = re.compile(r"(npm:)?(zod|@zod/mini|valibot|@valibot/valibot|arktype|yup)(/.*)?")
 
 
 class Parameter(NamedTuple):
@@ -32,10 +34,13 @@ class Shape:
     file: Path | None = None
     # The comment above a function or a member.
     comment: str = ""
-    # These three are read on demand, since types may refer to each other.
+    # For an interface, an alias or a class: where it is declared. Two types with one origin are the same type.
+    origin: tuple[Path, str] | None = None
+    # These are read on demand, since types may refer to each other.
     read_members: Callable[[], Mapping[str, "Shape"]] = dict
     read_parameters: Callable[[], Sequence[Parameter] | None] = lambda: None
     read_result: Callable[[], "Shape | None"] = lambda: None
+    read_returned: Callable[[], "Shape | None"] = lambda: None
 
     @cached_property
     def members(self) -> Mapping[str, "Shape"]:
@@ -52,6 +57,20 @@ class Shape:
         """What a function returns, or the promise that it returns resolves to."""
         result = self.read_result() or UNKNOWN
         return result.parts[0] if result.name in ("Promise", "PromiseLike") and result.parts else result
+
+    @cached_property
+    def returned(self) -> "Shape":
+        """The declared result or, if there is none, what the function's `return` statements show of it."""
+        return self.read_returned() or UNKNOWN if self.result.kind == "unknown" else self.result
+
+    @property
+    def is_nothing(self) -> bool:
+        return self.kind == "named" and self.name in ("null", "undefined", "void", "never")
+
+    @property
+    def is_schema(self) -> bool:
+        """Whether it is a value that a library of Standard Schemas made."""
+        return self.kind == "named" and _SCHEMA_LIBRARY.fullmatch(self.package) is not None
 
     @property
     def options(self) -> Sequence["Shape"]:

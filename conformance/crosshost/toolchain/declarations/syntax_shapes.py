@@ -10,6 +10,7 @@ from tree_sitter import Node
 from crosshost.causes.shapes import FUNCTIONS, field, text_of
 from crosshost.toolchain.declarations.modules import WHOLE, Imported, Module, required_by, unquoted
 from crosshost.toolchain.declarations.shape import UNKNOWN, Parameter, Shape, optional, union
+from crosshost.toolchain.probes.syntax import walk
 
 _SIGNATURES = FUNCTIONS | {"function_signature", "method_signature", "abstract_method_signature", "function_type"}
 _WRAPPERS = (
@@ -46,7 +47,9 @@ class Scope:
         variables = field(meaning, "type_parameters")
         names = [text_of(field(one, "name")) for one in _children(variables)]
         bound = dict.fromkeys(names, UNKNOWN) | dict(zip(names, self.arguments, strict=False))
-        return replace(inner, bound=bound, arguments=()).shape(meaning)
+        shape = replace(inner, bound=bound, arguments=()).shape(meaning)
+        is_type = meaning is self.module.types.get(name) and shape.kind not in ("unknown", "named")
+        return replace(shape, origin=(self.module.file, name)) if is_type and not shape.origin else shape
 
     def shape(self, node: Node | None) -> Shape:
         if node is None:
@@ -67,6 +70,8 @@ class Scope:
                 return _literal(text())
             case "template_literal_type":
                 return Shape("named", "string")
+            case "ternary_expression":
+                return union([self.shape(field(node, branch)) for branch in ("consequence", "alternative")])
             case "union_type":
                 return union([self.shape(child) for child in children])
             case "array_type":
@@ -85,6 +90,9 @@ class Scope:
                 return self._indexed(self.shape(children[0]), self.shape(children[1]))
             case "type_alias_declaration":
                 return self.shape(field(node, "value"))
+            case "pair_pattern" | "shorthand_property_identifier_pattern" if node.parent and node.parent.parent:
+                # One name of `const { a, b: c } = whole`.
+                return self.shape(node.parent.parent).member(unquoted(field(node, "key") or node)) or UNKNOWN
             case "variable_declarator":
                 declared = self.shape(field(node, "type"))
                 shape = self.shape(field(node, "value")) if declared.kind in ("unknown", "named") else declared
@@ -104,7 +112,28 @@ class Scope:
                 return self._class(node)
             case "call_expression" if specifier := required_by(node):
                 return self.imported(self, Imported(specifier, WHOLE), False)
+            case "call_expression":
+                return self._call(node)
+            case "new_expression":
+                made = self.shape(field(node, "constructor"))
+                return self._object(None, [made]) if made.kind == "class" else UNKNOWN
         return UNKNOWN
+
+    def _call(self, node: Node) -> Shape:
+        called, callee = field(node, "function"), self.shape(field(node, "function"))
+        arguments = [self.shape(child) for child in _children(field(node, "arguments"))]
+        if schema := next((one for one in (callee, callee.returned) if one.is_schema), None):
+            # Its members are the fields, as far as `z.object({ ... })` and `.extend({ ... })` spell them out.
+            holders = [schema, *(one for one in arguments[:1] if one.is_schema or one.kind == "object")]
+            return replace(schema, read_members=self._object(None, holders).read_members)
+        first = arguments[0] if arguments else UNKNOWN
+        if text_of(called) in ("Object.freeze", "Object.assign"):
+            return replace(first, read_members=self._object(None, arguments).read_members)
+        # A wrapper, as in `callable(Parser)` or `memoize(total)`, stands for what it wraps unless it declares otherwise.
+        says_nothing = all(one.kind != "named" and not one.members for one in callee.result.options)
+        if first.kind in ("class", "function") and says_nothing and callee.result.kind not in ("array", "tuple"):
+            return first
+        return callee.result
 
     def _generic(self, node: Node) -> Shape:
         arguments = [self.shape(child) for child in _children(field(node, "type_arguments"))]
@@ -116,10 +145,12 @@ class Scope:
             return UNKNOWN
         if shape.name in _LISTS:
             return Shape("array", shape.name, arguments[:1])
+        if shape.name == "ReturnType":
+            return arguments[0].result
         if shape.name == "Partial":
             members = arguments[0].read_members
             return Shape("object", read_members=lambda: {key: optional(one) for key, one in members().items()})
-        return arguments[0] if shape.name in ("Readonly", "Pick", "Omit") else shape
+        return arguments[0] if shape.name in ("Readonly", "Required", "Pick", "Omit") else shape
 
     def _qualified(self, left: Node, name: str, as_type: bool) -> Shape:
         """As in `Temporal.PlainDate`, or `models.Order` after `import * as models`."""
@@ -127,6 +158,8 @@ class Scope:
         if isinstance(meaning, Imported) and meaning.name == WHOLE:
             return self.imported(self, meaning._replace(name=name), as_type)
         owner = self.lookup(text_of(left), True) if as_type else self.shape(left)
+        if owner.is_schema and not as_type:
+            return owner
         if owner.kind == "named":
             return Shape("named", f"{text_of(left)}.{name}", package=owner.package)
         return owner.member(name) or UNKNOWN
@@ -151,7 +184,13 @@ class Scope:
 
     def _intersection(self, parts: Sequence[Shape]) -> Shape:
         # `string & { brand: "Day" }` is a string.
-        return next((part for part in parts if part.kind == "named"), None) or self._object(None, parts)
+        if named := next((part for part in parts if part.kind == "named"), None):
+            return named
+        # `A & (B | C)` is `(A & B) | (A & C)`.
+        if choice := next((part for part in parts if part.kind == "union"), None):
+            others = [part for part in parts if part is not choice]
+            return union([self._intersection([*others, option]) for option in choice.options])
+        return self._object(None, parts)
 
     def _object(self, body: Node | None, bases: Sequence[Shape]) -> Shape:
         def members() -> dict[str, Shape]:
@@ -191,7 +230,7 @@ class Scope:
             return self.shape(field(node, "return_type") if _has(node, "get") else node)
         value = field(node, "value")
         # A class field's first value says little of its type: `owner = null` may hold anything later.
-        tells = is_literal or (value is not None and value.type in FUNCTIONS)
+        tells = is_literal or (value is not None and value.type in FUNCTIONS) or _has(node, "static")
         shape = self.shape(field(node, "type") or ((value or node) if tells else None))
         return optional(shape) if _has(node, "?") else shape
 
@@ -225,9 +264,15 @@ class Scope:
                 return [Parameter(text_of(lone), UNKNOWN)]
             return [one for one in map(inner._parameter, _children(field(node, "parameters"))) if one.name != "this"]
 
+        def returned() -> Shape | None:
+            # The function's own trail is kept, so that one which returns a call of itself ends.
+            shapes = [replace(inner, trail=self.trail).shape(value) for value in _returned_by(node)]
+            return union(shapes) if shapes else None
+
         result = partial(inner.shape, field(node, "return_type"))
         name = text_of(field(node, "name"))
-        return _commented(Shape("function", name, read_parameters=parameters, read_result=result), node)
+        shape = Shape("function", name, read_parameters=parameters, read_result=result, read_returned=returned)
+        return _commented(shape, node)
 
     def _parameter(self, node: Node) -> Parameter:
         pattern = field(node, "pattern") or node
@@ -242,6 +287,14 @@ class Scope:
 
 def _children(node: Node | None) -> list[Node]:
     return [child for child in node.named_children if child.type != "comment"] if node else []
+
+
+def _returned_by(function: Node) -> list[Node]:
+    body = field(function, "body")
+    if body is None or body.type != "statement_block":
+        return [body] if body else []
+    returns = (node for node in walk(body, into_functions=False) if node.type == "return_statement")
+    return [value for node in returns for value in _children(node)]
 
 
 def _has(node: Node, word: str) -> bool:
