@@ -14,6 +14,7 @@ from crosshost.values.stored import Json
 
 Kind = Literal["divergence", "stale", "crash", "timeout", "flaky", "page", "unused-known"]
 Status = Literal["agree", "differ", "incomplete"]
+FunctionStatus = Literal["agrees", "differs", "known", "no-twin", "never-reached", "unproven"]
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,8 @@ class Finding:
     cases: tuple[str, ...] = ()
     # Other suites that have this fault too, since they share the code.
     also_in: tuple[str, ...] = ()
+    # The functions whose calls show this fault, each as SUITE.NAME.
+    functions: tuple[str, ...] = ()
 
     @property
     def suites(self) -> tuple[str, ...]:
@@ -143,6 +146,8 @@ class Caveat:
     topic: str = ""
     # Whether it holds however the cases fared, so that no finding or other gap can be the reason for it.
     certain: bool = False
+    # Whether it makes the agreement of every call worthless, as rules that ignore every value do.
+    voids: bool = False
 
 
 @dataclass(frozen=True)
@@ -171,11 +176,41 @@ class KnownSummary:
 
 @dataclass(frozen=True)
 class CallSummary:
-    """How often one function or method was called, and how often the reference raised in it."""
+    """How often the reference ran one function or method, how often it raised, and how the calls fared."""
 
     name: str
     calls: int
     raised: int
+    # Calls that returned alike on every host, and calls that raised alike.
+    agreed: int = 0
+    both_raised: int = 0
+    differed: int = 0
+    # By a known difference.
+    excused: int = 0
+    # Calls that were not compared, since another step of their case had differed or had not run.
+    hidden: int = 0
+    # Calls that some host didn't run, or that could not be judged.
+    unchecked: int = 0
+    has_twin: bool = True
+
+    @property
+    def standing(self) -> tuple[FunctionStatus, str]:
+        """The one place that gives a function its status, with the reason where that doesn't speak for itself."""
+        if self.differed:
+            return "differs", ""
+        if not self.has_twin:
+            return "no-twin", ""
+        if self.unchecked:
+            return "unproven", "not every call was compared on every host"
+        if self.excused:
+            return "known", "" if self.agreed else "every result is excused"
+        if self.agreed:
+            return "agrees", ""
+        if self.both_raised:
+            return "unproven", "every call that was compared raised"
+        if self.hidden:
+            return "never-reached", "every call follows a step that differs or did not run"
+        return "never-reached", "no case calls it"
 
 
 @dataclass(frozen=True)
@@ -228,6 +263,8 @@ class SuiteSummary:
     notes: tuple[str, ...] = ()
     functions: tuple[CallSummary, ...] = ()
     coverage: SuiteCoverage = SuiteCoverage()
+    # The pattern suite that it is a member of, if any.
+    family: str = ""
 
 
 @dataclass(frozen=True)
@@ -251,6 +288,10 @@ class Report:
     caveats: tuple[Caveat, ...] = ()
     shard: Shard | None = None
     seed: int | None = None
+    # By pattern suite, the Python modules that have no twin and are not skipped.
+    unpaired: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # The names that `verify --only` narrowed the run to.
+    only: tuple[str, ...] = ()
 
     @classmethod
     def join(cls, parts: Iterable["Report"]) -> "Report":

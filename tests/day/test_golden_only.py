@@ -37,7 +37,8 @@ def test_verdicts_without_the_reference(project):
     assert kinds == dict.fromkeys(("wrong", "digests", "other_base"), "divergence") | {"new_case": "stale"}
     assert [gap["suite"] for gap in result.report["gaps"]] == ["by_cause", "old_file"]
     assert result.finding("wrong")["differences"] == [{"path": "state.total", "expected": "6", "actual": "7"}]
-    assert result.suite("module")["functions"] == [{"name": "add_one", "calls": 1, "raised": 0}]
+    (function,) = result.suite("module")["functions"]
+    assert function.items() >= {"name": "add_one", "calls": 1, "raised": 0}.items()
 
     passing = project.verify("--golden-only", "right", "tolerated", "excused", "base", "module")
     assert passing.exit == 0 and passing.report["referenceRan"] is False

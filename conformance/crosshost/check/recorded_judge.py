@@ -29,18 +29,22 @@ class RecordedJudge(Judge):
         assert recorded
         if name := self._error_of_unknown_descent(recorded, ports):
             self.count_reference(case, recorded)
-            self.unjudged[f"the golden file doesn't say what {name} descends from"] += 1
+            self._leave_unjudged(case, f"the golden file doesn't say what {name} descends from")
         elif self.keep and not recorded.frames:
             self.count_reference(case, recorded)
             if any(trace.fault or self.matcher.first_difference(recorded, trace) is not None for trace in ports):
-                self.unjudged["the golden file lacks the frames that rules and known differences need"] += 1
+                self._leave_unjudged(case, "the golden file lacks the frames that rules and known differences need")
             elif recorded.exercised:
                 self.known.compared_on.update(self.hosts)
         else:
             try:
                 yield from super()._examine(index, case, traces, entry)
             except NeedsReference:
-                self.unjudged["a known difference's `cause` or `when` needs the reference"] += 1
+                self._leave_unjudged(case, "a known difference's `cause` or `when` needs the reference")
+
+    def _leave_unjudged(self, case: Case, reason: str) -> None:
+        self.unjudged[reason] += 1
+        self.tally.outcomes.unjudged.add(id(case))
 
     def _error_of_unknown_descent(self, recorded: Trace, ports: Sequence[Trace]) -> str | None:
         """The twin of needsAncestors in js/core/verdict.ts."""

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from crosshost.check.calls import CallTally
+from crosshost.check.outcomes import OutcomeTally
 from crosshost.check.whole_suite import is_exercised
 from crosshost.values.canonical import digest
 from crosshost.values.trace import Raised, Trace
@@ -30,6 +31,7 @@ class Tally:
     # Enough of the reference's digests to tell whether they vary.
     digests: set[str] = field(default_factory=set)
     calls: CallTally = field(default_factory=CallTally)
+    outcomes: OutcomeTally = field(default_factory=OutcomeTally)
     # The calls that some host did not run: for each host, by function, why.
     unrun: dict[str, dict[str | None, Raised]] = field(default_factory=dict)
     # The classes of the reference's errors, each with its ancestors.

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 
 from crosshost.check.judge import Judge
-from crosshost.findings import Caveat, Gap
+from crosshost.findings import CallSummary, Caveat, Gap
 from crosshost.suite.model import REFERENCE, is_browser
 from crosshost.values.trace import NO_CLASS, NO_TWIN, REFUSED, UNSUPPORTED, Raised
 from crosshost.words import listed, shortened
@@ -26,6 +26,16 @@ def twinless_functions(judge: Judge) -> dict[str, set[str]]:
     of_ports = {host: names for host, names in found.items() if names and host != REFERENCE}
     alone = found.get(REFERENCE, set()).difference(*of_ports.values()) if judge.hosts else set()
     return of_ports | ({REFERENCE: alone} if alone else {})
+
+
+def function_summaries(judge: Judge) -> tuple[CallSummary, ...]:
+    """A function may lack its twin though no case calls it, so the port's members are asked too."""
+    interface, tally = judge.interface, judge.tally
+    twinless = {name for host, names in twinless_functions(judge).items() if host != REFERENCE for name in names}
+    uncalled = [one for one in interface.operations if not tally.calls.calls[one.name]]
+    if uncalled and judge.hosts and not tally.unchecked and (members := judge.session.port_members(judge.suite)):
+        twinless |= {one.name for one in uncalled if not one.twin_in(members)}
+    return tally.outcomes.summaries(interface, tally.calls.summaries(interface), twinless)
 
 
 def twinless_caveats(judge: Judge) -> list[Caveat]:
