@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from crosshost.check.stream import batches
-from crosshost.compare.rules import Comparer
+from crosshost.compare.rules import Comparer, within_one_side
 from crosshost.errors import InputError, short_path
 from crosshost.golden import Entry, Reader, unpacked
 from crosshost.hosts.host import Batch
@@ -153,7 +153,7 @@ class Screen:
     def _blanked(self, entry: Entry, private: set[str]) -> Entry | None:
         """The entry with null for each private attribute, if `compare` ignores them all. Rules need the frames."""
         frames = [write(_without(private, parse(frame))).decode() for frame in entry.trace.frames]
-        if not frames or not all(map(Comparer(self._suite.rules).agree, entry.trace.frames, frames)):
+        if not frames or not all(map(Comparer(within_one_side(self._suite.rules)).agree, entry.trace.frames, frames)):
             return None
         return replace(entry, trace=replace(entry.trace, frames=frames, digests=digests_of(frames)))
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-# Of one test function. A table that people write is smaller; a larger one is a product of tables, which a sample covers.
+# Of one test function. A larger table is mostly a product of smaller ones, which a sample covers.
 MOST_PARAMETER_SETS = 1000
 
 

@@ -1,6 +1,6 @@
 """Takes the options of pytest-cov and xdist out of a pytest command, whether or not those plugins are installed.
 
-Under xdist the calls would be made in other processes. Measuring coverage is slow, writes reports, and may fail the run.
+Under xdist the calls would be made in other processes. Coverage is slow, writes reports, and may fail the run.
 """
 
 from argparse import ArgumentParser

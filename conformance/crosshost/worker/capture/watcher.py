@@ -418,7 +418,7 @@ class Watcher:
         return [run for own in runs.values() for run in own if run.commands]
 
     def finish(self, users: Mapping[str, list[str]], failed: Set[str]) -> Captured:
-        """What was captured, but for what only failed tests did. `users` has, for each fixture, the tests that used it."""
+        """Leaves out what only failed tests did. `users` has, for each fixture, the tests that used it."""
         captured = self._captured
         runs = [run for run in self._runs() if not failed >= {run.test, *users.get(run.fixture, ())}]
         cases = [(life, self._case_of(life, life.construction)) for life in self._lives if life.construction]
