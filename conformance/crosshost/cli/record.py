@@ -12,7 +12,6 @@ from crosshost.findings import Report
 from crosshost.report.finding import safe
 from crosshost.report.recording import changes_text, recording_markdown, recording_text
 from crosshost.suite.config import find_project
-from crosshost.suite.inputs import secrets_in
 
 _MARKDOWN_TITLE = "## What changed in the golden files\n"
 
@@ -42,14 +41,12 @@ def record(
         captures = {}
         if from_pytest:
             from crosshost.commands.capture import capture_tests
+            from crosshost.report.capture import capture_text
 
             captures = capture_tests(session, chosen, from_pytest, pytest_args)
+            show(capture_text(captures.values()))
         for suite in chosen:
             capture = captures.get(suite.name)
-            if capture:
-                # The recording tells of these cases, so they must not be counted as kept.
-                capture.captured.cases = [case for case in capture.captured.cases if not secrets_in(case)]
-                show(safe("\n".join(capture.lines())))
             recording, report = record_suite(
                 session,
                 suite,

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,8 +15,6 @@ from crosshost.secrets import learn
 from crosshost.suite.case import Case
 from crosshost.suite.inputs import secrets_in
 from crosshost.suite.model import REFERENCE, Suite
-from crosshost.values.calls import is_wait
-from crosshost.words import counted
 from crosshost.worker.capture.outcome import Outcome
 from crosshost.worker.messages import Captured, CaptureJob, from_line, to_line
 
@@ -39,16 +37,6 @@ class Capture:
     merged: Merged
     # The same for all suites.
     outcome: Outcome
-
-    def lines(self) -> Iterator[str]:
-        cases, repeats = self.captured.cases, self.captured.repeats
-        calls = counted(sum(not is_wait(command) for case in cases for command in case.commands), "call")
-        once = f"; {counted(repeats, 'repeated call')} kept once" if repeats else ""
-        yield f"{self.suite.name}: kept {calls} from the tests, in {counted(len(cases), 'case')}{once}"
-        for reason, tests in self.captured.dropped.items():
-            yield f"  not kept ({len(tests):,}): calls that {reason}, as in {tests[0]}"
-        for removal in self.merged.removals:
-            yield f"  removed {counted(removal.calls, 'call')} of {removal.case}: {removal.reason}"
 
     def save(self) -> None:
         inputs = self.suite.inputs

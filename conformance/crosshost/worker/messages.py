@@ -97,7 +97,7 @@ class CheckCases(Request[BadCommand]):
 
 @dataclass(frozen=True)
 class CaptureJob:
-    """What a pytest process is to watch, and where it leaves a Captured for each suite."""
+    """What a pytest process is to watch, and where it leaves an Outcome and a Captured for each suite."""
 
     references: dict[str, Reference]
     result_file: Path
@@ -120,10 +120,6 @@ class Captured(Request[tuple[int, int]]):
     repeats: int = 0
     # For each reason that a call could not be kept, the tests that made such calls.
     dropped: dict[str, list[str]] = field(default_factory=dict)
-    # The tests that pytest found, those of them that ran to their end, and the files that it searched whole.
-    collected: set[str] = field(default_factory=set)
-    passed: set[str] = field(default_factory=set)
-    files: set[str] = field(default_factory=set)
 
 
 class DrawnCase(NamedTuple):
