@@ -21,7 +21,7 @@ from crosshost.suite.model import Suite
 from crosshost.suite.zones import UTC, in_zone, is_among
 from crosshost.toolchain.bundler import RUNTIME, Bundler
 from crosshost.toolchain.npm import nearest_package
-from crosshost.toolchain.port_entry import locate_port, type_imports
+from crosshost.toolchain.port_entry import entry_members, locate_port
 from crosshost.values.stored import Json, dump
 
 RUNTIME_NAME = "crosshost-runtime.mjs"
@@ -57,8 +57,7 @@ const settings = {{
 {settings}}};
 
 const load = async () => ({{
-  crosshostPort: await import({port}),
-{types}}});
+{members}}});
 
 describe({title}, () => {{
   for (const [name, run] of goldenTests(import.meta.url, settings, load, {after_all})) test(name, {options}run);
@@ -111,20 +110,13 @@ class Export:
             setup=runner.setup and f"\n{runner.setup}();\n",
             runtime=RUNTIME_NAME,
             settings="".join(f"  {key}: {json.dumps(value)},\n" for key, value in settings.items()),
-            port=self._specifier(locate_port(suite)[1]),
-            types=self._types(),
+            members="".join(f"  {name}: {code},\n" for name, code in entry_members(suite, self._import).items()),
             title=json.dumps(in_zone(suite.name, zone)),
             options=runner.options,
         )
 
-    def _types(self) -> str:
-        libraries, converters = [], []
-        for one in type_imports(self.suite):
-            member = f"{json.dumps(one.name)}: (await import({self._specifier(one.specifier)})).{one.export},"
-            converters += [f"      {member}"] if one.is_converter else []
-            libraries += [] if one.is_converter else [f"    {member}"]
-        lines = [*libraries, *(["    converters: {", *converters, "    },"] if converters else [])]
-        return "\n".join(["  crosshostTypes: {", *lines, "  },\n"]) if lines else ""
+    def _import(self, specifier: str) -> str:
+        return f"(await import({self._specifier(specifier)}))"
 
     def _specifier(self, specifier: str) -> str:
         if Path(specifier).is_absolute():

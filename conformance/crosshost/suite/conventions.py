@@ -18,6 +18,8 @@ PLAIN_FORMS = {
 }
 # A `random.Random` has no form unless `types` gives one.
 GENERATOR_FORMS = {"Random": ("seed", "function")}
+# The key of a constructor under `calls`.
+CONSTRUCTOR = "__init__"
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,13 @@ class Conventions:
     ranges: Mapping[str, Sequence[Json]] = field(default_factory=dict)
     # How the port reports what Python raises: "throw", "null", or the names of a result object's fields.
     fails: Json = "throw"
-    # By a function's name, its own `fails`.
+    # The `port`, `keywords`, `fails` and `returns` of single functions. A further class's method is "Class.method".
     calls: Mapping[str, Mapping[str, Json]] = field(default_factory=dict)
+
+    @property
+    def routes(self) -> dict[str, str]:
+        """The `port` of each entry of `calls` that has one."""
+        return {key: shape["port"] for key, shape in self.calls.items() if "port" in shape}
 
     @property
     def change_values(self) -> bool:
@@ -55,6 +62,11 @@ class Conventions:
 
 def is_converter(form: str) -> bool:
     return ":" in form
+
+
+def file_of(route: str) -> str:
+    """The FILE of a FILE:NAME. Empty for the name of one of the port's exports."""
+    return route.rpartition(":")[0]
 
 
 def collision(port_names: Mapping[str, str]) -> str:

@@ -23,9 +23,15 @@ class Operation:
     never_returns: bool = False
     # For an operator or a setter: the names that its twin may have in place of `port_name`, the likeliest first.
     twins: tuple[str, ...] = ()
+    # Its `port` under `calls`, which is then its only twin.
+    route: str = ""
+
+    @property
+    def port_names(self) -> tuple[str, ...]:
+        return (self.route,) if self.route else self.twins or (self.port_name,)
 
     def twin_in(self, members: Collection[str]) -> str | None:
-        return next((name for name in self.twins or [self.port_name] if name in members), None)
+        return next((name for name in self.port_names if name in members), None)
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,7 @@ class Interface:
     @property
     def port_names(self) -> set[str]:
         """All that the commands may call in the port."""
-        return {name for one in self.operations for name in one.twins or [one.port_name]}
+        return {name for one in self.operations for name in one.port_names}
 
     def operation(self, command: Json) -> str | None:
         """The name of the function that a command calls."""

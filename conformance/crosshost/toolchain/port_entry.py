@@ -1,13 +1,13 @@
-"""What is bundled for a suite: its port, and the libraries and converters that its `types` need."""
+"""What is bundled for a suite: its port, the functions that `calls` names, and what its `types` need."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from crosshost.suite.conventions import is_converter
-from crosshost.suite.model import Suite, parse_port
+from crosshost.suite.conventions import CONSTRUCTOR, file_of, is_converter
+from crosshost.suite.model import Port, Suite, parse_port
 from crosshost.toolchain.npm import nearest_package
 
 _POLYFILLS = ("@js-temporal/polyfill", "temporal-polyfill")
@@ -30,23 +30,73 @@ class TypeImport(NamedTuple):
 
 
 def port_entry(suite: Suite) -> PortEntry:
-    folder, specifier = locate_port(suite)
+    imports: dict[str, str] = {}
     # Only a namespace object also holds what `export *` takes from a CommonJS module.
-    lines = [f"import * as port from {json.dumps(specifier)};", "export { port as crosshostPort };"]
-    if suite.conventions.types:
-        lines += _libraries(suite)
-    return PortEntry(folder, "\n".join(lines))
+    members = entry_members(suite, lambda specifier: imports.setdefault(specifier, f"module{len(imports)}"))
+    lines = [f"import * as {name} from {json.dumps(specifier)};" for specifier, name in imports.items()]
+    lines += [f"export const {name} = {code};" for name, code in members.items()]
+    return PortEntry(locate_port(suite)[0], "\n".join(lines))
+
+
+def entry_members(suite: Suite, namespace: Callable[[str], str]) -> dict[str, str]:
+    """The code of each thing that the runtime reads of a port: see js/core/machine.ts.
+
+    `namespace` gives the code for the exports of a file or a package.
+    """
+    assert suite.port
+
+    def exported(specifier: str, name: str) -> str:
+        return f"{namespace(specifier)}.{name}"
+
+    members = {"crosshostPort": namespace(locate_port(suite)[1])}
+    further = [(_locate(suite, port)[1], port.export) for port in suite.port.further]
+    if further:
+        modules = (namespace(where) if name == "default" else exported(where, name) for where, name in further)
+        members["crosshostFurther"] = f"[{', '.join(modules)}]"
+    if routes := dict(_routes(suite, namespace)):
+        members["crosshostCalls"] = _object(routes)
+    if types := list(type_imports(suite)):
+        libraries = {one.name: exported(one.specifier, one.export) for one in types if not one.is_converter}
+        converters = {one.name: exported(one.specifier, one.export) for one in types if one.is_converter}
+        members["crosshostTypes"] = _object(libraries | {"converters": _object(converters)})
+    return members
+
+
+def _object(members: Mapping[str, str]) -> str:
+    return f"{{ {', '.join(f'{json.dumps(name)}: {code}' for name, code in members.items())} }}"
+
+
+def _routes(suite: Suite, namespace: Callable[[str], str]) -> Iterator[tuple[str, str]]:
+    """See Route in js/core/machine.ts."""
+    own_keys = (CONSTRUCTOR, suite.reference.replace(":", ".").rpartition(".")[2]) if ":" in suite.reference else ()
+    for key, port in suite.conventions.routes.items():
+        route = {"port": json.dumps(port)}
+        if file := file_of(port):
+            route["file"] = namespace(str(suite.root / file))
+        yield key, _object(route)
+        if key in own_keys:
+            yield "#own", _object(route)
+
+
+def port_files(suite: Suite) -> list[Path]:
+    """The files that the config names for the port, whether or not they exist."""
+    ports = [suite.port, *suite.port.further] if suite.port else []
+    routed = (suite.root / file for port in suite.conventions.routes.values() if (file := file_of(port)))
+    return [*(port.file for port in ports), *routed]
 
 
 def locate_port(suite: Suite) -> tuple[Path, str]:
     assert suite.port
-    file, name = suite.port.file, suite.port.specifier
-    if file.is_file():
-        return file.parent.resolve(), str(file)
-    if folder := package_folder(suite.root, name):
-        return folder, name
+    return _locate(suite, suite.port)
+
+
+def _locate(suite: Suite, port: Port) -> tuple[Path, str]:
+    if port.file.is_file():
+        return port.file.parent.resolve(), str(port.file)
+    if folder := package_folder(suite.root, port.specifier):
+        return folder, port.specifier
     hint = "The path is relative to pyproject.toml. An npm package must be installed."
-    raise suite.error("port", f"the port {file} is not a file", hint)
+    raise suite.error("port", f"the port {port.file} is not a file", hint)
 
 
 def package_folder(root: Path, specifier: str) -> Path | None:
@@ -69,16 +119,6 @@ def type_imports(suite: Suite) -> Iterator[TypeImport]:
         if is_converter(form):
             converter = parse_port(suite.root, form)
             yield TypeImport(kind, str(converter.file), converter.export, is_converter=True)
-
-
-def _libraries(suite: Suite) -> Iterator[str]:
-    names: list[str] = []
-    converters: list[str] = []
-    for number, one in enumerate(type_imports(suite)):
-        yield f"import {{ {one.export} as type{number} }} from {json.dumps(one.specifier)};"
-        (converters if one.is_converter else names).append(f"{json.dumps(one.name)}: type{number}")
-    names.append(f"converters: {{ {', '.join(converters)} }}")
-    yield f"export const crosshostTypes = {{ {', '.join(names)} }};"
 
 
 def define_options(define: Mapping[str, str]) -> list[str]:

@@ -1,8 +1,10 @@
 // Giving a function its arguments, and seeing what it did to them: the twin of worker/calls/callee.py and running.py.
 
 import { encode, lastText } from "./canonical";
-import type { Fails } from "./failures";
+import { type Fails, unwrapped } from "./failures";
+import { isClass } from "./machine";
 import type { Places } from "./order";
+import type { Returns } from "./reducers";
 
 /** How a function takes its arguments. */
 export interface Layout {
@@ -18,6 +20,13 @@ export interface Layout {
   twins?: string[];
   gives?: "function" | "nothing";
   fails?: Fails;
+  /** Its key under `calls`, if that has a `port`. */
+  route?: string;
+  returns?: Returns;
+  /** Whether a function that stands for this method gets no object. */
+  isStatic?: true;
+  /** Where its result holds objects of the class under test, if the port has those as plain values. */
+  own?: Places;
 }
 
 /** An argument that a call could change: its name, itself, and its text when it was last seen. */
@@ -48,11 +57,20 @@ function textOf(viewed: unknown): string {
   return lastText();
 }
 
-export function built(kind: unknown, values: unknown[], layout?: Layout): object {
+/** An older class is a function too, which has methods on its prototype or sets fields of `this`. */
+function needsNew(found: Class): boolean {
+  if (!found.prototype) return false;
+  const source = Function.prototype.toString.call(found);
+  return isClass(found) || Object.getOwnPropertyNames(found.prototype).length > 1 || /\bthis\.\w+ ?=[^=]/.test(source);
+}
+
+/** A factory function may stand for the class. With `new`, one that gives null or a text would give an empty object. */
+export function built(kind: unknown, values: unknown[], layout?: Layout, receiver?: unknown): unknown {
   const found = kind as Class;
   const given = withOptions(values, layout, found.length);
-  // A factory function may stand for the class.
-  return found.prototype ? new found(...given) : (found as unknown as (...values: unknown[]) => object)(...given);
+  if (layout?.route || layout?.fails ? needsNew(found) : found.prototype) return new found(...given);
+  const made = Reflect.apply(found, receiver, given);
+  return layout?.fails ? unwrapped(made, layout.fails) : made;
 }
 
 export function watch(view: View, args: unknown[], layout: Layout = { names: [] }, endsInOptions = false): Watched[] {

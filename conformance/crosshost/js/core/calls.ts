@@ -3,7 +3,7 @@
 import { built, changes, type Layout, type Watched, watch, withOptions } from "./arguments";
 import { setTemporalNow } from "./clock";
 import { awaitedItems, type Libraries, memberOf, publicNames, reviver, viewer } from "./codecs";
-import { NO_CLASS, NO_TWIN, refuse } from "./confinement";
+import { NO_CLASS, refuse } from "./confinement";
 import { details, fieldsOf, noteRows } from "./details";
 import { unwrapped } from "./failures";
 import {
@@ -12,16 +12,16 @@ import {
   type Exports,
   exportsOf,
   findExport,
-  ITERATOR,
+  furtherExports,
   isClass,
   type Machine,
   machineBuilder,
-  namesIn,
   ownerOf,
-  receiverOf,
 } from "./machine";
-import { assign, NamedObjects } from "./objects";
+import { type Held, NamedObjects } from "./objects";
 import { type Places, withOrder } from "./order";
+import { changeFinder, stateAndValue } from "./reducers";
+import { type Twin, Twins } from "./routes";
 import { restore } from "./stored";
 import { beginCall, FUNCTION, forgetStubs, newStub, type Stubbed } from "./stubs";
 
@@ -36,6 +36,12 @@ export interface Binding {
   built?: Layout;
   /** Where the state holds mappings whose order counts. */
   ordered?: Places;
+  /** Of what is observed, those members that are not simply read. */
+  getters?: Record<string, Layout>;
+  /** The constructors of further classes that `calls` describes, by class. */
+  constructors?: Record<string, Layout>;
+  /** Whether some method is a reducer. It can't change the constructor's arguments, so those are not watched. */
+  reduces?: true;
 }
 
 export const LONE_FUNCTION: Binding = { kind: "function", calls: {}, classes: {} };
@@ -70,11 +76,26 @@ function whenDone(result: unknown, use: (value: unknown) => unknown): unknown {
     : use(result);
 }
 
-/** Python can call a static method on an object, where the port needs the class. */
-function withItsClass(instance: object): object[] {
-  return typeof instance.constructor === "function" && isClass(instance.constructor)
-    ? [instance, instance.constructor]
-    : [instance];
+/** For a debugger: it is told of each function of the port just before that is called. */
+export const callWatcher: { before?: (callee: unknown) => void } = {};
+
+function called({ member, receiver, leading }: Twin, args: unknown[], layout: Layout | undefined): unknown {
+  // A getter or a constant may stand for a function that takes nothing.
+  if (typeof member !== "function" && !args.length) return member;
+  const method = member as (...values: unknown[]) => unknown;
+  return method.apply(receiver, [...leading, ...withOptions(args, layout, method.length - leading.length)]);
+}
+
+/** The value, with `use` applied at one place in it. A null step stands for every member. */
+function mappedAt(value: unknown, [step, ...rest]: Places[number], use: (found: unknown) => unknown): unknown {
+  if (step === undefined) return use(value);
+  if (typeof value !== "object" || value === null) return value;
+  const mapped = (member: unknown, key: unknown) =>
+    step === null || String(step) === String(key) ? mappedAt(member, rest, use) : member;
+  if (value instanceof Map) return new Map(Array.from(value, ([key, member]) => [key, mapped(member, key)]));
+  if (value instanceof Set) return new Set(Array.from(value, mapped));
+  if (Symbol.iterator in value) return Array.from(value as Iterable<unknown>, mapped);
+  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, mapped(member, key)]));
 }
 
 function viewOf(bundle: Exports, binding: Binding | undefined, publicOnly: boolean): (value: unknown) => unknown {
@@ -91,14 +112,20 @@ export function errorNoter(bundle: Exports, binding: Binding | undefined): (erro
   };
 }
 
+/** Where the functions of a module are looked for, or the static methods of a class. */
+function ownersOf(bundle: Exports, name: string, { kind, calls, built }: Binding): object[] {
+  if (kind === "function") return [{ [Object.keys(calls)[0] ?? name]: boundExport(bundle, name) }];
+  if (kind === "class") return built?.route ? [] : [findExport(bundle, name)];
+  const owners = exportsOf(bundle, name);
+  return name === "default" ? owners : [...owners.slice(0, 1), ...furtherExports(bundle)];
+}
+
 /** Raises MissingExport if the port lacks the class or function itself. */
 export function boundPort(bundle: Exports, name: string, binding: Binding): Build {
   const libraries = (bundle.crosshostTypes ?? {}) as Libraries;
   const { kind, calls, observe = [] } = binding;
   const view = viewOf(bundle, binding, kind !== "machine");
-  const construct = (values: unknown[]) => built(findExport(bundle, name), values, binding.built);
-  const stateOf = (instance: object) =>
-    withOrder(Object.fromEntries(observe.map((key) => [key, view(memberOf(instance, key))])), binding.ordered);
+  const twins = new Twins(bundle, name, ownersOf(bundle, name, binding), Boolean(binding.built?.route));
   const objects = new NamedObjects();
   setTemporalNow(libraries.Temporal);
 
@@ -110,46 +137,78 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
     return typeof found === "function" ? found : undefined;
   }
 
+  /** `className` is that of a further class. Gives undefined if the port has none of that name. */
+  function constructorOf(layout: Layout | undefined, className?: string): ((args: unknown[]) => unknown) | undefined {
+    const routed = layout?.route ? twins.routed(layout.route) : undefined;
+    const found = routed?.member ?? (className === undefined ? findExport(bundle, name) : classNamed(className));
+    if (!found) return undefined;
+    return (args) => {
+      callWatcher.before?.(found);
+      return built(found, args, layout, routed?.receiver);
+    };
+  }
+
+  const construct = (args: unknown[]) => constructorOf(binding.built)?.(args);
+
+  function attributeOf(value: unknown, key: string): unknown {
+    const layout = binding.getters?.[key];
+    const twin = twins.ofAttribute({ value, kind: "own" }, key, layout);
+    if (!twin) return withOwn(memberOf(Object(value), key), layout);
+    const read = () => called(twin, [], layout);
+    return withOwn(memberOf({ [key]: () => (layout?.fails ? unwrapped(read(), layout.fails) : read()) }, key), layout);
+  }
+
+  function stateOf(value: unknown): unknown {
+    if (value === undefined || value === null) return null;
+    return withOrder(Object.fromEntries(observe.map((key) => [key, attributeOf(value, key)])), binding.ordered);
+  }
+
+  /** The view of a value, in which a plain value that stands for an object shows what is observed of it. */
+  function withOwn(value: unknown, layout: Layout | undefined): unknown {
+    if (!layout?.own || Object(value)["#raised"]) return view(value);
+    const states: unknown[] = [];
+    const marked = layout.own.reduce(
+      (whole, place) => mappedAt(whole, place, (own) => states.push(stateOf(own))),
+      value,
+    );
+    // A state is viewed already, so its number stands in for it while the rest is viewed.
+    return layout.own.reduce((whole, place) => mappedAt(whole, place, (at) => states[Number(at) - 1]), view(marked));
+  }
+
   const revive = reviver(libraries, (tag, content) => {
     if (tag === "#new") return construct(revive(content) as unknown[]);
-    if (tag === "#ref") return objects.find(content as string);
+    if (tag === "#ref") return objects.find(content as string).value;
     if (tag === "#stubbed") return newStub(content as Stubbed, { revive, view, classNamed });
     if (tag === "#chance") return () => Math.random();
     if (tag !== "#build") return undefined;
     const [name, args, fields] = content as [string, unknown[], unknown];
-    const found = classNamed(name);
-    return found ? built(found, revive(args) as unknown[]) : (revive(fields) ?? refuse([NO_CLASS], name));
+    const make = constructorOf(binding.constructors?.[name], name);
+    return make ? make(revive(args) as unknown[]) : (revive(fields) ?? refuse([NO_CLASS], name));
   });
   // A lone function is a module of one, whose commands are just lists of arguments.
   const [loneName = name] = Object.keys(calls);
 
-  /** `owners` are where a name is looked for, in order. `given` are the constructor's arguments. */
-  function calling(owners: object[], state: () => Members | null, given: Watched[] = []): Machine {
+  /** `main` is the object under test, if there is one. `given` are its constructor's arguments. */
+  function calling(main?: Held, given: Watched[] = []): Machine {
     let watched: Watched[] = [];
+    let changeOfInput: (() => string | undefined) | undefined;
     objects.forget();
 
     /** Gives the result as it is. */
-    function run(command: Command, layout: Layout | undefined): unknown {
-      const targets = command.on === undefined ? owners : withItsClass(Object(objects.find(command.on)));
+    function run(command: Command, layout: Layout | undefined, target: Held | undefined): unknown {
       const args = revive(command.args) as unknown[];
-      if (command.set !== undefined) return assign(targets[0] as object, layout?.twins ?? [], args[0]);
+      if (command.set === undefined) watched = watch(view, args, layout, command.endsInOptions);
       if (command.new !== undefined) {
-        watched = watch(view, args, layout, command.endsInOptions);
         if (command.givesOwn) return construct(args);
-        return built(classNamed(command.new) ?? refuse([NO_CLASS], command.new), args, layout);
+        return (constructorOf(layout, command.new) ?? refuse([NO_CLASS], command.new))(args);
       }
-      const [first] = targets as [Members];
-      const call = layout?.twins?.find((twin) => namesIn(targets).includes(twin)) ?? (command.call as string);
-      if (call === ITERATOR) return Array.from(first as unknown as Iterable<unknown>);
-      const isItself = call === "__call__" && typeof first === "function";
-      const owner = (isItself ? first : (ownerOf(targets, call) ?? refuse([NO_TWIN], call))) as Members;
-      const member = isItself ? first : owner[call];
-      // A getter or a constant may stand for a function that takes nothing.
-      if (typeof member !== "function" && !args.length) return member;
-      watched = watch(view, args, layout, command.endsInOptions);
-      const method = member as (...values: unknown[]) => unknown;
-      const receiver = kind === "module" && targets === owners ? receiverOf(owner, call) : owner;
-      return method.apply(receiver, withOptions(args, layout, method.length));
+      const call = command.call as string;
+      let twin: Twin;
+      if (!target) twin = twins.ofFunction(call, layout);
+      else twin = command.set === undefined ? twins.ofMethod(target, call, layout) : twins.ofSetter(target, layout);
+      if (target && layout?.returns) changeOfInput = changeFinder(target.value);
+      callWatcher.before?.(twin.member);
+      return called(twin, args, layout);
     }
 
     return {
@@ -157,56 +216,51 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
         const command = (Array.isArray(stored) ? { call: loneName, args: stored } : stored) as Command;
         // One that could not be put into the port's terms says why.
         if ("#unfit" in command) revive(command);
-        watched = [];
-        if (command.call === MEMBERS) return namesIn(owners);
+        [watched, changeOfInput] = [[], undefined];
+        if (command.call === MEMBERS) return twins.names(main);
         beginCall();
         if (kind !== "class") forgetStubs();
         const layout = command.layout ?? calls[command.call as string];
-        const keep = (result: unknown) => {
-          if (command.as !== undefined) objects.keep(command.as, result, command.givesOwn ? "own" : layout?.gives);
-        };
-        const viewed = (returned: unknown) => {
-          const result = layout?.fails ? unwrapped(returned, layout.fails) : returned;
-          keep(result);
+        const keep = (held: Held) => command.as !== undefined && objects.keep(command.as, held);
+        const heldAs = (value: unknown): Held => ({ value, kind: command.givesOwn ? "own" : layout?.gives });
+        const viewed = (returned: unknown, target: Held | undefined) => {
+          let result = returned;
+          if (target && layout?.returns) [target.value, result] = stateAndValue(returned, layout.returns, layout.fails);
+          else if (layout?.fails && command.new === undefined) result = unwrapped(returned, layout.fails);
+          // A method that returns its own object gives a further name for it.
+          keep(target && layout?.returns === "state" ? target : heldAs(result));
           if (command.call === undefined || layout?.gives === "nothing") return null;
           if (layout?.gives === "function" && typeof result === "function") return FUNCTION;
-          noteRows(result);
-          return withOrder(view(result), layout?.ordered);
+          if (!layout?.own) noteRows(result);
+          return withOrder(withOwn(result, layout), layout?.ordered);
         };
+        let [target, result]: [Held | undefined, unknown] = [main, null];
         try {
-          const result = run(command, layout);
-          keep(null);
-          return whenDone(result, viewed);
-        } catch (error) {
-          keep(null);
-          throw error;
+          if (command.on !== undefined) target = objects.find(command.on);
+          result = run(command, layout, target);
+        } finally {
+          keep(heldAs(null));
         }
+        return whenDone(result, (returned) => viewed(returned, target));
       },
       snapshot() {
         const [changed, ofConstructor] = [changes(view, watched), changes(view, given)];
         if (ofConstructor.length) changed.push(["#constructor", Object.fromEntries(ofConstructor)]);
-        const shown = objects.addedTo(state(), view, stateOf);
+        const place = changeOfInput?.();
+        if (place) changed.push(["#state", `the reducer changed its input, at ${place}`]);
+        changeOfInput = undefined;
+        const shown = objects.addedTo(main ? (stateOf(main.value) as Members | null) : null, view, stateOf);
         return changed.length ? { ...shown, "#arguments": Object.fromEntries(changed) } : shown;
       },
     };
   }
 
-  if (kind === "module") {
-    const module = (bundle.crosshostPort ?? bundle) as Exports;
-    const owners = name === "default" ? [module, Object(module.default)] : [Object(module[name])];
-    return () => calling(owners, () => null);
-  }
-  if (kind === "function") {
-    const module = { [loneName]: boundExport(bundle, name) };
-    return () => calling([module], () => null);
-  }
+  if (kind === "module" || kind === "function") return () => calling();
   if (kind === "class") {
-    const statics = findExport(bundle, name);
     return (spec) => {
       const args = revive(spec) as unknown[];
-      const given = watch(view, args, binding.built);
-      const instance = construct(args);
-      return calling([instance, statics], () => stateOf(instance), given);
+      const given = binding.reduces ? [] : watch(view, args, binding.built);
+      return calling({ value: construct(args), kind: "own" }, given);
     };
   }
   const build = machineBuilder(bundle, name);

@@ -12,10 +12,52 @@ export class MissingExport extends Error {}
 export type Exports = Record<string, unknown>;
 type Exported = ((...values: unknown[]) => unknown) & { prototype?: Partial<Machine> };
 
-/** A CommonJS module's exports arrive as the default export. */
-export function exportsOf(bundle: Exports): [Exports, Exports] {
-  const module = (bundle.crosshostPort ?? bundle) as Exports;
-  return [module, Object(module.default)];
+/** A `port` under `calls`, with the exports of its file if it is a FILE:NAME. toolchain/port_entry.py writes these. */
+export interface Route {
+  port: string;
+  file?: Exports;
+}
+
+/** The key of the route that stands for the suite's own class or function. */
+const OWN_ROUTE = "#own";
+
+export const routesOf = (bundle: Exports) => (bundle.crosshostCalls ?? {}) as Record<string, Route>;
+
+/** A CommonJS module's exports arrive as the default export. A default function or class also goes by its own name. */
+function withDefault(module: Exports): Exports[] {
+  const outer = Object(module.default);
+  const main = outer.__esModule && "default" in outer ? outer.default : module.default;
+  const byName = typeof main === "function" ? [{ [main.name]: main }] : [];
+  return [module, outer, ...(main === module.default ? [] : [Object(main)]), ...byName];
+}
+
+/** Where a name is looked for, in order. The members of the export `within` come first. */
+export function exportsOf(bundle: Exports, within = "default"): Exports[] {
+  const owners = withDefault((bundle.crosshostPort ?? bundle) as Exports);
+  const named = within === "default" ? [] : [Object((ownerOf(owners, within) as Exports | undefined)?.[within])];
+  return [...named, ...owners, ...furtherExports(bundle)];
+}
+
+/** Those of the port's files after the first. */
+export function furtherExports(bundle: Exports): Exports[] {
+  return ((bundle.crosshostFurther ?? []) as unknown[]).flatMap((module) => withDefault(Object(module)));
+}
+
+/** What a route names, and its `this`. The name may have dots, as in "Money.parse". */
+export function routedTo(
+  bundle: Exports,
+  within: string,
+  route: Route,
+): { member: unknown; receiver: unknown } | undefined {
+  let owners = route.file ? withDefault(route.file) : exportsOf(bundle, within);
+  let found: { member: unknown; receiver: unknown } | undefined;
+  for (const name of route.port.slice(route.port.lastIndexOf(":") + 1).split(".")) {
+    const owner = ownerOf(owners, name) as Exports | undefined;
+    if (owner?.[name] === undefined) return undefined;
+    found = { member: owner[name], receiver: receiverOf(owner, name) };
+    owners = [Object(found.member)];
+  }
+  return found;
 }
 
 /** What `this` must be in a module's function. Of a CommonJS module, the namespace is only a read-only copy. */
@@ -44,22 +86,29 @@ export function namesIn(owners: object[]): string[] {
   return [...names];
 }
 
-function ownerOfExport(bundle: Exports, name: string): Exports {
-  const owners = exportsOf(bundle);
+/** The suite's class or function, and its `this`. */
+function ownExport(bundle: Exports, name: string): { member: unknown; receiver: unknown } {
+  const [owners, route] = [exportsOf(bundle), routesOf(bundle)[OWN_ROUTE]];
   const owner = owners.find((one) => ownerOf([one], name) && typeof one[name] === "function");
-  if (owner) return owner;
+  const found = route
+    ? routedTo(bundle, name, route)
+    : owner && { member: owner[name], receiver: receiverOf(owner, name) };
+  if (typeof found?.member === "function") return found;
+  if (route?.file) throw new MissingExport(`\`calls\` names "${route.port}", and that file exports no such function`);
   const names = [...new Set(owners.flatMap(Object.keys))].join(", ") || "none";
-  const advice = typeof owners[0].default === "function" ? `. For the default export, leave out ":${name}"` : "";
-  throw new MissingExport(`it exports no class or function "${name}". Its exports: ${names}${advice}`);
+  const hasDefault = !route && typeof owners[0]?.default === "function";
+  const advice = hasDefault ? `. For the default export, leave out ":${name}"` : "";
+  throw new MissingExport(`it exports no class or function "${route?.port ?? name}". Its exports: ${names}${advice}`);
 }
 
 export function findExport(bundle: Exports, name: string): Exported {
-  return ownerOfExport(bundle, name)[name] as Exported;
+  return ownExport(bundle, name).member as Exported;
 }
 
 /** The export `name` as a function to call. A method of an exported object may call its neighbours through `this`. */
 export function boundExport(bundle: Exports, name: string): Exported {
-  return findExport(bundle, name).bind(receiverOf(ownerOfExport(bundle, name), name));
+  const { member, receiver } = ownExport(bundle, name);
+  return (member as Exported).bind(receiver);
 }
 
 export function isClass(found: object): boolean {

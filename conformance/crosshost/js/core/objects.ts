@@ -9,28 +9,38 @@ type Kind = "own" | "function" | "nothing" | undefined;
 /** The step that was to give a named object threw, or gave nothing. */
 class CrosshostUnnamed extends Error {}
 
+/** An object of the port. A reducer replaces its `value`, and every name for the object then has the new one. */
+export interface Held {
+  value: unknown;
+  kind: Kind;
+}
+
 export class NamedObjects {
-  readonly #byName = new Map<string, [value: unknown, kind: Kind]>();
+  readonly #byName = new Map<string, Held>();
 
   forget(): void {
     if (this.#byName.size) this.#byName.clear();
   }
 
-  keep(name: string, value: unknown, kind: Kind): void {
-    this.#byName.set(name, [value, kind]);
+  keep(name: string, held: Held): void {
+    this.#byName.set(name, held);
   }
 
-  find(name: string): object {
-    const [value] = this.#byName.get(name) ?? [];
-    if (value === undefined || value === null) throw new CrosshostUnnamed(name);
-    return value;
+  find(name: string): Held {
+    const held = this.#byName.get(name);
+    if (held?.value === undefined || held.value === null) throw new CrosshostUnnamed(name);
+    return held;
   }
 
   /** A function has no state to show. */
-  addedTo(state: Members | null, view: (value: unknown) => unknown, viewOwn: (own: object) => unknown): Members | null {
+  addedTo(
+    state: Members | null,
+    view: (value: unknown) => unknown,
+    viewOwn: (own: unknown) => unknown,
+  ): Members | null {
     if (!this.#byName.size) return state;
-    const shown = [...this.#byName].flatMap(([name, [value, kind]]) =>
-      kind === "function" ? [] : [[name, kind === "own" && value ? viewOwn(value) : view(value)]],
+    const shown = [...this.#byName].flatMap(([name, { value, kind }]) =>
+      kind === "function" ? [] : [[name, kind === "own" ? viewOwn(value) : view(value)]],
     );
     return shown.length ? { ...state, "#objects": Object.fromEntries(shown) } : state;
   }

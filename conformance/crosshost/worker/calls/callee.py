@@ -58,8 +58,9 @@ class Callee:
         *,
         takes_self: bool = False,
         has_twin: bool = True,
+        key: str = "",
     ):
-        """A setter's name ends in "="."""
+        """A setter's name ends in "=". `key` is its name under `calls`."""
         self.name, self.function, self.attribute = name, function, name.removesuffix("=")
         self.action = "new" if isinstance(function, type) else "call" if name == self.attribute else "set"
         self.port_name, self.has_twin, self._any_stub = conventions.port_name(self.attribute), has_twin, hints.any_stub
@@ -67,8 +68,12 @@ class Callee:
         self.twins: tuple[str, ...] = ()
         # Whether "calling" it only reads it.
         self.is_property = False
-        # How the port reports what this raises.
-        self.fails: Json = "throw"
+        self.key, self._shape, self._suite_fails = key, conventions.calls.get(key, {}), conventions.fails
+        self.route: str = self._shape.get("port", "")
+        # The `returns` of a reducer.
+        self.reduces: Json = self._shape.get("returns")
+        # What else the layout says, where the port has functions in place of a class.
+        self.further_layout: dict[str, Json] = {}
         signature = signature_of(function)
         parameters = list(signature.parameters.values())
         parameters = parameters[takes_self and bool(parameters) and parameters[0].kind < Parameter.VAR_POSITIONAL :]
@@ -100,7 +105,7 @@ class Callee:
             "options": self.positional,
             "defaults": [slot for slot in self.positional if slot.required or self._rest],
             "all": self.positional if self._rest else [],
-        }[conventions.keywords]
+        }[self._shape.get("keywords", conventions.keywords)]
 
     @property
     def hints(self) -> list[Hint]:
@@ -110,6 +115,18 @@ class Callee:
     @property
     def never_returns(self) -> bool:
         return self.signature.return_annotation in (NoReturn, Never)
+
+    @property
+    def fails(self) -> Json:
+        """How the port reports what this raises."""
+        gives_an_object = self.action == "new" or self.reduces
+        # Where Python may itself return None, the port's null is no sign of a failure.
+        is_ambiguous = self._suite_fails == "null" and not gives_an_object and self._may_return_none
+        return self._shape.get("fails", "throw" if is_ambiguous else self._suite_fails)
+
+    @cached_property
+    def _may_return_none(self) -> bool:
+        return self.name in GIVING_NOTHING or (not self.returns.problem and self.returns.holds(None))
 
     @cached_property
     def gives_function(self) -> bool:
@@ -129,7 +146,11 @@ class Callee:
     @property
     def layout(self) -> Json:
         """How the port takes this function's arguments. See Layout in js/core/calls.ts."""
-        layout: Json = {"names": [slot.port_name for slot in self._placed]}
+        layout: Json = {"names": [slot.port_name for slot in self._placed]} | self.further_layout
+        if self.route:
+            layout["route"] = self.key
+        if self.reduces:
+            layout["returns"] = self.reduces
         if self.ordered:
             layout["ordered"] = self.ordered
         if self.twins:
@@ -155,7 +176,14 @@ class Callee:
         options = tuple((name, places.get(name)) for name, slot in self.by_name.items() if not slot.required)
         obstacles = {name: why for name, _ in options if (why := self.by_name[name].hint.obstacle())}
         return Operation(
-            self.name, self.port_name, cannot_draw, options, tuple(obstacles.items()), self.never_returns, self.twins
+            self.name,
+            self.port_name,
+            cannot_draw,
+            options,
+            tuple(obstacles.items()),
+            self.never_returns,
+            self.twins,
+            self.route,
         )
 
     def slots(self, given: Arguments) -> Iterable[tuple[Slot, Any]]:

@@ -104,17 +104,19 @@ class Caller:
         self.result: Any = None
         stub_log.view = view
 
-    def construct(self, callee: Callee, given: Arguments) -> Any:
-        """The object may keep its arguments, so these stay watched for as long as it lives."""
-        self._of_constructor = self._watch(callee, given)
-        return callee.function(*given.args, **given.kwargs)
+    def construct(self, callee: Callee, given: Arguments, *, watches: bool) -> Any:
+        """The object may keep its arguments, so with `watches` these stay watched for as long as it lives."""
+        instance = self.call_unseen(callee, callee.function, given)
+        self.result, self._of_constructor, self._of_last_call = None, self._of_last_call if watches else [], []
+        return instance
 
     def call_unseen(self, callee: Callee, function: Callable[..., Any], given: Arguments) -> Any:
         """Gives the result as it is."""
         self.result, self._of_last_call = None, self._watch(callee, given)
         if not callee.has_twin:
             guard.refuse(Raised((NO_TWIN,), callee.port_name))
-        if (result := finished(function(*given.args, **given.kwargs))) is NotImplemented:
+        result = function(*given.args, **given.kwargs)
+        if callee.action != "new" and (result := finished(result)) is NotImplemented:
             raise TypeError(f"{callee.name} doesn't support these operands")
         self.result = result
         return result
@@ -123,7 +125,9 @@ class Caller:
         result = self.call_unseen(callee, function, given)
         if callee.gives_function and callable(result):
             return FUNCTION
-        if type(result) is list:
+        if callee.reduces == "state" and result is getattr(function, "__self__", None):
+            return None
+        if type(result) is list and "own" not in callee.further_layout:
             details.note_rows(result)
         viewed = (
             None if result is UNDEFINED or callee.name in GIVING_NOTHING else self._view(result, callee.result_guide)

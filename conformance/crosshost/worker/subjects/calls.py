@@ -9,7 +9,7 @@ from typing import Any
 
 from crosshost.errors import InputError, did_you_mean
 from crosshost.suite.case import Case
-from crosshost.suite.conventions import distinct
+from crosshost.suite.conventions import CONSTRUCTOR, distinct
 from crosshost.suite.interface import Interface
 from crosshost.values.calls import called_name, is_wait
 from crosshost.values.stored import Json, ValueProblem, restore
@@ -31,6 +31,7 @@ from crosshost.worker.hints.stubs import Errors, Stub
 from crosshost.worker.messages import BadCommand
 from crosshost.worker.subjects.members import method_names, takes_self
 from crosshost.worker.subjects.objects import Classes, Kind, Kinds, arguments_in, as_command, with_objects
+from crosshost.worker.subjects.shapes import check_calls, further_layout, key_in_calls
 from crosshost.worker.subjects.subject import Subject
 from crosshost.worker.subjects.translation import Translator
 from crosshost.worker.subjects.written import Problem, argument_problem, command_problem, unknown_name
@@ -81,32 +82,45 @@ class CallSubject(Subject):
     @abstractmethod
     def callees(self) -> dict[str, Callee]: ...
 
-    def callee(self, name: str, function: Any, *, takes_self: bool = False) -> Callee:
+    def callee(self, name: str, function: Any, *, takes_self: bool = False, of: type | None = None) -> Callee:
+        """`of` is the class whose member it is."""
         conventions, has_twin = self.reference.conventions, name not in self.reference.twinless
-        return Callee(name, function, conventions, self.hints, self.view, takes_self=takes_self, has_twin=has_twin)
+        key = key_in_calls(name, function, of, self.target)
+        callee = Callee(
+            name, function, conventions, self.hints, self.view, takes_self=takes_self, has_twin=has_twin, key=key
+        )
+        callee.further_layout = further_layout(callee, of, self.target, conventions)
+        return callee
 
     def member_callee(self, kind: type, name: str) -> Callee:
         """Of a method, an operator or a setter."""
         conventions, attribute = self.reference.conventions, name.removesuffix("=")
         if name != attribute:
-            callee = self.callee(name, with_signature(setter_signature(kind, attribute), kind))
+            callee = self.callee(name, with_signature(setter_signature(kind, attribute), kind), of=kind)
             callee.twins = (callee.port_name, conventions.port_name(f"set_{attribute}"))
         elif is_operator(kind, name):
-            callee = self.callee(name, with_signature(operator_signature(kind, name), kind))
+            callee = self.callee(name, with_signature(operator_signature(kind, name), kind), of=kind)
             taken = {conventions.port_name(method) for method in method_names(kind) if method != name}
             callee.twins = (callee.port_name,) if name in conventions.rename else twins_of(name, taken) or (name,)
         else:
-            callee = self.callee(name, getattr(kind, name), takes_self=takes_self(kind, name))
+            callee = self.callee(name, getattr(kind, name), takes_self=takes_self(kind, name), of=kind)
         callee.has_twin |= kind is not self.target
         return callee
 
-    def chosen(self, public: Sequence[str], available: Iterable[str], what: str) -> list[str]:
-        """The names that `only` and `skip` leave. `only` may also name one that isn't public."""
+    def chosen(
+        self, public: Sequence[str], available: Iterable[str], what: str, attributes: Sequence[str] = ()
+    ) -> list[str]:
+        """The names that `only` and `skip` leave. `only` and `calls` may also name one that isn't public.
+
+        `skip` may also name one of the `attributes`.
+        """
         members = self.reference.members
-        names = [*public, *(name for name in available if name in members.only and name not in public)]
-        for key, patterns in (("only", members.only), ("skip", members.skip)):
+        asked_for = {*members.only, *self.reference.conventions.routes.keys() - {CONSTRUCTOR}}
+        names = [*public, *(name for name in available if name in asked_for and name not in public)]
+        # A pattern suite's entries were held against all its modules when the config was read.
+        for key, patterns in () if self.reference.in_family else (("only", members.only), ("skip", members.skip)):
             # "Line.set_qty" is for the objects that calls give.
-            for pattern in (one for one in patterns if key == "only" or "." not in one):
+            for pattern in (one for one in patterns if key == "only" or ("." not in one and one not in attributes)):
                 if not any(is_named(name, [pattern]) for name in names) and (key == "only" or "*" not in pattern):
                     message = f'`{key}` names "{pattern}", which is no {what} of {self.reference.target}'
                     raise InputError(message, hint=did_you_mean(pattern, names))
@@ -128,7 +142,7 @@ class CallSubject(Subject):
 
     def describe(self, *, independent_steps: bool, cannot_explore: str, **binding: Json) -> Interface:
         conventions = self.reference.conventions
-        self._note_failures()
+        check_calls(self.reference, self.target, list(self.callees), lambda: self.known_classes.by_name)
         given = {hint.kind for hint in self.parameter_hints() if isinstance(hint, Record) and not hint.is_only_built}
         self.view.plain_classes = {kind for kind in given if not conventions.converter_name(kind)} - {self.target}
         lacks = {name: self.drawer.obstacle(callee) for name, callee in self.callees.items()}
@@ -144,6 +158,8 @@ class CallSubject(Subject):
             "classes": {kind.__name__: self._port_names(kind) for kind in self.classes()},
             "types": dict(conventions.types),
         }
+        if constructors := self._further_constructors():
+            binding["constructors"] = constructors
         return Interface(
             independent_steps,
             lists_its_inputs=False,
@@ -157,16 +173,12 @@ class CallSubject(Subject):
             ),
         )
 
-    def _note_failures(self) -> None:
-        conventions = self.reference.conventions
-        for name in conventions.calls.keys() - self.callees.keys():
-            if not is_named(name, self.reference.members.skip) and not self.reference.members.only:
-                message = f'`calls` names "{name}", which is no function of {self.reference.target}'
-                raise InputError(message, hint=did_you_mean(name, list(self.callees)))
-        for name, callee in self.callees.items():
-            # Where Python may itself return None, the port's null is no sign of a failure.
-            is_ambiguous = conventions.fails == "null" and not callee.returns.problem and callee.returns.holds(None)
-            callee.fails = conventions.calls.get(name, {}).get("fails", "throw" if is_ambiguous else conventions.fails)
+    def _further_constructors(self) -> dict[str, Json]:
+        """The layouts of the constructors that `calls` has as "Class.__init__"."""
+        keys = (key.partition(".") for key in self.reference.conventions.calls)
+        classes = self.known_classes
+        names = (name for name, _, member in keys if member == CONSTRUCTOR and name in classes.by_name)
+        return {name: classes.constructor(classes.by_name[name]).layout for name in names}
 
     def _port_names(self, kind: type) -> list[str]:
         if is_typed_dict(kind):

@@ -35,6 +35,7 @@ from crosshost.worker.messages import BadCommand
 from crosshost.worker.subjects.calls import CallSubject
 from crosshost.worker.subjects.members import is_method, method_names
 from crosshost.worker.subjects.objects import Kind, NamedObjects, as_command
+from crosshost.worker.subjects.shapes import getter_layout
 from crosshost.worker.subjects.subject import Machine
 
 # A constructor may well refuse some specs, so the port gets this many to build an object from.
@@ -47,12 +48,14 @@ class _Observed(NamedTuple):
     port_name: str
     hint: Hint
     ordered: list[Place]
+    # Empty if the port's member is simply read.
+    layout: dict[str, Json]
 
 
 class _Instance:
     def __init__(self, subject: "ClassSubject", given: Arguments):
         self._subject, self.caller = subject, subject.caller()
-        self.instance = self.caller.construct(subject.constructor, given)
+        self.instance = self.caller.construct(subject.constructor, given, watches=not subject.has_reducers)
         self.objects = NamedObjects(subject, subject.known_classes, self.caller)
 
     def step(self, command: Any) -> Any:
@@ -92,7 +95,15 @@ class _Specs(Drawer):
     def draw(self, chooser: Chooser) -> Json:
         subject = self._subject
         constructor, drawing = subject.constructor, subject.drawing(chooser, subject.constructor)
-        left_open = [slot for name, slot in constructor.by_name.items() if name not in subject.reference.spec]
+        # The optional argument for an attribute that the suite skips is left out too.
+        skipped = [
+            slot.name
+            for slot in constructor.by_name.values()
+            if slot.name in subject.reference.members.skip and slot.name in subject.attributes and not slot.required
+        ]
+        left_open = [
+            slot for name, slot in constructor.by_name.items() if name not in (*subject.reference.spec, *skipped)
+        ]
         if any(slot.required and slot.hint.obstacle() for slot in left_open):
             return split_now(chooser.random.choice(subject.reference.examples).spec)[1]
         chosen = [slot for slot in left_open if slot.required or chooser.random.random() < GIVEN_SHARE]
@@ -121,11 +132,15 @@ class ClassSubject(CallSubject):
 
     @cached_property
     def callees(self) -> dict[str, Callee]:
-        callees = dict(self._members)
-        # A class with no methods would have few steps or none, so reading a property then counts as a call.
-        for name, getter in () if any(not one.twins for one in callees.values()) else getters_of(self.target).items():
-            callees[name] = self.callee(name, getter, takes_self=True)
-            callees[name].is_property = True
+        callees, routes = dict(self._members), self.reference.conventions.routes
+        has_methods = any(not one.twins for one in callees.values())
+        for name, getter in getters_of(self.target).items():
+            # A class with no methods would have few steps or none, so reading a property then counts as a call.
+            # So it does where `calls` pairs a property that is not observed.
+            is_a_call = not has_methods or (name in routes and name not in self.observed_entries)
+            if is_a_call and name not in self.reference.members.skip:
+                callees[name] = self.callee(name, getter, takes_self=True, of=self.target)
+                callees[name].is_property = True
         if not callees:
             hint = "Check the functions that take or return it, by naming their module."
             raise InputError(f"{self.target.__name__} has no public method or property to check", hint=hint)
@@ -137,17 +152,19 @@ class ClassSubject(CallSubject):
         kind, methods, renamed = self.target, method_names(self.target), self.reference.conventions.rename
         public = [name for name in methods if name[0] != "_" or name in renamed or is_operator(kind, name)]
         public += [f"{name}=" for name in setter_names(kind)]
-        return {name: self.member_callee(kind, name) for name in self.chosen(public, methods, "method")}
+        return {
+            name: self.member_callee(kind, name) for name in self.chosen(public, methods, "method", self.attributes)
+        }
 
     @cached_property
     def _observed(self) -> dict[str, _Observed]:
         """What the state is read from, by the entries of `observe`."""
-        kind, listed = self.target, self.reference.members.observe
-        usual, annotations = self.view.without_stubs(kind, self._public), class_annotations(kind)
+        kind = self.target
+        usual, annotations = self.view.without_stubs(kind, self.attributes), class_annotations(kind)
         known = {*usual, *annotations, *assigned_attributes(kind), *getattr(kind, "__dataclass_fields__", ())}
         names, observed = self.view.names_of(kind), {}
         assigned_in_order = {name for base in own_bases(kind) for name in ordered_names(base)}
-        for entry in usual if listed is None else listed:
+        for entry in self.observed_entries:
             name = entry.removesuffix("()")
             member = inspect.getattr_static(kind, name, None)
             if is_method(kind, name) != (name != entry) or (member is None and name not in known):
@@ -165,17 +182,28 @@ class ClassSubject(CallSubject):
             places = list(ordered_places(annotation, self.reference.conventions.port_name))
             if [] not in places and (name in assigned_in_order or (getter and "return" in ordered_names(getter))):
                 places.append([])
-            observed[entry] = _Observed(port_name, self.hints.of(annotation), [[port_name, *one] for one in places])
+            layout = getter_layout(name, annotation, kind, self.reference.conventions)
+            observed[entry] = _Observed(
+                port_name, self.hints.of(annotation), [[port_name, *one] for one in places], layout
+            )
         distinct({entry: one.port_name for entry, one in observed.items()}, kind.__name__)
         return observed
 
     @cached_property
-    def _public(self) -> list[str]:
+    def attributes(self) -> list[str]:
+        """The public fields and properties."""
         return [*public_fields(self.target), *properties_of(self.target)]
 
-    @property
+    @cached_property
     def observed_entries(self) -> list[str]:
-        return list(self._observed)
+        members = self.reference.members
+        if members.observe is not None:
+            return list(dict.fromkeys(members.observe))
+        return [name for name in self.view.without_stubs(self.target, self.attributes) if name not in members.skip]
+
+    @cached_property
+    def has_reducers(self) -> bool:
+        return any("returns" in shape for key, shape in self.reference.conventions.calls.items() if "." not in key)
 
     @cached_property
     def _guides(self) -> list[tuple[str, str, Hint | None]]:
@@ -188,7 +216,7 @@ class ClassSubject(CallSubject):
     def state_of(self, instance: Any) -> dict[str, Any]:
         if self.reference.members.observe is None:
             for name, value in getattr(instance, "__dict__", {}).items():
-                if name in self._public and name not in self._observed:
+                if name in self.attributes and name not in self._observed:
                     continue
                 if name[0] != "_" and callable(value) and inspect.isroutine(value):
                     raise ValueProblem(f'has a function in its attribute "{name}": list the others in `observe`')
@@ -223,6 +251,9 @@ class ClassSubject(CallSubject):
         self.refuse_keys("a class", "args")
         if not self.reference.conventions.converter_name(self.target):
             self.inbound.set_converter(self.target, lambda value, hint: {"#new": self._constructor_arguments(value)})
+        if self.constructor.route:
+            self.view.set_converter(self.target, lambda value, hint: self.state_of(value))
+        getters = {one.port_name: one.layout for one in self._observed.values() if one.layout}
         unset = [slot for name, slot in self.constructor.by_name.items() if slot.required and name not in self._spec]
         lack = "its methods take arguments of more values than can be listed" if self._every_call is None else ""
         lack = lack or (f'spec.json lacks the constructor\'s "{unset[0].name}"' if unset else "")
@@ -233,6 +264,8 @@ class ClassSubject(CallSubject):
             attributes={entry: one.port_name for entry, one in self._observed.items()},
             built=self.constructor.layout,
             **({"ordered": self._ordered} if self._ordered else {}),
+            **({"getters": getters} if getters else {}),
+            **({"reduces": True} if self.has_reducers else {}),
         )
         if not self.reference.examples and (hard := next((slot for slot in unset if slot.hint.obstacle()), None)):
             problem = (

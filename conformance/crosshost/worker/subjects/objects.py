@@ -132,7 +132,9 @@ class Classes:
         else:
             callee, given = self._owner.parse(command)
         if action and "as" in command:
-            kinds[command["as"]] = self.kind_given_by(callee)
+            # Where the port gives only a state, Python's method can give nothing but its own object.
+            itself = kinds.get(command["on"]) if "on" in command else self._owner.target
+            kinds[command["as"]] = itself if callee.reduces == "state" else self.kind_given_by(callee)
         return callee, given
 
     def parse_unrun(self, command: Json, kinds: Kinds) -> tuple[Callee, Arguments]:
