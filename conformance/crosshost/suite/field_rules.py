@@ -39,6 +39,14 @@ class SchemaInterface(Interface):
     places: Mapping[tuple[str, str], tuple[str, int]] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class UndecidedInterface(Interface):
+    """A worker's answer for a pydantic model, until it is told whether the port is a schema or a class."""
+
+    independent_steps: bool = True
+    lists_its_inputs: bool = True
+
+
 def schema_in(binding: Json) -> Json:
     """None unless it is the binding of a schema suite."""
     return (binding or {}).get("schema")

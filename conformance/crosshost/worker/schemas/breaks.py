@@ -128,7 +128,9 @@ def _of_number(rule: Rule) -> Iterator[Change]:
         edges.append(Decimal(10) ** (rule["digits"] - rule.get("places", 0)))
     steps = dict.fromkeys((unit, exact(rule.get("multipleOf", 0)) or unit))
     numbers = [edge + sign * step for edge in edges if edge is not None for step in steps for sign in (-1, 0, 1)]
-    numbers += map(Decimal, (0, -1, *([-_LARGE_NUMBER] if low is None else ()), *([_LARGE_NUMBER] if high is None else ())))
+    numbers += map(
+        Decimal, (0, -1, *([-_LARGE_NUMBER] if low is None else ()), *([_LARGE_NUMBER] if high is None else ()))
+    )
     yield from (_to(as_number(rule, number)) for number in dict.fromkeys(numbers))
     # One more tells a multiple, and a finer one a fraction or a place too many.
     for more in (unit, unit / 2):
@@ -226,7 +228,10 @@ def _of_container(rule: Rule) -> Iterator[Change]:
         yield _by(lambda old: old | {EXTRA_KEY: 1})
         yield _by(lambda old: {key: old[key] for key in rule["required"]})
         return
-    is_flat = "type" in (member := rule.get("items", rule.get("values", {}))) and member["type"] not in ("array", "object")
+    is_flat = "type" in (member := rule.get("items", rule.get("values", {}))) and member["type"] not in (
+        "array",
+        "object",
+    )
     yield from (partial(_of_size, rule, size) for size in _lengths(rule, _LONG_LIST if is_flat else 12, _LONGEST_LIST))
     if rule["type"] == "array":
         yield _by(lambda old: old[:1] + old)

@@ -74,7 +74,9 @@ class Drafter:
         whole, steps = self._with_route(self._rules.root, base, one.route)
         whole = self._mended(whole, steps, _TRIES_FOR_A_ROUTE, self._option_at(one.route))
         holder = value_at(whole, steps[:-1])
-        siblings = [value for key, value in holder.items() if key != steps[-1]] if steps and type(holder) is dict else []
+        siblings = (
+            [value for key, value in holder.items() if key != steps[-1]] if steps and type(holder) is dict else []
+        )
         try:
             changed = one.change(value_at(whole, steps), Source(self._random, self.fresh, siblings))
         except (TypeError, AttributeError, KeyError, ArithmeticError):
@@ -132,7 +134,9 @@ class Drafter:
         """A validator of a whole object may mean any of its members, those that are left out too."""
         while type(value := value_at(whole, steps)) in (dict, list) and (not steps or self._random.random() < 0.85):
             option = self._rules.closest(self._rule_at(whole, steps)[1] or {}, value) or {}
-            members: Sequence[str | int] = range(len(value)) if type(value) is list else [*option.get("properties", value)]
+            members: Sequence[str | int] = (
+                range(len(value)) if type(value) is list else [*option.get("properties", value)]
+            )
             if not members:
                 break
             steps = (*steps, self._random.choice(members))

@@ -41,7 +41,9 @@ def as_json(value: Any, *, only_given: bool = False) -> Json:
     if isinstance(value, BaseModel):
         fields, config = type(value).model_fields, value.model_config
         names = [name for name in fields if not only_given or name in value.model_fields_set]
-        value = {input_key(name, fields[name], config): getattr(value, name) for name in names} | (value.model_extra or {})
+        value = {input_key(name, fields[name], config): getattr(value, name) for name in names} | (
+            value.model_extra or {}
+        )
     elif dataclasses.is_dataclass(value):
         known = getattr(value, "__pydantic_fields__", {})
         names = [field.name for field in dataclasses.fields(value)]
@@ -73,7 +75,9 @@ def comparable(rules: Rules, within: Sequence[Rule], value: Json, given: Json) -
     if type(value) is dict:
         fields = {key for option in options for key in option.get("properties", ())}
         varying = {key for option in options for key in option.get("varies", ()) if value_at(given, (key,)) is ABSENT}
-        return {key: member(key) for key in value if key not in varying and (value[key] is not None or key not in fields)}
+        return {
+            key: member(key) for key in value if key not in varying and (value[key] is not None or key not in fields)
+        }
     for form in dict.fromkeys(option["format"] for option in options if "format" in option):
         with suppress(ValueError, OverflowError):
             if (spelt := _spelt(form, value)) is not None:

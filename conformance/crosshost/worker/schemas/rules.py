@@ -81,7 +81,9 @@ class _Writer(GenerateJsonSchema):
         with suppress(Exception):
             if "class" in (model := self.resolve_ref_schema(written)):
                 kind = self.classes[model["class"]]
-                keys = {input_key(name, one, kind.model_config) for name, one in kind.model_fields.items() if name in names}
+                keys = {
+                    input_key(name, one, kind.model_config) for name, one in kind.model_fields.items() if name in names
+                }
                 for key in keys & model["properties"].keys():
                     model["properties"][key]["near"] = [*model["properties"][key].get("near", ()), *constants]
                 return

@@ -7,12 +7,20 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from crosshost.errors import InputError
 from crosshost.suite.case import Case
-from crosshost.suite.field_rules import ABSENT, REFERENCE_ISSUES, ROUNDS, Rules, SchemaInterface, value_at
-from crosshost.suite.interface import Operation
+from crosshost.suite.field_rules import (
+    ABSENT,
+    REFERENCE_ISSUES,
+    ROUNDS,
+    Rules,
+    SchemaInterface,
+    UndecidedInterface,
+    value_at,
+)
+from crosshost.suite.interface import Interface, Operation
 from crosshost.values.calls import is_wait
 from crosshost.values.canonical import encode
 from crosshost.values.paths import Steps, format_path
@@ -63,7 +71,7 @@ class SchemaSubject(Subject, Drawer):
 
     @classmethod
     def takes(cls, target: Any) -> bool:
-        return hasattr(target, "model_validate_json")
+        return isinstance(target, type) and issubclass(target, BaseModel)
 
     @cached_property
     def _described(self) -> tuple[Json, dict[str, Any]]:
@@ -83,7 +91,9 @@ class SchemaSubject(Subject, Drawer):
         return breaks_of(self.rules)
 
     @cached_property
-    def interface(self) -> SchemaInterface:
+    def interface(self) -> Interface:
+        if self.reference.port_is_schema is None:
+            return UndecidedInterface()
         self.refuse_keys("a model whose port is a schema", "args", "only", "skip", "observe")
         name, (schema, classes) = self.reference.target.replace(":", ".").rpartition(".")[2], self._described
         schema = schema | {"breaks": len(self._breaks)}
@@ -155,7 +165,11 @@ class SchemaSubject(Subject, Drawer):
         base = self._first_input if self._refusals(base) else base
         if turn < ROUNDS:
             return [drafter.broken(base, breaks[index], mends_around=True)]
-        return [drafter.varied(base) if random.random() < 0.5 else drafter.broken(base, random.choice(breaks), mends_around=False)]
+        return [
+            drafter.varied(base)
+            if random.random() < 0.5
+            else drafter.broken(base, random.choice(breaks), mends_around=False)
+        ]
 
     def stored_command(self, option: object) -> Json:
         return store(option)
