@@ -79,6 +79,7 @@ class Judge:
         found = [
             item for index, case in enumerate(cases) for item in self._examine(index, case, traces, entries[index])
         ]
+        self.tally.outcomes.count(self.suite, self.interface, self.matcher, cases, traces, found)
         if not found:
             return []
         failures = [item for item in found if isinstance(item, Failure)]

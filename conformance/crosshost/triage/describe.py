@@ -9,6 +9,7 @@ from os.path import commonprefix
 from crosshost.check.behaviour import BehaviourChanges
 from crosshost.check.failure import Failure
 from crosshost.check.judge import Judge
+from crosshost.check.outcomes import failing_functions
 from crosshost.compare.rules import Difference
 from crosshost.errors import UnavailableError, short_path
 from crosshost.findings import Finding, PathValues, ShortCase, Timeline
@@ -76,6 +77,7 @@ def describe(judge: Judge, fault: Fault, *, named: bool, replay: bool) -> Findin
         if small
         else None,
         cases=tuple(dict.fromkeys(one.case.name for one in fault.failures))[:_LISTED_CASES],
+        functions=failing_functions(suite, judge.interface, fault.failures),
     )
     if replay and failure.kind == "stale" and not failure.message:
         finding = replace(finding, message="\n".join([finding.message, *_behaviour_lines(judge, fault)]))

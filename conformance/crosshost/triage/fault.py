@@ -126,7 +126,12 @@ def join_findings(findings: Iterable[Finding]) -> tuple[Finding, ...]:
         # One that comes from no run of a case, as for a case that was never recorded, is the same in every shard.
         elif finding.step is not None:
             first = joined[home]
-            joined[home] = replace(first, count=first.count + finding.count, cases=(*first.cases, *finding.cases))
+            joined[home] = replace(
+                first,
+                count=first.count + finding.count,
+                cases=(*first.cases, *finding.cases),
+                functions=tuple(dict.fromkeys((*first.functions, *finding.functions))),
+            )
     return tuple(joined)
 
 
@@ -164,5 +169,6 @@ def join_suites(report: Report) -> Report:
                 count=first.count + finding.count,
                 cases=(*first.cases, *(f"{finding.suite}: {name}" for name in finding.cases)),
                 also_in=(*first.also_in, finding.suite),
+                functions=(*first.functions, *finding.functions),
             )
     return replace(report, findings=tuple(kept[index] for index in sorted(kept)))

@@ -14,7 +14,7 @@ from typing import Protocol, TypeVar
 from crosshost.check.caveats import caveats_of
 from crosshost.check.failure import Failure
 from crosshost.check.judge import Judge
-from crosshost.check.unrun import refusal_gaps
+from crosshost.check.unrun import function_summaries, refusal_gaps
 from crosshost.compare.uncompared import uncompared_notes
 from crosshost.findings import (
     Explored,
@@ -244,7 +244,8 @@ class Triage:
             explored=self.explored,
             coverage=self.coverage,
             notes=(*self.notes, *uncompared_notes(uses.values())),
-            functions=tally.calls.summaries(judge.interface),
+            functions=function_summaries(judge),
+            family=suite.family,
         )
 
 
