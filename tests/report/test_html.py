@@ -255,12 +255,21 @@ def test_causes_screenshots_and_what_a_search_covered(show, tmp_path):
     assert page.rows("#finding-3")["state"] == [("expected", "1"), ("fault", "2")]
 
 
-def test_a_function_that_never_gave_a_result_stands_out(show):
-    functions = (CallSummary("tax", 1200, 3), CallSummary("<u>parse", 4, 4), CallSummary("unused", 0, 0))
-    page = show(suites=(SuiteSummary("s", 1, 1204, 0, (HostSummary("node", "20", 1204),), functions=functions),))
-    assert page.text(".calls[open] summary") == "s 3 functions · 2 never gave a result"
-    assert page.texts(".calls tbody th") == ["tax ", "<u>parse always raised", "unused never called"]
-    assert page.texts(".calls td") == ["1,200", "3", "4", "4", "0", "0"]
+def test_the_table_of_status_has_every_function_and_leads_to_its_findings(show):
+    functions = (
+        CallSummary("tax", 1200, 3, agreed=1196, both_raised=3, differed=1),
+        CallSummary("<u>parse", 4, 4, both_raised=4),
+        CallSummary("unused", 0, 0),
+    )
+    suite = SuiteSummary("s", 1, 1204, 0, (HostSummary("node", "20", 1204),), functions=functions)
+    findings = [finding(1, 2, "state", suite="s", functions=(f"s.{name}",)) for name in ["other"] * 4 + ["tax"]]
+    page = show(*findings, suites=(suite,))
+    assert page.text(".module[open] .facts") == "3 functions: 1 differs, 1 never reached, 1 unproven"
+    assert page.texts(".module tbody th") == ["tax", "<u>parse", "unused"]
+    assert page.texts(".module tbody .badge") == ["differs", "unproven", "never reached"]
+    assert "1,196\u00a0agreed" in page.text(".module tbody tr:first-child td:last-child")
+    page.click(".module tbody .link")
+    assert page.texts("#finding-5[open] > summary .badge") == ["divergence"]
 
 
 def test_each_host_has_a_column_unless_it_did_the_same_as_another(show):

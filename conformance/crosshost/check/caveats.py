@@ -22,10 +22,18 @@ _NO_CHANGE = "every frame is the same, which proves little; return what the logi
 
 def caveats_of(judge: Judge) -> Iterator[Caveat]:
     suite, tally = judge.suite, judge.tally
-    if not judge.interface.has_no_function:
+    if not judge.interface.has_no_function and (tally.cases or not tally.only):
         yield from reference_caveats(suite, tally, judge.matcher.comparer)
-    yield from tally.calls.caveats(suite.name, judge.interface)
+    # In a narrowed run, the table of status tells better why a function went unchecked.
+    yield from (one for one in tally.calls.caveats(suite.name, judge.interface) if not (tally.only and one.fails))
     yield from local_time_caveats(judge.session, suite, judge.hosts)
+    yield from tally.caveats
+    if not tally.only:
+        yield from _of_all_cases(judge)
+
+
+def _of_all_cases(judge: Judge) -> Iterator[Caveat]:
+    suite, tally = judge.suite, judge.tally
     if suite.page and not any(map(is_browser, judge.hosts)):
         yield Caveat(suite.name, "the page was not played, since no host is a browser")
     for host in judge.hosts if suite.known else ():
@@ -45,12 +53,12 @@ def caveats_of(judge: Judge) -> Iterator[Caveat]:
 def reference_caveats(suite: Suite, tally: Tally, comparer: Comparer) -> Iterator[Caveat]:
     """Those that the reference's traces alone show, so that a golden file can tell them too."""
     if not tally.returned_a_value and not tally.raised:
-        yield Caveat(suite.name, _NO_VALUE, fails=True)
+        yield Caveat(suite.name, _NO_VALUE, fails=True, voids=True)
     elif comparer.ignores_every_value:
-        yield Caveat(suite.name, _ALL_IGNORED, fails=True)
+        yield Caveat(suite.name, _ALL_IGNORED, fails=True, voids=True)
     for rule in comparer.wider_than_their_values():
         message = f'the tolerance for "{rule.pattern.text}" would accept 0 for every value there. Lower its `abs`.'
-        yield Caveat(suite.name, message, fails=True)
+        yield Caveat(suite.name, message, fails=True, voids=True)
 
 
 def file_caveats(project: Project, suite: Suite) -> Iterator[Caveat]:

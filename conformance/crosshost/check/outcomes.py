@@ -2,9 +2,9 @@
 
 Every call gets exactly one outcome, and it is `agreed` only if the call returned alike on the reference and every host.
 
-For example, a case calls `add`, `total` and `add` on one object, and `total` differs. The first `add` is agreed, `total`
-differed, and the second `add` is hidden, since the two objects may no longer be alike. Calls of a module's functions
-don't depend on each other, so there each is still compared.
+For example, a case calls `add`, `total` and `add` on one object, and `total` differs. The first `add` is agreed,
+`total` differed, and the second `add` is hidden, since the two objects may no longer be alike. Calls of a module's
+functions don't depend on each other, so there each is still compared.
 """
 
 from collections import Counter, defaultdict

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from crosshost.check.calls import CallTally
 from crosshost.check.outcomes import OutcomeTally
 from crosshost.check.whole_suite import is_exercised
+from crosshost.findings import Caveat
 from crosshost.values.canonical import digest
 from crosshost.values.trace import Raised, Trace
 
@@ -32,6 +33,10 @@ class Tally:
     digests: set[str] = field(default_factory=set)
     calls: CallTally = field(default_factory=CallTally)
     outcomes: OutcomeTally = field(default_factory=OutcomeTally)
+    # The functions that `verify --only` narrowed the cases to.
+    only: frozenset[str] = frozenset()
+    # Doubts that arose apart from the counting.
+    caveats: list[Caveat] = field(default_factory=list)
     # The calls that some host did not run: for each host, by function, why.
     unrun: dict[str, dict[str | None, Raised]] = field(default_factory=dict)
     # The classes of the reference's errors, each with its ancestors.

@@ -35,7 +35,8 @@ def function_summaries(judge: Judge) -> tuple[CallSummary, ...]:
     uncalled = [one for one in interface.operations if not tally.calls.calls[one.name]]
     if uncalled and judge.hosts and not tally.unchecked and (members := judge.session.port_members(judge.suite)):
         twinless |= {one.name for one in uncalled if not one.twin_in(members)}
-    return tally.outcomes.summaries(interface, tally.calls.summaries(interface), twinless)
+    summaries = tally.outcomes.summaries(interface, tally.calls.summaries(interface), twinless)
+    return tuple(summary for summary in summaries if not tally.only or summary.name in tally.only)
 
 
 def twinless_caveats(judge: Judge) -> list[Caveat]:

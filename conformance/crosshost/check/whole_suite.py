@@ -1,9 +1,10 @@
 """Verdicts that hold only of a whole suite, and so wait until all its shards or items are in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from crosshost.findings import Caveat, Finding, Gap, Report
+from crosshost.findings import Caveat, Finding, Gap, Report, SuiteSummary
+from crosshost.words import counted, listed
 
 NO_CASE = "there is no case, so nothing was checked. Write some in cases.json, or set `generate`."
 ALL_RAISED = (
@@ -40,30 +41,74 @@ def settled(report: Report) -> Report:
         caveats = [caveat for caveat in report.caveats if caveat.suite == suite.name]
         notes = [caveat.message for caveat in caveats if not caveat.fails]
         failing = [caveat for caveat in caveats if caveat.fails]
+        if any(caveat.voids for caveat in failing):
+            suite = _without_agreement(suite)
         if suite.name in troubled or not suite.exercised:
             failing = [caveat for caveat in failing if caveat.certain]
-        if suite.name not in troubled and not suite.exercised:
+        if report.only and suite.name not in troubled and not failing:
+            gaps += _unproven_functions(suite)
+        elif suite.name not in troubled and not suite.exercised:
             gaps.append(Gap(suite.name, None, ALL_RAISED if suite.cases else NO_CASE))
         gaps += [Gap(suite.name, caveat.host, caveat.message) for caveat in failing]
         suites.append(replace(suite, notes=(*suite.notes, *notes)))
     return replace(report, suites=tuple(suites), gaps=tuple(gaps), caveats=())
 
 
+def _without_agreement(suite: SuiteSummary) -> SuiteSummary:
+    functions = (replace(one, agreed=0, unchecked=one.unchecked + one.agreed) for one in suite.functions)
+    return replace(suite, functions=tuple(functions))
+
+
+def _unproven_functions(suite: SuiteSummary) -> Iterator[Gap]:
+    """For a narrowed run, which passes only if each chosen function was seen to agree."""
+    for function in suite.functions:
+        status, why = function.standing
+        if status == "no-twin":
+            yield Gap(
+                suite.name, None, f"the port has no twin of {function.name}(). Port it, or pair it through `rename`."
+            )
+        elif status not in ("agrees", "known") or not function.agreed:
+            advice = "Port what comes before it, or write a case" if function.hidden else "Write a case"
+            message = f"{function.name}() is not checked: {why or 'it differs'}. {advice} in which it returns a value."
+            yield Gap(suite.name, None, message)
+
+
+def with_unpaired(report: Report, unpaired: Mapping[str, tuple[str, ...]]) -> Report:
+    """Adds one gap for each pattern suite that has modules with no twin."""
+    gaps = [
+        Gap(
+            family,
+            None,
+            f"the port has no twin of {counted(len(modules), 'module')}: {listed(modules)}. "
+            "Port them, pair them through `rename`, or add them to `skip`.",
+        )
+        for family, modules in unpaired.items()
+    ]
+    return replace(report, gaps=(*(gap for gap in report.gaps if gap not in gaps), *gaps), unpaired=unpaired)
+
+
 def with_unused_known(report: Report) -> Report:
-    """Adds a finding for each known difference that a full verify no longer met."""
+    """Adds a finding for each known difference that a full verify no longer met.
+
+    The members of a pattern suite share their entries, so one is unused only if it is unused in all of them.
+    """
     # Another finding may be what kept a case from getting as far as the known difference.
     troubled = {finding.suite for finding in report.findings}
+    tables: dict[str, list[SuiteSummary]] = {}
+    for suite in report.suites:
+        tables.setdefault(suite.family or suite.name, []).append(suite)
     findings = [
         Finding(
-            suite.name,
+            suites[0].name,
             None,
             (),
             "unused-known",
-            f"This known difference no longer occurs: {known.reason}",
+            f"This known difference no longer occurs: {same[0].reason}",
             next_step="Remove it from pyproject.toml, or add a case that shows it.",
         )
-        for suite in report.suites
-        for known in suite.known
-        if known.watched and not known.count and suite.cases and suite.name not in troubled
+        for suites in tables.values()
+        if any(suite.cases for suite in suites) and troubled.isdisjoint(suite.name for suite in suites)
+        for same in zip(*(suite.known for suite in suites), strict=True)
+        if all(known.watched and not known.count for known in same)
     ]
     return replace(report, findings=(*report.findings, *findings))

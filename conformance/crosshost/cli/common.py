@@ -3,7 +3,6 @@
 import math
 import os
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from crosshost.cli.progress import ProgressDisplay
 from crosshost.errors import InputError
 from crosshost.hosts.session import Session
 from crosshost.suite.model import Project
@@ -18,7 +18,6 @@ from crosshost.words import inert, under_github_actions
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
-    from rich.progress import Progress
 
 
 def _checked_explain(seconds: float | None) -> float | None:
@@ -54,72 +53,30 @@ HtmlFile = Annotated[Path | None, typer.Option("--html", metavar="FILE", help="W
 
 S = TypeVar("S", bound=Session)
 
-_QUIET_SECONDS = 0.7
-
 
 def show(text: "RenderableType", *, wrap: bool = False) -> None:
     from rich.console import Console
 
-    # A log has no width, and rich would assume 80 columns.
-    width = None if sys.stdout.isatty() or "COLUMNS" in os.environ else 160
-    console = Console(soft_wrap=not wrap, width=width)
-    if under_github_actions():
-        # Only now is it known what begins a line.
-        with console.capture() as capture:
+    with ProgressDisplay.out_of_the_way():
+        # A log has no width, and rich would assume 80 columns.
+        width = None if sys.stdout.isatty() or "COLUMNS" in os.environ else 160
+        console = Console(soft_wrap=not wrap, width=width)
+        if under_github_actions():
+            # Only now is it known what begins a line.
+            with console.capture() as capture:
+                console.print(text)
+            print(inert(capture.get()), end="", flush=True)
+        else:
             console.print(text)
-        print(inert(capture.get()), end="", flush=True)
-    else:
-        console.print(text)
-
-
-class _ProgressBar:
-    """Appears only on a terminal, and only once a run has proved to be long."""
-
-    def __init__(self) -> None:
-        self._due = time.monotonic() + _QUIET_SECONDS
-        self._bar: Progress | None = None
-
-    def update(self, label: str, done: int, total: int | None) -> None:
-        if self._bar is None:
-            if time.monotonic() < self._due or not sys.stderr.isatty():
-                return
-            self._bar = _start_bar()
-        (task,) = self._bar.tasks
-        task.total = total
-        self._bar.update(task.id, description=label, completed=done)
-
-    def close(self) -> None:
-        if self._bar:
-            self._bar.stop()
-
-
-def _start_bar() -> "Progress":
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-    )
-    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty())
-    bar.add_task("")
-    bar.start()
-    return bar
 
 
 @contextmanager
 def open_session_of(kind: type[S], project: Project, jobs: int = 1, explain: float | None = None) -> Iterator[S]:
-    bar = _ProgressBar()
-    try:
-        with kind(project, jobs=jobs or os.cpu_count() or 1) as session:
-            session.progress = bar.update
-            if explain is not None:
-                session.seconds_to_explain = explain
-            yield session
-    finally:
-        bar.close()
+    with ProgressDisplay() as progress, kind(project, jobs=jobs or os.cpu_count() or 1) as session:
+        session.progress = progress.update
+        if explain is not None:
+            session.seconds_to_explain = explain
+        yield session
 
 
 def open_session(project: Project, jobs: int = 1, explain: float | None = None) -> AbstractContextManager[Session]:

@@ -3,13 +3,15 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Collection, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
+from crosshost.check.whole_suite import with_unpaired
 from crosshost.cli.common import show
 from crosshost.commands.stop_signals import StopSignals
 from crosshost.commands.verdicts import Observer
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 _STANDARD_OUTPUT = Path("-")
+# Of a pattern suite's modules that differ, this many are told at once. The report has the others.
+_EARLY_VERDICTS = 3
 _SIGNS_OF_A_REPORT = (b'<testsuites name="crosshost"', b"<title>crosshost: ")
 
 
@@ -59,6 +63,8 @@ class Outputs(Observer):
             raise InputError("two reports would go to this one file", file=twice, hint="Give each a file of its own.")
         if targets.count(_STANDARD_OUTPUT) > 1:
             raise InputError("two reports would go to standard output", hint="Give - for one of them only.")
+        self._unpaired: Mapping[str, tuple[str, ...]] = {}
+        self._told: Counter[str] = Counter()
         self._stdout = sys.stdout
         if _STANDARD_OUTPUT in targets:
             # The report has standard output to itself.
@@ -75,8 +81,13 @@ class Outputs(Observer):
         chosen = project.select(suites)
         for suite in chosen if hosts else ():
             project.hosts_for(suite, hosts)
+        self._unpaired = project.unpaired_in(suites)
         self.clear()
         return project, chosen
+
+    def _completed(self, report: Report) -> Report:
+        """The modules with no twin have no suite, so no suite's report tells of them."""
+        return with_unpaired(report, self._unpaired) if self._unpaired and not report.only else report
 
     def clear(self, keep: Collection[Path] = ()) -> None:
         """Removes the reports of an earlier run, so that none is taken for this run's if it fails."""
@@ -88,14 +99,17 @@ class Outputs(Observer):
     def differs(self, verdict: Report) -> None:
         from crosshost.report.verdict import verdict_text
 
-        _show_if_possible(verdict_text(verdict))
+        table = verdict.suites[0].family or verdict.suites[0].name
+        self._told[table] += 1
+        if self._told[table] <= _EARLY_VERDICTS:
+            _show_if_possible(verdict_text(verdict))
 
     def explaining(self, verdict: Report, seconds: float) -> None:
         from crosshost.report.verdict import explaining_text
 
         # A stream can't be written twice. A file that can't be written is an error when it is tried again.
         with suppress(CrosshostError):
-            self.write(verdict, only=_is_file)
+            self.write(self._completed(verdict), only=_is_file)
         if verdict.findings:
             _show_if_possible(explaining_text(seconds))
 
@@ -125,6 +139,7 @@ class Outputs(Observer):
     def finish(self, report: Report) -> NoReturn:
         from crosshost.report.terminal import report_text
 
+        report = self._completed(report)
         try:
             self.write(report)
         finally:

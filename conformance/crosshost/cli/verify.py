@@ -25,6 +25,12 @@ def verify(
     suites: Suites = None,
     host: Hosts = None,
     jobs: Jobs = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--only", metavar="NAME", help="Check this function or method alone; also MODULE.NAME. Repeatable."
+        ),
+    ] = None,
     shard: Annotated[
         str | None, typer.Option(metavar="I/N", help="Check the I-th of N shares of the cases; see merge.")
     ] = None,
@@ -44,10 +50,12 @@ def verify(
     outputs = Outputs(json, junit, html)
     share = None if shard is None else _parse_shard(shard)
     if watch:
-        given = {"--shard": shard, "--coverage": coverage, "--golden-only": golden_only}
+        given = {"--shard": shard, "--coverage": coverage, "--golden-only": golden_only, "--only": only}
         _refuse_with("--watch", given | {"--json": json, "--junit": junit, "--html": html})
     if golden_only:
         _refuse_with("--golden-only", {"--coverage": coverage})
+    if only:
+        _refuse_with("--only", {"--coverage": coverage, "--golden-only": golden_only})
     project, chosen = outputs.begin(suites, host)
     if jobs is None:
         jobs = 1 if watch else spare_lanes(chosen, host)
@@ -64,7 +72,7 @@ def verify(
             report = verify_golden_only(recorded, chosen, host, share, outputs)
     else:
         with open_session(project, jobs, explain) as session:
-            report = verify_suites(session, chosen, host, share, coverage=coverage, observer=outputs)
+            report = verify_suites(session, chosen, host, share, coverage=coverage, observer=outputs, only=only or ())
     outputs.finish(report)
 
 

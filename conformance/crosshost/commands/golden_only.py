@@ -11,6 +11,7 @@ from crosshost.check.fingerprint import Fingerprint
 from crosshost.check.fixtures import Fixtures
 from crosshost.check.frames import EDITED
 from crosshost.check.recorded_judge import RecordedJudge
+from crosshost.commands.progress import in_turn
 from crosshost.commands.verdicts import Observer, Verdicts
 from crosshost.commands.verify import Verification, concluded
 from crosshost.errors import InputError
@@ -40,7 +41,7 @@ def verify_golden_only(
     verdicts = Verdicts(session, suites, observer)
     with verdicts.checking(), ExitStack() as files:
         runs = [_Run(session, Fixtures(suite, files), hosts[suite], shard) for suite in suites]
-        for run in runs:
+        for run in in_turn(session, runs):
             verdicts.add(run.finish())
 
     def conclude(parts: Sequence[Report]) -> Report:

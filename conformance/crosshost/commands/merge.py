@@ -1,11 +1,12 @@
 """Putting the reports of `verify --shard` back together."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
+from typing import Any
 
 from crosshost.check.fingerprint import require_same_files
-from crosshost.check.whole_suite import common_caveats, is_exercised, settled, with_unused_known
+from crosshost.check.whole_suite import common_caveats, is_exercised, settled, with_unpaired, with_unused_known
 from crosshost.errors import InputError, short_path
 from crosshost.findings import CallSummary, Gap, HostSummary, Report, RuleSummary, SuiteSummary
 from crosshost.triage.fault import join_findings, join_suites
@@ -28,7 +29,9 @@ def merge(reports: Sequence[tuple[Path, Report]]) -> Report:
         known=join_findings(joined.known),
         gaps=(*joined.gaps, *missing),
         caveats=() if missing else common_caveats(parts),
+        only=parts[0].only,
     )
+    merged = with_unpaired(merged, parts[0].unpaired)
     return merged if missing else join_suites(with_unused_known(settled(merged)))
 
 
@@ -55,7 +58,7 @@ def _outline(report: Report) -> object:
         (suite.name, [host.name for host in suite.hosts], len(suite.rules), len(suite.known), len(suite.functions))
         for suite in report.suites
     ]
-    return report.shard and (report.shard.count, report.shard.fingerprint), suites
+    return report.shard and (report.shard.count, report.shard.fingerprint), suites, report.only, report.unpaired
 
 
 def _summed(shares: Sequence[SuiteSummary]) -> SuiteSummary:
@@ -68,13 +71,10 @@ def _summed(shares: Sequence[SuiteSummary]) -> SuiteSummary:
         exercised=is_exercised(
             stepped=any(share.steps for share in exercised), built=bool(exercised), commanded=steps > 0
         ),
-        hosts=tuple(_host(same) for same in zip(*(share.hosts for share in shares), strict=True)),
+        hosts=tuple(summed_hosts(same) for same in zip(*(share.hosts for share in shares), strict=True)),
         notes=tuple(dict.fromkeys(note for share in shares for note in share.notes)),
-        functions=tuple(
-            CallSummary(same[0].name, sum(one.calls for one in same), sum(one.raised for one in same))
-            for same in zip(*(share.functions for share in shares), strict=True)
-        ),
-        rules=tuple(_rule(same) for same in zip(*(share.rules for share in shares), strict=True)),
+        functions=tuple(map(_summed_calls, zip(*(share.functions for share in shares), strict=True))),
+        rules=tuple(summed_rules(same) for same in zip(*(share.rules for share in shares), strict=True)),
         known=tuple(
             replace(same[0], count=sum(share.count for share in same), watched=all(share.watched for share in same))
             for same in zip(*(share.known for share in shares), strict=True)
@@ -82,11 +82,17 @@ def _summed(shares: Sequence[SuiteSummary]) -> SuiteSummary:
     )
 
 
-def _host(same: Sequence[HostSummary]) -> HostSummary:
+def _summed_calls(same: Sequence[CallSummary]) -> CallSummary:
+    names = (field.name for field in fields(CallSummary) if field.type is int)
+    counts: dict[str, Any] = {name: sum(getattr(one, name) for one in same) for name in names}
+    return CallSummary(same[0].name, **counts, has_twin=all(one.has_twin for one in same))
+
+
+def summed_hosts(same: Sequence[HostSummary]) -> HostSummary:
     versions = ", ".join(dict.fromkeys(host.version for host in same if host.version))
     return HostSummary(same[0].name, versions, sum(host.steps for host in same), sum(host.clicked for host in same))
 
 
-def _rule(same: Sequence[RuleSummary]) -> RuleSummary:
+def summed_rules(same: Sequence[RuleSummary]) -> RuleSummary:
     largest = {unit: max(share.largest.get(unit, 0) for share in same) for rule in same for unit in rule.largest}
     return RuleSummary(same[0].path, any(rule.matched for rule in same), largest)

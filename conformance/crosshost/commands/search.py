@@ -10,6 +10,7 @@ from crosshost.check.failure import Failure
 from crosshost.check.short_timeouts import ShortTimeoutJudge, Timeouts
 from crosshost.check.whole_suite import settled
 from crosshost.commands.explaining import STOPPED, with_note
+from crosshost.commands.progress import in_turn
 from crosshost.commands.save import refuse_if_stale, savable, save_cases
 from crosshost.commands.verdicts import Observer, Verdicts
 from crosshost.errors import short_path
@@ -93,7 +94,7 @@ def search_suites(
             refuse_if_stale(session, suite)
     verdicts = Verdicts(session, suites, observer)
     with verdicts.checking():
-        for suite in suites:
+        for suite in in_turn(session, suites):
             search = Search(session, suite, hosts[suite], verdicts)
             run(search)
             verdicts.add(search.triage)

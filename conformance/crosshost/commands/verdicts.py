@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from crosshost.commands.explaining import STOPPED, explained, unexplained
+from crosshost.commands.progress import in_turn
 from crosshost.commands.stop_signals import StopSignals
 from crosshost.findings import Gap, Report
 from crosshost.hosts.session import Session
@@ -81,8 +82,13 @@ class Verdicts:
             so_far = [unexplained(verdict, "this report was written before that began") for verdict in verdicts]
             self._observer.explaining(conclude(so_far), seconds)
         reports: list[Report] = []
+        turns = in_turn(self._session, [triage for triage in triages if triage.buckets])
         for triage, verdict in zip(triages, verdicts, strict=True):
+            if triage.buckets:
+                next(turns)
+                self._session.progress(f"{triage.judge.suite.name}: explaining", 0, None)
             reports.append(explained(triage, verdict, self._observer.reason_to_stop, reports[:] if joined else ()))
+        turns.close()
         if gaps := [Gap(name, None, f"{STOPPED} before this suite was fully checked") for name in self._unfinished]:
             reports[-1] = replace(reports[-1], gaps=(*reports[-1].gaps, *gaps))
         return reports

@@ -1,7 +1,7 @@
 """`verify`: the reference against the golden file, and every host against the reference."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
@@ -12,13 +12,16 @@ from crosshost.check.coverage import is_current, measure_as_recorded, measure_bo
 from crosshost.check.fingerprint import Fingerprint
 from crosshost.check.fixtures import Fixtures, stale
 from crosshost.check.judge import Judge
+from crosshost.check.narrowing import Narrowing
 from crosshost.check.older_format import binding_change, with_upgrade_explained
 from crosshost.check.stream import Stream
 from crosshost.check.whole_suite import settled, with_unused_known
 from crosshost.commands.export import export_caveats
+from crosshost.commands.only import chosen_functions
+from crosshost.commands.progress import in_turn
 from crosshost.commands.verdicts import Observer, Verdicts
 from crosshost.errors import CrosshostError
-from crosshost.findings import Finding, Report, Shard, SuiteCoverage
+from crosshost.findings import Finding, Report, Shard, SuiteCoverage, SuiteSummary
 from crosshost.golden import Entry, Header
 from crosshost.hosts.session import Session
 from crosshost.suite.case import Case
@@ -48,19 +51,26 @@ def verify_suites(
     *,
     coverage: bool = False,
     observer: Observer | None = None,
+    only: Sequence[str] = (),
 ) -> Report:
+    """`only` names the functions to check, if not all."""
+    functions = chosen_functions(session, suites, only)
+    suites = list(functions) or suites
     hosts = {suite: session.project.hosts_for(suite, chosen_hosts) for suite in suites}
     fingerprint = Fingerprint(session, hosts) if shard and shard.count > 1 else None
     session.warm_up(hosts)
     verdicts = Verdicts(session, suites, observer)
     with verdicts.checking(), ExitStack() as files:
-        under_way = [Verification.of(session, Fixtures(suite, files), hosts[suite], shard) for suite in suites]
+        under_way = [
+            Verification.of(session, Fixtures(suite, files), hosts[suite], shard, functions.get(suite, ()))
+            for suite in suites
+        ]
         _pack_ahead(session, [suite for suite in suites if any(map(is_browser, hosts[suite]))])
         to_measure: list[tuple[Callable[[Session, Triage], None], Triage]] = []
-        for verification in under_way:
+        for verification in in_turn(session, under_way):
             triage = verification.finish()
             # The first shard measures all the cases, since shares of branches can't be added up.
-            if shard and shard.index > 1:
+            if only or (shard and shard.index > 1):
                 verdicts.add(triage)
             elif coverage or triage.judge.suite.min_coverage:
                 to_measure.append((_measure_both, triage))
@@ -70,10 +80,11 @@ def verify_suites(
                 verdicts.add(triage, finished=False)
             else:
                 verdicts.add(triage)
-        for measure, triage in to_measure:
+        for measure, triage in in_turn(session, to_measure):
+            session.progress(f"{triage.judge.suite.name}: measuring coverage", 0, None)
             measure(session, triage)
             verdicts.add(triage)
-    conclude = partial(concluded, session, suites, shard=shard, fingerprint=fingerprint)
+    conclude = partial(concluded, session, suites, shard=shard, fingerprint=fingerprint, only=only)
     return conclude(verdicts.reports(conclude, joined=not fingerprint))
 
 
@@ -96,14 +107,36 @@ def concluded(
     parts: Sequence[Report],
     shard: Shard | None,
     fingerprint: Fingerprint | None,
+    only: Sequence[str] = (),
 ) -> Report:
     """One report from those on each suite's cases."""
-    of_files = [caveat for suite in suites for caveat in file_caveats(session.project, suite)]
-    of_files += [caveat for suite in suites for caveat in export_caveats(suite)]
-    report = Report.join([*parts, Report(caveats=tuple(of_files))])
+    report = Report.join(parts)
+    summaries = (_as_part_of_the_run(session, suites, summary, is_narrowed=bool(only)) for summary in report.suites)
+    report = replace(report, suites=tuple(summaries), only=tuple(dict.fromkeys(only)))
+    if not only:
+        of_files = [caveat for suite in suites for caveat in file_caveats(session.project, suite)]
+        of_files += [caveat for suite in suites for caveat in export_caveats(suite)]
+        report = replace(report, caveats=(*report.caveats, *of_files))
     if shard and fingerprint:
         return replace(report, shard=fingerprint.stamp(shard))
     return replace(join_suites(with_unused_known(settled(report))), shard=shard)
+
+
+def _as_part_of_the_run(
+    session: Session, suites: Sequence[Suite], summary: SuiteSummary, *, is_narrowed: bool
+) -> SuiteSummary:
+    """A run of some functions, or of some of a pattern's modules, can't tell that a setting has no effect."""
+    if is_narrowed:
+        summary = replace(summary, exercised=True, coverage=SuiteCoverage())
+    elif not summary.family or sum(suite.family == summary.family for suite in suites) == sum(
+        suite.family == summary.family for suite in session.project.suites.values()
+    ):
+        return summary
+    return replace(
+        summary,
+        known=tuple(replace(known, watched=False) for known in summary.known),
+        rules=tuple(replace(rule, matched=True) for rule in summary.rules),
+    )
 
 
 def _pack_ahead(session: Session, suites: Sequence[Suite]) -> None:
@@ -126,22 +159,33 @@ class Verification:
         judge: Judge | None = None,
     ):
         self._judge = judge or Judge(session, suite, hosts)
-        self._playing_in = [name for name in hosts if is_browser(name) and suite.page]
+        self._playing_in = [name for name in hosts if is_browser(name) and suite.page and not self._judge.tally.only]
         self._written, items = _written_first(suite, items) if self._playing_in else ([], items)
         self._stream = Stream(self._judge, items, total)
         self._findings: list[Finding] = []
+        self._narrowing: Narrowing | None = None
         self.header = Header(0, None)
 
     @classmethod
     def of(
-        cls, session: Session, fixtures: Fixtures, hosts: Sequence[str], shard: Shard | None = None
+        cls,
+        session: Session,
+        fixtures: Fixtures,
+        hosts: Sequence[str],
+        shard: Shard | None = None,
+        only: Collection[str] = (),
     ) -> "Verification":
-        """Of a whole suite, or of one shard's share of it."""
+        """Of a whole suite, or of one shard's share of it. `only` narrows it to these functions."""
         items: Iterable[Case | Entry] = chain(fixtures.written, fixtures.generated())
         total = len(fixtures.written) + fixtures.header.generated
         if shard:
             items, total = (item for n, item in enumerate(items) if shard.has(n)), total // shard.count
-        verification = cls(session, fixtures.suite, hosts, items, total)
+        if only:
+            narrowing = Narrowing(session, fixtures.suite, hosts, only)
+            verification = cls(session, fixtures.suite, hosts, narrowing.narrowed(items), None, narrowing.judge)
+            verification._narrowing = narrowing
+        else:
+            verification = cls(session, fixtures.suite, hosts, items, total)
         verification._findings, verification.header = fixtures.stale, fixtures.header
         return verification
 
@@ -155,6 +199,12 @@ class Verification:
             triage.findings.append(stale(self._judge.suite, binding_change(header)))
         for failures in self._stream:
             triage.add(with_upgrade_explained(header, self._judge.interface, failure) for failure in failures)
+        if narrowing := self._narrowing:
+            triage.add(narrowing.stale)
+            triage.notes += narrowing.notes()
+            self._judge.tally.caveats += narrowing.caveats()
+            # By its name, `crosshost trace` would find the whole case, and stop at another function's difference.
+            triage.named_cases = not narrowing.has_altered_cases
         if self._playing_in:
             from crosshost.pages.suite import Playing
 

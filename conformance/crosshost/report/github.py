@@ -7,8 +7,10 @@ from pathlib import Path
 
 from crosshost.errors import CrosshostError
 from crosshost.findings import Finding, Report
+from crosshost.report.families import folded_gaps
 from crosshost.report.finding import finding_text
-from crosshost.report.terminal import conclusion, gap_text, host_names, suite_notes
+from crosshost.report.status_text import status_lines
+from crosshost.report.terminal import all_notes, conclusion, gap_text, host_names, suite_rows
 from crosshost.suite.model import Project
 from crosshost.words import counted, inert, visible
 
@@ -24,7 +26,7 @@ def annotations(report: Report, project: Project | None) -> list[str]:
         _error(_place_of(finding, project), _title(finding), finding_text(finding).plain)
         for finding in report.findings[:_SHOWN_ANNOTATIONS]
     ]
-    lines += [_error(_config_of(gap.suite, project), "incomplete", gap_text(gap)) for gap in report.gaps]
+    lines += [_error(_config_of(gap.suite, project), "incomplete", gap_text(gap)) for gap in folded_gaps(report)]
     if report.exit and not lines:
         lines.append(_error(_config_of(None, project), report.status, conclusion(report)))
     return lines[:_SHOWN_ANNOTATIONS]
@@ -50,6 +52,8 @@ def _place_of(finding: Finding, project: Project | None) -> Place:
 def _config_of(suite: str | None, project: Project | None) -> Place:
     if project is None:
         return None, None
+    if suite and suite in project.suites:
+        suite = project.suites[suite].table_name
     return project.config.path, project.config.error(["suites", suite] if suite else [], "", "").line
 
 
@@ -67,10 +71,12 @@ def _escaped(text: str, further: str = "") -> str:
 
 
 def job_summary(report: Report) -> str:
-    notes = [f"- {_text(f'{suite.name}: {note}')}" for suite in report.suites for note in suite_notes(suite)]
+    notes = [f"- {_text(note)}" for note in all_notes(report)]
     blocks = [f"## crosshost: {report.status}", _text(conclusion(report)), "\n".join(_matrix(report))]
+    if status := status_lines(report):
+        blocks.append(_fenced("\n".join(line.plain for line in status)))
     details = [f"### {_text(_title(finding))}\n\n{_fenced(finding_text(finding).plain)}" for finding in report.findings]
-    details += [f"### incomplete\n\n{_fenced(gap_text(gap))}" for gap in report.gaps]
+    details += [f"### incomplete\n\n{_fenced(gap_text(gap))}" for gap in folded_gaps(report)]
     room, left_out = _SUMMARY_BYTES, 0
     # A finding is shown whole or not at all: any part of it may be the one that matters.
     for block in filter(None, [*details, "\n".join(notes)]):
@@ -88,9 +94,8 @@ def _matrix(report: Report) -> Iterator[str]:
     hosts = host_names(report)
     yield f"| {' | '.join(['suite', 'cases', 'steps', *map(_text, hosts)])} |"
     yield "|---|--:|--:|" + "---|" * len(hosts)
-    for suite in report.suites:
-        verdicts = (report.verdict(suite, host) or "-" for host in hosts)
-        yield f"| {' | '.join([_text(suite.name), f'{suite.cases:,}', f'{suite.steps:,}', *verdicts])} |"
+    for name, cases, steps, verdicts in suite_rows(report):
+        yield f"| {' | '.join([_text(name), f'{cases:,}', f'{steps:,}', *(text for _, text in verdicts)])} |"
 
 
 def _text(text: str) -> str:

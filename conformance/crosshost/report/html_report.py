@@ -9,11 +9,12 @@ from importlib.resources import files
 from xml.etree.ElementTree import Element, tostring
 
 from crosshost.findings import Finding, Report, SuiteCoverage, SuiteSummary
-from crosshost.report.html_calls import calls_card
+from crosshost.report.families import as_one_suite, families_of
 from crosshost.report.html_coverage import coverage_card
 from crosshost.report.html_finding import finding_card
 from crosshost.report.html_markup import Child, table, tag
-from crosshost.report.terminal import conclusion, gap_text, host_names, suite_notes
+from crosshost.report.html_status import status_section
+from crosshost.report.terminal import conclusion, gap_text, host_names, suite_notes, worst_verdict
 from crosshost.words import counted
 
 # The findings share this much room for their frames, though none gets less than the minimum.
@@ -21,12 +22,13 @@ _FRAMES_BYTES = 5_000_000
 _LEAST_FRAMES_BYTES = 4_000
 _OPEN_FINDINGS = 3
 _FINDINGS_WITHOUT_FILTER = 8
+_ITEMS_WITHOUT_SCROLLING = 10
 _HEADLINES = {"agree": "The hosts agree", "differ": "Differences found", "incomplete": "The run is incomplete"}
 _TONES = {"agree": "good", "known": "warn", "incomplete": "warn"}
 
 
 def render_html(report: Report) -> str:
-    style = _assets("page.css", "finding.css", "blame.css", "timeline.css")
+    style = _assets("page.css", "status.css", "finding.css", "blame.css", "timeline.css")
     # The modules are inlined as one, each after those that it imports.
     modules = _assets("dom.js", "values.js", "frames.js", "timeline.js", "keys.js", "theme.js", "page.js")
     script = re.sub(r"(?m)^import .*\n", "", modules)
@@ -74,60 +76,68 @@ def _header(report: Report) -> Element:
 
 def _sections(report: Report) -> Iterator[Element]:
     if report.suites:
-        rows = [_suite_row(report, suite) for suite in report.suites]
+        rows = [_suite_row(report, name, members) for name, members in families_of(report).items()]
         matrix = table("table.matrix", "Suites by hosts", ["suite", *host_names(report)], rows)
         yield tag("section.card", tag("h2.unseen", "Suites"), matrix, id="suites")
+    if (status := status_section(report)) is not None:
+        yield status
     if report.gaps:
-        gaps = (tag("li", gap_text(gap), id=f"gap-{n}") for n, gap in enumerate(report.gaps, 1))
-        yield tag("section", tag("h2", "Not checked"), tag("ul.card.notes.warn", *gaps), id="gaps")
+        gaps = [tag("li", gap_text(gap), id=f"gap-{n}") for n, gap in enumerate(report.gaps, 1)]
+        yield tag("section", tag("h2", "Not checked"), _long_list("ul.card.notes.warn", "Not checked", gaps), id="gaps")
     if report.findings:
         yield _findings(report, report.findings, "Findings", "finding", _OPEN_FINDINGS)
     if report.known:
         yield _findings(report, report.known, "Known differences", "known", 0)
-    if called := [calls_card(suite) for suite in report.suites if len(suite.functions) > 1]:
-        yield tag("section", tag("h2", "Calls"), *called, id="calls")
-    if coverage := coverage_card(report.suites):
+    if (coverage := coverage_card(report.suites)) is not None:
         yield tag("section", tag("h2", "Coverage"), coverage, id="coverage")
-    # These have their tables, and need no note.
-    noted = [replace(suite, functions=(), coverage=SuiteCoverage()) for suite in report.suites]
+    # Coverage has its table, and needs no note.
+    noted = [replace(suite, coverage=SuiteCoverage()) for suite in report.suites]
     if notes := [tag("li", tag("strong", suite.name), f": {note}") for suite in noted for note in suite_notes(suite)]:
-        yield tag("section", tag("h2", "Notes"), tag("ul.card.notes", *notes), id="notes")
+        yield tag("section", tag("h2", "Notes"), _long_list("ul.card.notes", "Notes", notes), id="notes")
 
 
-def _suite_row(report: Report, suite: SuiteSummary) -> Element:
-    details: list[Child] = [tag("small", f"{counted(suite.cases, 'case')}, {counted(suite.steps, 'step')}")]
+def _long_list(selector: str, label: str, items: Sequence[Element]) -> Element:
+    """With many items it scrolls, so that what follows it stays within reach."""
+    if len(items) <= _ITEMS_WITHOUT_SCROLLING:
+        return tag(selector, *items)
+    return tag(f"{selector}.long", *items, aria_label=label, tabindex="0")
+
+
+def _suite_row(report: Report, name: str, members: Sequence[SuiteSummary]) -> Element:
+    """A pattern suite has one row. The table of status has its members."""
+    suite, names = as_one_suite(name, members), {member.name for member in members}
+    modules = f"{counted(len(members), 'module')}, " if len(members) > 1 else ""
+    details: list[Child] = [tag("small", f"{modules}{counted(suite.cases, 'case')}, {counted(suite.steps, 'step')}")]
     if explored := suite.explored:
         extent = f"{counted(explored.states, 'state')}, {counted(explored.transitions, 'transition')}"
         details.append(tag("small", f"explored {'all' if explored.complete else 'in part:'} {extent}"))
     # Some findings, such as a known difference that is gone, are about no host.
-    if hostless := [
-        n for n, finding in enumerate(report.findings, 1) if finding.suite == suite.name and not finding.hosts
-    ]:
+    if hostless := [n for n, finding in enumerate(report.findings, 1) if finding.suite in names and not finding.hosts]:
         kind = report.findings[hostless[0] - 1].kind
         details.append(tag("a.badge.bad", kind, href=f"#finding-{hostless[0]}"))
-    cells = (_cell(report, suite, host) for host in host_names(report))
-    return tag("tr", tag("th", suite.name, *details, scope="row"), *cells)
+    cells = (_cell(report, suite, members, host) for host in host_names(report))
+    return tag("tr", tag("th", name, *details, scope="row"), *cells)
 
 
-def _cell(report: Report, suite: SuiteSummary, host: str) -> Element:
-    verdict = report.verdict(suite, host)
+def _cell(report: Report, suite: SuiteSummary, members: Sequence[SuiteSummary], host: str) -> Element:
+    (verdict, text), names = worst_verdict(report, members, host), {member.name for member in members}
     # On a phone, the table has no row of headings.
     label = tag("span.host", host)
     if not verdict:
         return tag("td", label, tag("span.absent", "not run"))
     if verdict == "incomplete":
-        places = ((gap.suite in (suite.name, None) and gap.host in (host, None)) for gap in report.gaps)
+        places = (gap.suite in (*names, None) and gap.host in (host, None) for gap in report.gaps)
         targets = [f"#gap-{n}" for n, here in enumerate(places, 1) if here][:1]
     else:
         prefix, findings = ("known", report.known) if verdict == "known" else ("finding", report.findings)
         targets = [
             f"#{prefix}-{n}"
             for n, finding in enumerate(findings, 1)
-            if finding.suite == suite.name and host in finding.hosts
+            if not names.isdisjoint(finding.suites) and host in finding.hosts
         ]
     badge = tag(
         f"{'a' if targets else 'span'}.badge.{_TONES.get(verdict, 'bad')}",
-        f"{len(targets):,} findings" if len(targets) > 1 and verdict != "known" else verdict,
+        f"{len(targets):,} findings" if len(targets) > 1 and verdict != "known" else text,
         href=targets[0] if targets else None,
     )
     facts = [(other.version, counted(other.steps, "step")) for other in suite.hosts if other.name == host]

@@ -11,6 +11,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 from crosshost.errors import InputError
 from crosshost.files import JsonFile
 from crosshost.findings import Report
+from crosshost.report.status import WORDS, function_totals, module_totals, status_table
 from crosshost.values.stored import Json
 
 FORMAT = 1
@@ -32,11 +33,18 @@ def _plain(value: Any) -> Json:
 
 
 def to_json(report: Report) -> dict[str, Json]:
-    fields = {"format": FORMAT, "status": report.status, **_plain(report)}
+    fields: dict[str, Json] = {"format": FORMAT, "status": report.status, **_plain(report)}
     if not report.reference_ran:
         fields["referenceRan"] = False
     if not report.caveats:  # only a shard leaves any open
         del fields["caveats"]
+    modules = status_table(report)
+    for suite, module in zip(fields["suites"], modules, strict=True):
+        suite["status"] = module.status
+        for function, row in zip(suite["functions"], module.functions, strict=True):
+            function |= {"status": row.status, "why": row.why, "findings": list(row.findings), "known": list(row.known)}
+    totals = {"modules": module_totals(report, modules), "functions": function_totals(modules)}
+    fields["totals"] = {name: {status: counts[status] for status in WORDS} for name, counts in totals.items()}
     return fields
 
 

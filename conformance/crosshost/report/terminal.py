@@ -1,24 +1,28 @@
 """A report as a person reads it in a terminal or a log."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from rich.cells import cell_len
 from rich.text import Text
 
-from crosshost.findings import Finding, Gap, Report, SuiteSummary
+from crosshost.findings import Gap, Report, SuiteSummary
+from crosshost.report.families import as_one_suite, families_of, folded_gaps
 from crosshost.report.finding import finding_text, safe
+from crosshost.report.status_text import status_lines
 from crosshost.words import counted, listed
 
 _SHOWN_FINDINGS = 25
 _SHOWN_PLACES = 20
+# Those that are no kind of finding, the worst first. A host that a suite doesn't run on has none.
+_MILD_VERDICTS = ("incomplete", "known", "agree", "")
 _STYLES = {"agree": "green", "known": "yellow", "incomplete": "yellow", "differ": "red"}
 
 
 def report_text(report: Report) -> Text:
-    blocks = [*problem_blocks(report), Text("\n").join(_matrix(report))]
-    if notes := [safe(f"{suite.name}: {note}") for suite in report.suites for note in suite_notes(suite)]:
-        blocks.append(Text("\n").join(notes))
+    parts = list(_matrix(report)), list(map(safe, all_notes(report))), status_lines(report)
+    blocks = [*problem_blocks(report), *(Text("\n").join(lines) for lines in parts if lines)]
     blocks.append(safe(conclusion(report), f"bold {_STYLES[report.status]}"))
     return Text("\n\n").join(blocks)
 
@@ -28,7 +32,7 @@ def problem_blocks(report: Report) -> Iterator[Text]:
     yield from map(finding_text, report.findings[:_SHOWN_FINDINGS])
     if len(report.findings) > _SHOWN_FINDINGS:
         yield Text(f"... and {counted(len(report.findings) - _SHOWN_FINDINGS, 'more finding')}; --json has them all.")
-    for gap in report.gaps:
+    for gap in folded_gaps(report):
         yield Text.assemble(("incomplete", "bold yellow"), ": ", safe(gap_text(gap).replace("\n", "\n  ")))
 
 
@@ -41,20 +45,31 @@ def host_names(report: Report) -> list[str]:
     return list(dict.fromkeys(host.name for suite in report.suites for host in suite.hosts))
 
 
+def suite_rows(report: Report) -> Iterator[tuple[str, int, int, list[tuple[str, str]]]]:
+    """For each suite or pattern suite: its name, cases and steps, and for each host the worst verdict and its text."""
+    for name, members in families_of(report).items():
+        verdicts = [worst_verdict(report, members, host) for host in host_names(report)]
+        title = name if len(members) == 1 else f"{name} ({counted(len(members), 'module')})"
+        yield title, sum(suite.cases for suite in members), sum(suite.steps for suite in members), verdicts
+
+
+def worst_verdict(report: Report, members: Sequence[SuiteSummary], host: str) -> tuple[str, str]:
+    """The verdict, and its text for a table: "divergence in 12", if not all of a pattern suite's members have it."""
+    counts = Counter(report.verdict(suite, host) for suite in members)
+    faults = [verdict for verdict, _ in counts.most_common() if verdict not in _MILD_VERDICTS]
+    shown = faults or [next(filter(counts.__contains__, _MILD_VERDICTS))]
+    if counts[shown[0]] == len(members):
+        return shown[0], shown[0] or "-"
+    return shown[0], ", ".join(f"{verdict} in {counts[verdict]:,}" for verdict in shown)
+
+
 def _matrix(report: Report) -> Iterator[Text]:
     # Not a rich Table: that would cut names to fit the 80 columns that it assumes of a log.
     hosts = host_names(report)
     rows = [[safe(name, "dim") for name in ("suite", "cases", "steps", *hosts)]]
-    for suite in report.suites:
-        verdicts = (report.verdict(suite, host) for host in hosts)
-        counts = Text(f"{suite.cases:,}"), Text(f"{suite.steps:,}")
-        rows.append(
-            [
-                safe(suite.name),
-                *counts,
-                *(Text(verdict or "-", _STYLES.get(verdict, "red" if verdict else "dim")) for verdict in verdicts),
-            ]
-        )
+    for name, cases, steps, verdicts in suite_rows(report):
+        cells = (Text(text, _STYLES.get(verdict, "red" if verdict else "dim")) for verdict, text in verdicts)
+        rows.append([safe(name), Text(f"{cases:,}"), Text(f"{steps:,}"), *cells])
     widths = [max(cell_len(cell.plain) for cell in column) for column in zip(*rows, strict=True)]
     for row in rows:
         for number, (cell, width) in enumerate(zip(row, widths, strict=True)):
@@ -64,10 +79,13 @@ def _matrix(report: Report) -> Iterator[Text]:
         yield line
 
 
+def all_notes(report: Report) -> Iterator[str]:
+    for name, members in families_of(report).items():
+        yield from (f"{name}: {note}" for note in suite_notes(as_one_suite(name, members)))
+
+
 def suite_notes(suite: SuiteSummary) -> Iterator[str]:
     yield from suite.notes
-    if len(suite.functions) > 1:
-        yield "called " + ", ".join(f"{function.name} {function.calls:,}" for function in suite.functions)
     yield from coverage_notes(suite)
     if suite.both_raised:
         yield f"{counted(suite.both_raised, 'step')} agreed only because both sides raised"
@@ -107,7 +125,10 @@ def unmatched_rule(path: str) -> str:
 def conclusion(report: Report) -> str:
     """The verdict in one line."""
     alone = " The reference didn't run: the port was held against the golden files alone."
-    return _outcome(report) + ("" if report.reference_ran else alone)
+    narrowed = (
+        f" Only {listed(report.only)} {'was' if len(report.only) == 1 else 'were'} checked." if report.only else ""
+    )
+    return _outcome(report) + narrowed + ("" if report.reference_ran else alone)
 
 
 def _outcome(report: Report) -> str:
@@ -115,7 +136,7 @@ def _outcome(report: Report) -> str:
     run += "" if report.seed is None else f" (seed {report.seed})"
     if report.status == "differ":
         unchecked = " Some of the run went unchecked." if report.gaps else ""
-        return f"{counted(len(report.findings), 'finding')}{_in_suites(report.findings)}{run}.{unchecked}"
+        return f"{counted(len(report.findings), 'finding')}{_in_suites(report)}{run}.{unchecked}"
     if report.status == "incomplete" and report.shard and not report.gaps:
         return f"Incomplete{run}: no case falls to this shard. Use fewer shards."
     if report.status == "incomplete":
@@ -125,5 +146,11 @@ def _outcome(report: Report) -> str:
     return f"All hosts agree on {counted(steps, 'step')} in {counted(cases, 'case')}{apart}{run}."
 
 
-def _in_suites(findings: Sequence[Finding]) -> str:
-    return f" in {listed(dict.fromkeys(suite for finding in findings for suite in finding.suites))}" if findings else ""
+def _in_suites(report: Report) -> str:
+    differing = dict.fromkeys(suite for finding in report.findings for suite in finding.suites)
+    family_of = {suite.name: suite.family for suite in report.suites}
+    groups: dict[str, list[str]] = {}
+    for name in differing:
+        groups.setdefault(family_of.get(name) or name, []).append(name)
+    places = (names[0] if len(names) == 1 else f"{len(names):,} modules of {group}" for group, names in groups.items())
+    return f" in {listed(places)}" if groups else ""

@@ -42,13 +42,13 @@ async function copy({ currentTarget: control }) {
 function filter({ currentTarget: input }) {
   const section = input.closest("section");
   const words = input.value.toLowerCase().split(/\s+/);
-  const findings = [...section.querySelectorAll(".finding")];
-  for (const finding of findings) {
-    const text = finding.querySelector("summary").textContent.toLowerCase();
-    finding.hidden = !words.every((word) => text.includes(word));
+  const cards = [...section.querySelectorAll(".finding, .module")];
+  for (const card of cards) {
+    const text = (card.dataset.words ?? card.querySelector("summary").textContent).toLowerCase();
+    card.hidden = !words.every((word) => text.includes(word));
   }
-  const shown = findings.filter((finding) => !finding.hidden).length;
-  section.querySelector(".count").value = `${input.value ? `${grouped(shown)} of ` : ""}${grouped(findings.length)}`;
+  const shown = cards.filter((card) => !card.hidden).length;
+  section.querySelector(".count").value = `${input.value ? `${grouped(shown)} of ` : ""}${grouped(cards.length)}`;
 }
 
 function wire(selector, type, listener) {
@@ -64,7 +64,7 @@ wire(".copy", "click", copy);
 wire(".filter", "input", filter);
 wire(".finding", "toggle", (event) => build(event.currentTarget));
 // The browser does the scrolling, so that it knows where Back leads.
-wire("a.badge", "click", (event) => reveal(event.currentTarget.hash));
+wire("a.badge, a.link", "click", (event) => reveal(event.currentTarget.hash));
 addEventListener("hashchange", () => reveal(location.hash)?.scrollIntoView());
 document.addEventListener("keydown", onKey);
 document.querySelectorAll(".finding[open]").forEach(build);
