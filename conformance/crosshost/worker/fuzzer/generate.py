@@ -15,7 +15,7 @@ def generate(subject: Subject, request: DrawCases) -> Iterator[DrawnCase]:
     if lack := subject.interface.cannot_draw:
         raise InputError(f"cases can't be generated: {lack}", hint=subject.how_to_draw)
     for number in request.numbers:
-        chooser = Chooser(subject, Random(f"{request.seed}/{number}"), unaided=number < UNAIDED_CASES)
+        chooser = Chooser(subject, Random(f"{request.seed}/{number}"), unaided=number < UNAIDED_CASES, number=number)
         case = DrawnCase(chooser.patch(), [])
         for _ in _add_commands(subject, chooser, case, request.steps):
             if request.careful:

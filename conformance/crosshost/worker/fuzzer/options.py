@@ -101,13 +101,14 @@ class Chooser:
         searching: bool = False,
         unaided: bool = False,
         kinds: DatetimeKinds | None = None,
+        number: int | None = None,
     ):
         """`searching` is for `fuzz`, which may try what would be out of place in a golden file.
 
         If `unaided`, calls are drawn without a look at the written cases, as far as hints allow.
-        `kinds` is for a trial of which datetimes the reference takes.
+        `kinds` is for a trial of which datetimes the reference takes. `number` is a generated case's, from 0.
         """
-        self.unaided = unaided
+        self.unaided, self.number = unaided, number
         self._subject, self._kinds = subject, kinds
         self.random, self.searching = random, searching
 
