@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from crosshost.values.calls import RAISE, REF, STUB, WAIT, action_of, is_wait, marked
 from crosshost.values.canonical import number_text
+from crosshost.values.codecs.arrays import NumericArray, shortest
 from crosshost.values.codecs.numbers import MAX_SAFE_INTEGER
-from crosshost.values.stored import TAG_LIKE, Json, is_tag
+from crosshost.values.stored import TAG_LIKE, Json, is_tag, scalar_in, store
 from crosshost.words import shortened, visible
 
 _BARE_KEY = re.compile(r"\w[\w-]*", re.ASCII)
@@ -64,6 +66,11 @@ def _pieces(value: Json, length: int) -> Iterator[str]:
             yield ", " if number else ""
             yield from _pieces(item, length)
         yield "]" if members is None else "}"
+    elif (scalar := scalar_in(value)) and isinstance(array := scalar[1], NumericArray):
+        yield f"{array.dtype}("
+        items = tuple(store(shortest(item, array.dtype)) for item in array.items[:length]) + array.items[length:]
+        yield from _pieces(replace(array, items=items).nested(), length)
+        yield ")"
     elif is_tag(value):
         ((name, content),) = value.items()
         yield visible(_TAG_FORMS.get(name, "{}").format(str(content)[:length]))

@@ -26,6 +26,8 @@ export interface Shapes {
   publicOnly: boolean;
   /** Whether a field that is `undefined` counts as left out, as Python's None then does. */
   omitsUndefined: boolean;
+  /** Whether a Uint8Array stands for a NumPy array, and so is a list of numbers and not bytes. */
+  bytesAsList?: boolean;
 }
 
 const MAX_YIELDED = 100_000;
@@ -39,6 +41,29 @@ const NANOSECONDS = {
   milliseconds: 1e6,
   microseconds: 1e3,
 };
+
+/** Older hosts lack Float16Array, and a Float32Array holds all its values. */
+const TYPED_ARRAYS = {
+  int8: Int8Array,
+  int16: Int16Array,
+  int32: Int32Array,
+  uint8: Uint8Array,
+  uint16: Uint16Array,
+  uint32: Uint32Array,
+  float16: Float32Array,
+  float32: Float32Array,
+  float64: Float64Array,
+};
+/** The buffers of the Uint8Arrays that were given for NumPy arrays. */
+const numpyBuffers = new WeakSet<object>();
+
+function typedArray(dtype: string, items: number[]): ArrayBufferView {
+  if (dtype === "int64") return BigInt64Array.from(items, BigInt);
+  if (dtype === "uint64") return BigUint64Array.from(items, BigInt);
+  const array = new TYPED_ARRAYS[dtype as keyof typeof TYPED_ARRAYS](items);
+  if (dtype === "uint8") numpyBuffers.add(array.buffer);
+  return array;
+}
 
 function temporal(libraries: Libraries, name: string, text: string): unknown {
   const kind = (libraries.Temporal ?? (globalThis as Libraries).Temporal)?.[name];
@@ -88,6 +113,8 @@ export function reviver(
         return temporal(libraries, text.endsWith("Z") ? "Instant" : "PlainDateTime", text);
       case "#duration":
         return temporal(libraries, "Duration", inHours(text));
+      case "#typed":
+        return typedArray(...(revive(content) as [string, number[]]));
       case "#map":
         return new Map(revive(content) as [unknown, unknown][]);
       case "#convert": {
@@ -170,7 +197,7 @@ export function memberOf(owner: object, name: string): unknown {
 
 /** Gives a copy that the encoder takes. What it doesn't know it passes on, for the encoder to refuse with a path. */
 export function viewer(libraries: Libraries, shapes: Shapes): (value: unknown) => unknown {
-  const { classes, publicOnly, omitsUndefined } = shapes;
+  const { classes, publicOnly, omitsUndefined, bytesAsList } = shapes;
   const converters = Object.values(libraries.converters ?? {}).filter((converter) => converter.fromPort);
 
   function members(value: object, names: string[], read: (owner: Members, name: string) => unknown): Members {
@@ -208,6 +235,7 @@ export function viewer(libraries: Libraries, shapes: Shapes): (value: unknown) =
     if (kind.startsWith("Temporal.")) return temporalTag(value, kind.slice("Temporal.".length));
     if (publicOnly && typeof value.next === "function" && Symbol.iterator in value)
       return yielded(value as Iterable<unknown>);
+    if (value instanceof Uint8Array && (bytesAsList || numpyBuffers.has(value.buffer))) return Array.from(value);
     if (ArrayBuffer.isView(value)) return structuredClone(value);
     if (kind !== "Object") return value;
     if (!publicOnly || Object.getPrototypeOf(value) === null) return own(value);

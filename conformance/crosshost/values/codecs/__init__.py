@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
+from crosshost.values.codecs.arrays import ARRAYS
 from crosshost.values.codecs.binary import BytesCodec
 from crosshost.values.codecs.codec import Codec
 from crosshost.values.codecs.dates import DateCodec, DatetimeCodec, LocalDatetimeCodec, TimeCodec, TimedeltaCodec
@@ -26,6 +27,7 @@ CODECS: tuple[Codec[Any], ...] = (
     PathCodec(),
     UuidCodec(),
     UndefinedCodec(),
+    ARRAYS,
 )
 CODEC_OF_TAG = {codec.tag: codec for codec in CODECS if codec.tag}
 CODEC_OF_NAME = {codec.name: codec for codec in CODECS if codec.name}

@@ -2,20 +2,23 @@
 
 import inspect
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from random import Random
 
 from crosshost.errors import InputError
-from crosshost.values.stored import Json, ValueProblem, restore
+from crosshost.suite.case import patched, split_now
+from crosshost.values.stored import Json, ValueProblem, dump, restore
 from crosshost.worker.calls.callee import Arguments, Callee
 from crosshost.worker.fuzzer.callables import Callables
 from crosshost.worker.fuzzer.datetimes import Datetimes
 from crosshost.worker.fuzzer.nudges import Nudges
 from crosshost.worker.fuzzer.options import Chooser, Drawer
 from crosshost.worker.fuzzer.own_constants import Boundary, Definitions, OwnConstants
+from crosshost.worker.hints.arrays import Array, note_examples
 from crosshost.worker.hints.drawing import as_typed
-from crosshost.worker.hints.hint import Misfit, NoValue
+from crosshost.worker.hints.hint import Hint, Misfit, NoValue
 
 # The shares of calls that are a known one changed, and whose arguments are then made to relate.
 _CHANGED_SHARE = 0.45
@@ -41,6 +44,34 @@ class CallDrawer(Drawer):
         for case in subject.reference.examples:
             for command in case.commands:
                 self._remember(self._written, command)
+        self._note_arrays()
+
+    def _note_arrays(self) -> None:
+        """The cases tell an array's dtype and axes where its hint doesn't."""
+        subject = self._subject
+        calls = [(subject.callees[name], given) for name, known in self._written.items() for given in known]
+        if constructor := getattr(subject, "constructor", None):
+            specs = [patched(subject.reference.spec, split_now(case.spec)[1]) for case in subject.reference.examples]
+            calls += [(constructor, constructor.from_names(spec)) for spec in (subject.reference.spec, *specs)]
+        takers = {
+            callee
+            for callee in dict(calls)
+            if any(isinstance(part, Array) for hint in callee.hints for part in hint.walk())
+        }
+        for callee, given in calls:
+            for slot, value in callee.slots(given) if callee in takers else ():
+                note_examples(slot.hint, value, callee.name, slot.name)
+
+    @property
+    def parameters(self) -> Iterator[tuple[str, str, Hint]]:
+        """Each function's name, with the name and the hint of each of its parameters."""
+        callees = [*self._subject.callees.values(), *filter(None, [getattr(self._subject, "constructor", None)])]
+        return ((callee.name, name, slot.hint) for callee in callees for name, slot in callee.by_name.items())
+
+    @property
+    def is_given_arrays(self) -> bool:
+        """Whether a case has a NumPy array as an argument."""
+        return any(b'{"#ndarray":' in dump([case.spec, case.commands]) for case in self._subject.reference.examples)
 
     def learn(self, command: Json) -> None:
         self._remember(self._promising, command)

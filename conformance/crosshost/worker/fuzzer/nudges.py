@@ -8,14 +8,17 @@ from decimal import Decimal
 from random import Random
 
 from crosshost.suite.constants import Constants
+from crosshost.values.codecs.arrays import NumericArray, shortest
 from crosshost.values.codecs.numbers import MAX_SAFE_INTEGER
 from crosshost.values.paths import Steps
 from crosshost.values.simpler import parts, with_part
-from crosshost.values.stored import Json, is_tag, scalar_in, store
+from crosshost.values.stored import Json, is_tag, restore, scalar_in, store
 from crosshost.worker.fuzzer.own_constants import Boundary
 from crosshost.worker.fuzzer.texts import AFFIXES
 
 _LONGEST = 200
+# Of the changes to a NumPy array, the share that change its rows and not its items.
+_ROWS_SHARE = 0.3
 
 
 def _kind(value: Json) -> object:
@@ -119,12 +122,26 @@ class Nudges:
         if type(value) is list:
             return self._list(value, self._random.choice(peers or [value]))
         scalar = scalar_in(value)
+        if scalar and isinstance(scalar[1], NumericArray):
+            return scalar[0].store(self._array(scalar[1]))
         if scalar and isinstance(scalar[1], Decimal) and scalar[1].is_finite() and self._random.random() < 0.6:
             return scalar[0].store(Decimal(repr(self._number(float(scalar[1])))))
         if scalar and isinstance(scalar[1], date | datetime) and self._random.random() < 0.6:
             with suppress(OverflowError):
                 return scalar[0].store(scalar[1] + timedelta(self._random.randint(-40, 40)))
         return self._beside(value)
+
+    def _array(self, array: NumericArray) -> NumericArray:
+        """Changes some items, or repeats, drops or shuffles rows. The dtype and the number of axes stay."""
+        random = self._random
+        if array.shape and array.shape[0] <= _LONGEST and random.random() < _ROWS_SHARE:
+            rows = self._list(list(range(array.shape[0])), [])
+            return array.along(0, rows) if rows or len(array.shape) == 1 else array
+        for index in random.choices(range(len(array.items)), k=random.choice((1, 1, 3))) if array.items else ():
+            item = shortest(array.items[index], array.dtype)
+            with suppress(ValueError):
+                array = array.with_item(index, restore(self._near(item, [])) if math.isfinite(item) else 0)
+        return array
 
     def _number(self, value: float) -> Json:
         random = self._random

@@ -13,6 +13,7 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from random import Random
 
+from crosshost.suite import ranges
 from crosshost.values.bounds import Bounds
 
 Matcher = Callable[[str], bool]
@@ -40,6 +41,11 @@ def _python(pattern: str) -> Matcher:
     with warnings.catch_warnings(action="ignore"):
         compiled = re.compile(pattern)
     return lambda text: bool(compiled.search(text))
+
+
+def _whole_text(pattern: str) -> Matcher:
+    whole = ranges.compiled(pattern)
+    return lambda text: bool(whole.fullmatch(text))
 
 
 def _pydantic(pattern: str) -> Matcher:
@@ -103,6 +109,12 @@ def hinted_pattern(pattern: str | re.Pattern[str]) -> Pattern:
 def source_pattern(pattern: str) -> Pattern:
     """A pattern that stands in the source of the reference or of the port."""
     return Pattern(pattern, _python, _javascript)
+
+
+@lru_cache(500)
+def range_pattern(pattern: str) -> Pattern:
+    """A regular expression under `ranges`."""
+    return Pattern(pattern, _whole_text)
 
 
 class _Parser:

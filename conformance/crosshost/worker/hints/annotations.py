@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from crosshost.values.attributes import slots_of
 from crosshost.values.bounds import Bounds
+from crosshost.worker.hints.array_annotations import numpy_names
 
 MISSING = inspect.Parameter.empty
 _BOUNDS = [field.name for field in dataclasses.fields(Bounds)]
@@ -33,7 +34,7 @@ def evaluated(annotation: Any, names: Mapping[str, Any]) -> Any:
     """The annotation as a type, or its text if it names something that is imported only under TYPE_CHECKING."""
     try:
         holder = type("Holder", (), {"__annotations__": {"value": annotation}})
-        return typing.get_type_hints(holder, dict(names), include_extras=True)["value"]
+        return typing.get_type_hints(holder, {**numpy_names(), **names}, include_extras=True)["value"]
     except Exception:
         return annotation if isinstance(annotation, str) else getattr(annotation, "__forward_arg__", repr(annotation))
 

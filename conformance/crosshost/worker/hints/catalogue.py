@@ -28,6 +28,8 @@ from crosshost.worker.hints.annotations import (
     signature_of,
     specialised,
 )
+from crosshost.worker.hints.array_annotations import ArrayType, array_like_options, array_type
+from crosshost.worker.hints.arrays import Array
 from crosshost.worker.hints.containers import Alias, Collection, Dictionary, FixedTuple, FromStrategy, Union
 from crosshost.worker.hints.generators import Generator
 from crosshost.worker.hints.hint import Hint
@@ -93,15 +95,26 @@ class Hints:
             return self._make(annotation.__supertype__, notes)
         if (strategy := next(filter(is_strategy, notes), None)) is not None:
             return FromStrategy(strategy, self.of(annotation))
-        if type(origin or annotation).__name__ == "TypeAliasType":
+        if type(origin or annotation).__name__ == "TypeAliasType" and not array_type(annotation):
             value = (origin or annotation).__value__
             return self._make(value, notes) if notes else Alias(lambda: self.of(value))
+        if (
+            origin in (typing.Union, UnionType)
+            and (loose := array_like_options())
+            and all(one in inner for one in loose)
+        ):
+            array = Array(ArrayType(is_loose=True), self._conventions)
+            array.bounds = bounds_in(notes)
+            others = [self.of(part) for part in inner if part not in loose]
+            return Union([array, *others]) if others else array
         if origin in (typing.Union, UnionType):
             # A Field's bounds on `int | None` are for the int.
             return Union(
                 [self._make(part, notes) if notes and part is not NoneType else self.of(part) for part in inner]
             )
         hint = self._bare(annotation)
+        if isinstance(hint, Anything):
+            hint.ranges = self._conventions.ranges
         if notes:
             hint.bounds = bounds_in([hint.bounds, *notes])
             hint.checks = [*hint.checks, *_checks(annotation, notes)]
@@ -114,6 +127,8 @@ class Hints:
             return Anything("has no type hint")
         if isinstance(annotation, str):
             return Anything(f"has the hint {annotation}, which can't be evaluated")
+        if declared := array_type(annotation):
+            return Array(declared, self._conventions)
         if isinstance(kind, typing.TypeVar):
             narrowed = kind.__constraints__ or ([kind.__bound__] if kind.__bound__ else [])
             return Union([self.of(option) for option in narrowed]) if narrowed else Anything()
@@ -127,7 +142,7 @@ class Hints:
         if kind in (None, NoneType, bool):
             return OneOf([False, True] if kind is bool else [None])
         if kind in (int, float, str):
-            return Text() if kind is str else Integer("int", ranges) if kind is int else Real("float", ranges)
+            return Text(ranges) if kind is str else Integer("int", ranges) if kind is int else Real("float", ranges)
         if kind is tuple and inner and inner[-1] is not ...:
             return FixedTuple([self.of(part) for part in inner])
         if not isinstance(kind, type):
@@ -145,7 +160,10 @@ class Hints:
         is_pydantic = kind.__module__.startswith("pydantic")
         if is_pydantic and kind.__name__ in _PYDANTIC_TYPES:
             standard, bounds = _PYDANTIC_TYPES[kind.__name__]
-            return self._make(standard, [type("Bounds", (), bounds)])
+            narrowed = self._make(standard, [type("Bounds", (), bounds)])
+            if isinstance(narrowed, Text):
+                narrowed.ranges = {}  # A URL is no str, so the range of str is not meant for it.
+            return narrowed
         naive = _IS_NAIVE.get(kind.__name__) if is_pydantic else None
         kind = kind if naive is None else datetime
         if issubclass(kind, Enum):

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from typing import Any
 
+from crosshost.values.numpy_values import is_numpy
 from crosshost.values.stored import Json, dump, is_tag
-from crosshost.worker.hints.drawing import Drawing, as_key, as_typed, escaped
+from crosshost.worker.hints.drawing import Drawing, as_key, as_typed, escaped, numpy_or_itself
 from crosshost.worker.hints.hint import Hint, Misfit, NoValue, Rejected, expect
 from crosshost.worker.hints.scalars import Anything, drawn_from
 
@@ -33,6 +34,8 @@ class Collection(Hint):
         self._build, self._item = build, item
 
     def read(self, value: Any) -> Any:
+        if self._build is list and is_numpy(type(value := numpy_or_itself(value))) and value.shape:
+            return value
         expect(isinstance(value, list | tuple | Set), value, "list")
         try:
             return self._build(map(self._item.read, value))
@@ -136,7 +139,8 @@ class Union(Hint):
     def resolved(self, value: Any) -> Hint:
         fitting = [option for option in self._options if option.holds(value)]
         containers = [option for option in self._options if option.parts]
-        return next(iter(fitting or containers), Anything()).resolved(value)
+        untyped = [option for option in self._options if isinstance(option, Anything)]
+        return next(iter(fitting or containers or untyped), Anything()).resolved(value)
 
     def fresh(self, drawing: Drawing, name: str) -> Json:
         options = self._options

@@ -8,6 +8,8 @@ from typing import Any
 
 from crosshost.values.attributes import fields_of
 from crosshost.values.codecs import CODEC_OF_TAG, codec_of
+from crosshost.values.codecs.arrays import ARRAYS, NumericArray
+from crosshost.values.numpy_values import from_numpy, needs_tag, to_numpy
 from crosshost.values.stored import TAG_LIKE, Json, scalar_in, store
 from crosshost.worker.fuzzer.primitives import Primitives
 from crosshost.worker.hints.annotations import fields_of_class, is_url, signature_of
@@ -86,6 +88,8 @@ def as_typed(value: Any) -> Json:
     if codec := codec_of(type(value)):
         is_utc = not hasattr(value, "utcoffset") or codec.needs_hint or value.tzname() == "UTC"
         return (codec if is_utc else CODEC_OF_TAG["#datetime"]).store(value)
+    if (array := from_numpy(value)) and needs_tag(array):
+        return ARRAYS.store(array)
     if isinstance(value, StandIn):
         return value._stored
     if is_url(type(value)):
@@ -110,11 +114,18 @@ def from_typed(value: Any) -> Any:
     if type(value) is not dict:
         return value
     if scalar := scalar_in(value):
-        return scalar[1]
+        return to_numpy(scalar[1]) if isinstance(scalar[1], NumericArray) else scalar[1]
     return {key: from_typed(member) for key, member in value.items()}
 
 
+def numpy_or_itself(value: Any) -> Any:
+    """Callers give a NumPy scalar for a `float`, and an array for a `list`, so such hints take those too."""
+    return from_typed(value) if type(value) is dict and ARRAYS.tag in value else value
+
+
 def as_key(stored: Json) -> str:
+    if type(stored) is dict and (scalar := scalar_in(stored)) and isinstance(scalar[1], NumericArray):
+        return str(scalar[1].nested())
     return str(next(iter(stored.values())) if type(stored) is dict else stored)
 
 

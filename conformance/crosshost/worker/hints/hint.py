@@ -120,8 +120,8 @@ class Hint:
                 problem = _failed(error)
         return problem
 
-    def extreme(self, value: Any) -> tuple[Json, Json] | None:
-        """The ordinary range, if the value lies beyond it for want of a bound."""
+    def extreme(self, value: Any) -> tuple[Json, ...] | None:
+        """If the value is beyond ordinary ones for want of a bound: their two ends, or for a text just "ascii"."""
         return None
 
     def walk(self, *, as_result: bool = False) -> Iterator["Hint"]:

@@ -2,21 +2,24 @@
 
 import math
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta, timezone
 from enum import Enum, Flag
+from numbers import Integral
 from pathlib import PurePath
 from typing import Any
 
 from crosshost.suite.conventions import Conventions
+from crosshost.suite.ranges import ASCII, Ranges, TextRange
 from crosshost.values.bounds import Bounds
 from crosshost.values.codecs.codec import Codec, within
 from crosshost.values.codecs.numbers import MAX_SAFE_INTEGER
+from crosshost.values.numpy_values import is_numpy
 from crosshost.values.stored import Json, store
-from crosshost.worker.fuzzer.patterns import hinted_pattern
+from crosshost.worker.fuzzer.patterns import hinted_pattern, range_pattern
 from crosshost.worker.fuzzer.texts import from_source
-from crosshost.worker.hints.drawing import Drawing, as_typed, from_typed
+from crosshost.worker.hints.drawing import Drawing, as_typed, from_typed, numpy_or_itself
 from crosshost.worker.hints.hint import Hint, Misfit, NoValue, expect
 
 _ORDINARY_INTEGER = 1000
@@ -24,7 +27,9 @@ _ORDINARY_FLOAT = 1e6
 _FROM_SOURCE_SHARE = 0.3
 _OFFSET_SHARE = 0.5
 _OFFSET_HOURS = (-11, -8, -5, -3.5, -1, 1, 2, 5.5, 5.75, 9, 14)
-Ranges = Mapping[str, Sequence[Json]]
+# Under a regular expression, the share of texts that are drawn as any other is, and kept if they match.
+_UNGUIDED_SHARE = 0.4
+_RANGE_ATTEMPTS = 200
 # Of extreme integers, how many are at the very limit of what a double holds exactly.
 _SHARE_AT_THE_LIMIT = 0.6
 
@@ -47,13 +52,13 @@ class Ranged(Hint):
 
     def __init__(self, type_name: str, ranges: Ranges):
         super().__init__()
-        self.type_name, self._ranges = type_name, ranges
+        self.type_name, self.ranges = type_name, ranges
 
     def bounds_for(self, drawing: Drawing, name: str) -> Bounds:
-        for key in (f"{drawing.function}.{name}", name, self.type_name) if self._ranges else ():
-            if key in self._ranges:
+        for key in (f"{drawing.function}.{name}", name, self.type_name) if self.ranges else ():
+            if (ends := self.ranges.get(key)) and not isinstance(ends, TextRange):
                 try:
-                    low, high = map(self.read, self._ranges[key])
+                    low, high = map(self.read, ends)
                 except Misfit as misfit:
                     raise NoValue(f'has a range under "{key}" in which {misfit}') from None
                 ge, le = self.bounds.ge, self.bounds.le
@@ -71,7 +76,8 @@ class Ranged(Hint):
 
 class Integer(Ranged):
     def read(self, value: Any) -> Any:
-        expect(isinstance(value, int), value, "int")
+        if not isinstance(value, int):
+            expect(isinstance(value := numpy_or_itself(value), Integral), value, "int")
         return value
 
     def holds(self, value: Any) -> bool:
@@ -103,7 +109,8 @@ class Real(Ranged):
         return False
 
     def read(self, value: Any) -> Any:
-        expect(isinstance(value, float) or type(value) is int, value, "float")
+        if not isinstance(value, float) and type(value) is not int:
+            expect(is_numpy(type(value := numpy_or_itself(value))), value, "float")
         return value
 
     def holds(self, value: Any) -> bool:
@@ -125,7 +132,16 @@ class Real(Ranged):
         return (-int(_ORDINARY_FLOAT), int(_ORDINARY_FLOAT)) if beyond else None
 
 
+def _text_range(ranges: Ranges, drawing: Drawing, name: str) -> TextRange | None:
+    keys = (f"{drawing.function}.{name}", name, "str") if ranges else ()
+    return next((found for key in keys if isinstance(found := ranges.get(key), TextRange)), None)
+
+
 class Text(Hint):
+    def __init__(self, ranges: Ranges):
+        super().__init__()
+        self.ranges = ranges
+
     def read(self, value: Any) -> Any:
         expect(isinstance(value, str), value, "str")
         return value
@@ -134,6 +150,26 @@ class Text(Hint):
         return type(value) is str
 
     def fresh(self, drawing: Drawing, name: str) -> Json:
+        if not (text_range := _text_range(self.ranges, drawing, name)):
+            return self._any(drawing, _CodePoints())
+        is_ascii = text_range.source == ASCII
+        for _ in range(_RANGE_ATTEMPTS):
+            if is_ascii or drawing.random.random() < _UNGUIDED_SHARE:
+                text = self._any(drawing, range(128) if is_ascii else _CodePoints())
+            else:
+                text = self._matching(text_range, drawing)
+            if text is not None and self.admits(text, drawing, name):
+                return text
+        message = f'no text could be drawn that is within the range "{text_range.source}" and fits its type hint'
+        raise text_range.error(message, f'Loosen the range, or give "{name or "the parameter"}" one of its own.')
+
+    def _matching(self, text_range: TextRange, drawing: Drawing) -> str | None:
+        try:
+            return range_pattern(text_range.source).draw(drawing.random, self.bounds)
+        except ValueError as error:
+            raise text_range.error(f"no text can be drawn from this range: {error}", "Simplify it.") from None
+
+    def _any(self, drawing: Drawing, code_points: Sequence[int]) -> str | None:
         if self.bounds.pattern is not None:
             return hinted_pattern(self.bounds.pattern).draw(drawing.random, self.bounds)
         if drawing.random.random() < _FROM_SOURCE_SHARE:
@@ -141,11 +177,16 @@ class Text(Hint):
             if (text := from_source(drawing.primitives, nearby)) is not None:
                 return text
         longest = sys.maxsize if self.bounds.max_length is None else self.bounds.max_length
-        return drawing.primitives.text(_CodePoints(), self.bounds.min_length or 0, longest)
+        return drawing.primitives.text(code_points, self.bounds.min_length or 0, longest)
 
     def admits(self, value: Any, drawing: Drawing, name: str) -> bool:
-        pattern = self.bounds.pattern
+        pattern, text_range = self.bounds.pattern, _text_range(self.ranges, drawing, name)
+        if text_range and not text_range.admits(str(value)):
+            return False
         return self.bounds.admit(value) and (pattern is None or hinted_pattern(pattern).matches(str(value)))
+
+    def extreme(self, value: Any) -> tuple[Json, ...] | None:
+        return None if value.isascii() or self.bounds.pattern is not None else (ASCII,)
 
 
 class OneOf(Hint):
@@ -283,9 +324,27 @@ class Anything(Hint):
         """`problem` says why no value can be drawn, if none can."""
         super().__init__()
         self.problem = problem
+        self.ranges: Ranges = {}
 
     def read(self, value: Any) -> Any:
         return from_typed(value)
+
+    def admits(self, value: Any, drawing: Drawing, name: str) -> bool:
+        """The texts within it keep to `ranges`. Keys don't have to, as they may be the names of fields."""
+        if not self.ranges:
+            return super().admits(value, drawing, name)
+        if isinstance(value, str):
+            return Text(self.ranges).admits(value, drawing, name) and super().admits(value, drawing, name)
+        if isinstance(value, dict):
+            return all(self.admits(one, drawing, key if key in self.ranges else name) for key, one in value.items())
+        if isinstance(value, list | tuple | Set):
+            return all(self.admits(item, drawing, name) for item in value)
+        return super().admits(value, drawing, name)
+
+    def extreme(self, value: Any) -> tuple[Json, ...] | None:
+        members = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple | Set) else ()
+        is_foreign = (isinstance(value, str) and not value.isascii()) or any(map(self.extreme, members))
+        return (ASCII,) if is_foreign else None
 
     def fresh(self, drawing: Drawing, name: str, depth: int = 2) -> Json:
         if self.problem:
@@ -301,10 +360,13 @@ class Anything(Hint):
             case 3:
                 return Real("float", {}).fresh(drawing, name)
             case 4:
-                return Text().fresh(drawing, name)
+                return Text(self.ranges).fresh(drawing, name)
             case 5:
                 return [self.fresh(drawing, name, depth - 1) for _ in range(random.randint(0, 3))]
-        return {Text().fresh(drawing, name): self.fresh(drawing, name, depth - 1) for _ in range(random.randint(0, 3))}
+        return {
+            Text(self.ranges).fresh(drawing, name): self.fresh(drawing, name, depth - 1)
+            for _ in range(random.randint(0, 3))
+        }
 
 
 def drawn_from(strategy: Any, drawing: Drawing) -> Json:
