@@ -53,7 +53,7 @@ def schema_in(binding: Json) -> Json:
 
 
 def generate_of(suite: Suite, binding: Json) -> Generate | None:
-    """A schema suite has a case for each break, whatever its config says. A case is one input, so none hides another."""
+    """A schema suite has a case for each break, whatever its config says. A case is one input."""
     if (schema := schema_in(binding)) is None:
         return suite.generate
     least = ROUNDS * schema["breaks"] + _FURTHER_CASES

@@ -25,6 +25,8 @@ interface Rule {
 interface Rules {
   root: Rule;
   models: Record<string, Rule>;
+  /** The keys that the port's parsed value may have under `names` and `rename`, each with the input's key. */
+  renamed?: Record<string, string>;
 }
 
 /** Only `message` and `path` are standard. The rest is what the three libraries add. */
@@ -164,7 +166,12 @@ function comparable(rules: Rules, within: Rule[], parsed: unknown, given: unknow
       options.some((option) => option.varies?.includes(key) && !Object.hasOwn(Object(given), key)) ||
       found === undefined ||
       (found === null && options.some((option) => isField(option, key)));
-    const kept = Object.entries(value).filter(([key, found]) => !isLeftOut(key, found));
+    const inputKey = (key: string) => {
+      const other = rules.renamed?.[key] ?? key;
+      return !Object.hasOwn(value, other) && options.some((option) => isField(option, other)) ? other : key;
+    };
+    const entries = Object.entries(value).map(([key, found]) => [inputKey(key), found] as const);
+    const kept = entries.filter(([key, found]) => !isLeftOut(key, found));
     return Object.fromEntries(kept.map(([key, found]) => [key, member(key, found)]));
   }
   const spellings = options.map(({ format }) => format && spelt(format, value));

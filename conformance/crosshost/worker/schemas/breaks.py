@@ -3,8 +3,8 @@
 The goal is that every field gets every break that its rule calls for. The list follows from the rules alone, so its
 length is the same on every machine. A *break* changes one value of a valid input; the model may well accept the result.
 
-For example, `parcels: int = Field(ge=1, le=10)` gets: no key, null, true, "x", [], {}, its value as a text, a half more,
-and 0, 1, 2, 9, 10 and 11.
+For example, `parcels: int = Field(ge=1, le=10)` gets: no key, null, true, "x", [], {}, its value as a text, a half
+more, and 0, 1, 2, 9, 10 and 11.
 """
 
 from collections.abc import Callable, Iterator
@@ -236,7 +236,7 @@ def _of_container(rule: Rule) -> Iterator[Change]:
     if rule["type"] == "array":
         yield _by(lambda old: old[:1] + old)
     else:
-        yield _by(lambda old: {"Any Key": member for member in old.values()})
+        yield _by(lambda old: dict(zip(["Any Key"], old.values(), strict=False)))
 
 
 def _of_size(rule: Rule, size: int, old: Json, source: Source) -> Json:

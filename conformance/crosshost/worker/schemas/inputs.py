@@ -1,8 +1,8 @@
 """Draws an input that the model accepts, and makes one break in it.
 
-The goal is that a refusal has one reason, the break. So the input is *mended* first: while the model refuses it, a value
-that it names is drawn again. A try is kept unless it has more errors than the one before. The route to the break stays
-in place throughout.
+The goal is that a refusal has one reason, the break. So the input is *mended* first: while the model refuses it, a
+value that it names is drawn again. A try is kept unless it has more errors than the one before. The route to the break
+stays in place throughout.
 
 For example, with a validator that wants `end` after `start`, the model names no field. Fields are drawn again at random
 until `end` is the later one. Then `guests` is set to 0.

@@ -96,7 +96,9 @@ class SchemaSubject(Subject, Drawer):
             return UndecidedInterface()
         self.refuse_keys("a model whose port is a schema", "args", "only", "skip", "observe")
         name, (schema, classes) = self.reference.target.replace(":", ".").rpartition(".")[2], self._described
-        schema = schema | {"breaks": len(self._breaks)}
+        keys = (key for model in schema["models"].values() for key in model.get("properties", ()))
+        renamed = {other: key for key in keys if (other := self.reference.conventions.port_name(key)) != key}
+        schema = schema | {"breaks": len(self._breaks)} | ({"renamed": renamed} if renamed else {})
         return SchemaInterface(
             independent_steps=True,
             lists_its_inputs=True,
