@@ -100,7 +100,9 @@ class Rules:
     def closest(self, rule: Rule, value: Json) -> Rule | None:
         """The option that the value is most likely meant for. None if none is of its type."""
         fitting = [option for option in self.options(rule) if has_type(option, value)]
-        return max(fitting, key=lambda option: self._likeness(option, value), default=None)
+        if len(fitting) < 2:
+            return next(iter(fitting), None)
+        return max(fitting, key=lambda option: self._likeness(option, value))
 
     def _likeness(self, option: Rule, value: Json) -> tuple[int, int]:
         """First how many of its tags, such as `kind: "cat"`, an object has, and then how many of its keys."""

@@ -66,6 +66,8 @@ def field_faults(judge: Judge, buckets: Iterable[Bucket]) -> list[Fault]:
     others: list[Bucket] = []
     for bucket in buckets:
         found = [_differences(rules, failure) for failure in bucket.failures]
+        if any(entry.cause == LAX_COERCION for entry in judge.suite.known):
+            found = [[one for one in some if one.oddity != "lax"] or some for some in found]
         others += filter(None, bucket.split([not differences for differences in found])[:1])
         for failure, differences in zip(bucket.failures, found, strict=True):
             for one in differences:

@@ -13,18 +13,16 @@ from random import Random
 
 from crosshost.suite.field_rules import ABSENT, Rule, Rules, has_type, member_rule, value_at
 from crosshost.values.paths import Steps
-from crosshost.values.stored import Json
+from crosshost.values.stored import Json, dump
 from crosshost.worker.schemas.breaks import FIRST_KEY, Break, Route, Source
 from crosshost.worker.schemas.values import guessed, ordinary
 
 # The paths at which the model refuses an input.
 Refusals = Callable[[Json], list[Steps]]
 
-# Enough for a check digit behind two other rules.
-TRIES_FOR_A_FIRST_INPUT = 3000
-_TRIES_FOR_A_ROUTE = 300
+_USUAL_TRIES = 300
 # Once a break is made, a few tries may still end a refusal that is not the break's own.
-_TRIES_AROUND_A_BREAK = 30
+_TRIES_AROUND_A_BREAK = 15
 # Below this many containers, whatever may be left out is, so that a model which holds itself ends.
 _FULL_DEPTH = 4
 _DEEPEST = 24
@@ -61,7 +59,7 @@ class Drafter:
         option = option if "type" in option else option | _ANY
         return guessed(option, random, self._further) if guessing else ordinary(option, random)
 
-    def valid(self, given_share: float, tries: int = _TRIES_FOR_A_ROUTE) -> Json:
+    def valid(self, given_share: float, tries: int = _USUAL_TRIES) -> Json:
         """The closest to a valid input that the tries gave."""
         return self._mended(self.fresh(self._rules.root, given_share), (), tries)
 
@@ -70,9 +68,17 @@ class Drafter:
         steps = self._somewhere_in(base, ())
         return _replaced(base, steps, self._another(base, steps))
 
+    def has_route(self, whole: Json, route: Route) -> bool:
+        return dump(self._with_route(self._rules.root, whole, route)[0]) == dump(whole)
+
+    def with_route(self, base: Json, route: Route) -> Json:
+        """As valid as the tries make it."""
+        whole, steps = self._with_route(self._rules.root, base, route)
+        return self._mended(whole, steps, _USUAL_TRIES, self._option_at(route))
+
     def broken(self, base: Json, one: Break, *, mends_around: bool) -> Json:
+        """`mends_around` keeps a validator of several fields from refusing what the field's own rule takes."""
         whole, steps = self._with_route(self._rules.root, base, one.route)
-        whole = self._mended(whole, steps, _TRIES_FOR_A_ROUTE, self._option_at(one.route))
         holder = value_at(whole, steps[:-1])
         siblings = (
             [value for key, value in holder.items() if key != steps[-1]] if steps and type(holder) is dict else []

@@ -14,7 +14,6 @@ from crosshost.suite.case import Case
 from crosshost.suite.field_rules import (
     ABSENT,
     REFERENCE_ISSUES,
-    ROUNDS,
     Rules,
     SchemaInterface,
     UndecidedInterface,
@@ -23,20 +22,17 @@ from crosshost.suite.field_rules import (
 from crosshost.suite.interface import Interface, Operation
 from crosshost.values.calls import is_wait
 from crosshost.values.canonical import encode
-from crosshost.values.paths import Steps, format_path
+from crosshost.values.paths import Steps
 from crosshost.values.stored import Json, restore, store
 from crosshost.worker.fuzzer.options import Chooser, Drawer, Options
 from crosshost.worker.fuzzer.texts import from_source
 from crosshost.worker.messages import BadCommand
-from crosshost.worker.schemas.breaks import Break, breaks_of
-from crosshost.worker.schemas.inputs import TRIES_FOR_A_FIRST_INPUT, Drafter
 from crosshost.worker.schemas.parsed import as_json, comparable
+from crosshost.worker.schemas.plan import HOW_TO_DRAW, Plan
 from crosshost.worker.schemas.rules import places_of, rules_of
 from crosshost.worker.subjects.subject import Machine, Subject
 
 _MOST_ISSUES = 20
-# In the later rounds, this share of the optional fields is given.
-_GIVEN_SHARE = 0.5
 
 
 def json_text(value: Any) -> str:
@@ -66,7 +62,7 @@ class SchemaSubject(Subject, Drawer):
     """It has no state, so it is its own machine."""
 
     source_of_commands = "the model"
-    how_to_draw = "Write a case with an input that it accepts, or record its tests with --from-pytest."
+    how_to_draw = HOW_TO_DRAW
     _last_input: Json = None
 
     @classmethod
@@ -87,8 +83,13 @@ class SchemaSubject(Subject, Drawer):
         return Rules(self._described[0])
 
     @cached_property
-    def _breaks(self) -> list[Break]:
-        return breaks_of(self.rules)
+    def _plan(self) -> Plan:
+        commands = (one for case in self.reference.examples for one in case.commands)
+        written = [restore(one[0]) for one in commands if _is_one_input(one)]
+        return Plan(self.rules, self._refusals, written, self._text_from_source)
+
+    def _text_from_source(self, random: Random) -> str:
+        return from_source(Chooser(self, random).primitives, ()) or ""
 
     @cached_property
     def interface(self) -> Interface:
@@ -98,7 +99,7 @@ class SchemaSubject(Subject, Drawer):
         name, (schema, classes) = self.reference.target.replace(":", ".").rpartition(".")[2], self._described
         keys = (key for model in schema["models"].values() for key in model.get("properties", ()))
         renamed = {other: key for key in keys if (other := self.reference.conventions.port_name(key)) != key}
-        schema = schema | {"breaks": len(self._breaks)} | ({"renamed": renamed} if renamed else {})
+        schema = schema | {"breaks": len(self._plan.breaks)} | ({"renamed": renamed} if renamed else {})
         return SchemaInterface(
             independent_steps=True,
             lists_its_inputs=True,
@@ -111,12 +112,10 @@ class SchemaSubject(Subject, Drawer):
     def build(self, spec: Any) -> Machine:
         return self
 
-    def validated(self, given: Json) -> Any:
-        return self.target.model_validate_json(json_text(given))
-
     def step(self, command: Any) -> Any:
         self._last_input = given = command[0]
-        return comparable(self.rules, [self.rules.root], as_json(self.validated(given)), given)
+        parsed = self.target.model_validate_json(json_text(given))
+        return comparable(self.rules, [self.rules.root], as_json(parsed), given)
 
     def snapshot(self) -> None:
         return None
@@ -128,7 +127,7 @@ class SchemaSubject(Subject, Drawer):
 
     def _refusals(self, given: Json) -> list[Steps]:
         try:
-            self.validated(given)
+            self.target.model_validate_json(json.dumps(given))
         except ValidationError as error:
             return [steps for steps, _, _ in _located(error, given)]
         except Exception:
@@ -138,40 +137,8 @@ class SchemaSubject(Subject, Drawer):
     def commands(self, machine: Any) -> Options:
         return self
 
-    def _drafter(self, chooser: Chooser) -> Drafter:
-        return Drafter(self.rules, self._refusals, chooser.random, lambda: from_source(chooser.primitives, ()) or "")
-
-    @cached_property
-    def _first_input(self) -> Json:
-        """A valid one with all the fields that fit. Where drawing finds none, the written cases may have one."""
-        drafter = self._drafter(Chooser(self, Random(0)))
-        drawn = drafter.valid(1, tries=TRIES_FOR_A_FIRST_INPUT)
-        written = (restore(one[0]) for case in self.reference.examples for one in case.commands if not is_wait(one))
-        if not (refused := self._refusals(drawn)):
-            return drawn
-        if accepted := [one for one in written if not self._refusals(one)]:
-            return max(accepted, key=lambda one: len(json_text(one)))
-        where = f"`{format_path(refused[0])}`" if refused[0] else "the input as a whole"
-        message = f"no input that {self.target.__name__} accepts could be drawn: it kept refusing {where}"
-        raise InputError(message, hint=self.how_to_draw)
-
     def draw(self, chooser: Chooser) -> Json:
-        """The first cases go through the breaks in order. Later ones, and those of `fuzz`, choose by chance."""
-        drafter, random, breaks = self._drafter(chooser), chooser.random, self._breaks
-        turn, index = (ROUNDS, 0) if chooser.number is None else divmod(chooser.number, len(breaks))
-        if turn == 0:
-            return [drafter.broken(self._first_input, breaks[index], mends_around=False)]
-        if turn >= ROUNDS and random.random() < 0.4:
-            return [drafter.fresh(self.rules.root, _GIVEN_SHARE, guessing=random.random() < 0.3)]
-        base = drafter.valid(_GIVEN_SHARE)
-        base = self._first_input if self._refusals(base) else base
-        if turn < ROUNDS:
-            return [drafter.broken(base, breaks[index], mends_around=True)]
-        return [
-            drafter.varied(base)
-            if random.random() < 0.5
-            else drafter.broken(base, random.choice(breaks), mends_around=False)
-        ]
+        return [self._plan.input(chooser.number, chooser.random)]
 
     def stored_command(self, option: object) -> Json:
         return store(option)
