@@ -2,10 +2,12 @@
 
 import math
 import os
+import re
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,6 +25,7 @@ from crosshost.suite.case import Case
 from crosshost.suite.model import Suite
 from crosshost.toolchain.bundle import SCRIPTS
 from crosshost.values.canonical import digest
+from crosshost.values.trace import Trace
 from crosshost.worker.messages import ListBranches
 
 if TYPE_CHECKING:
@@ -34,6 +37,11 @@ if TYPE_CHECKING:
 _MAX_SOURCE_BYTES = 2**20
 # Later cases seldom reach more, so `record` measures only this many steps.
 MOST_MEASURED_STEPS = 50_000
+
+
+def _taken(trace: Trace | None) -> dict[str, int]:
+    """For each branch that a case took, the first step at which it did."""
+    return trace.probe if trace and type(trace.probe) is dict else {}
 
 
 class Meter(ABC):
@@ -69,7 +77,7 @@ class Meter(ABC):
             self._failed, traces = True, []
         news = []
         for trace in traces:
-            taken = trace.probe if trace and type(trace.probe) is dict else {}
+            taken = _taken(trace)
             news.append({taken[key] for key in taken.keys() - self._reached})
             self._reached.update(taken)
             # Each hang or death would cost as much again as it did where it was reported.
@@ -102,14 +110,28 @@ class Meter(ABC):
     def _shown(self, file: str) -> str:
         """A name that is the same in every checkout: from the project's folder, or from where Python imports it."""
         path = Path(file).resolve()
-        installed = str(path).rpartition("-packages/")
-        if installed[1]:
-            return installed[2]
+        if installed := re.fullmatch(r".*/(?:site|dist)-packages/(.*)", str(path)):
+            return installed[1]
         standard = Path(os.__file__).resolve().parent
         return os.path.relpath(path, standard if path.is_relative_to(standard) else self._suite.root.resolve())
 
 
+class _Earlier:
+    """What the measuring process has run for any suite, and may since have kept in a cache."""
+
+    def __init__(self) -> None:
+        # For each branch, the first case that took it.
+        self.takers: dict[str, tuple[Suite, Case]] = {}
+        # The branches that a case takes again when it is repeated, so that no cache hides them.
+        self.uncached: set[str] = set()
+
+
 class ReferenceMeter(Meter):
+    def __init__(self, session: Session, suite: Suite):
+        super().__init__(session, suite)
+        self._earlier = session.shared(_Earlier, _Earlier)
+        self._submitted: dict[Future[Traces] | None, Sequence[Case]] = {}
+
     def _host(self) -> tuple[Supervisor, Suite]:
         return self._session.reference("branches", variant="branches").supervisor, self._suite
 
@@ -117,22 +139,34 @@ class ReferenceMeter(Meter):
         request = ListBranches(frozenset(self._reached))
         return self._session.reference("branches", variant="branches").ask(self._suite, request)
 
+    def submit(self, cases: Sequence[Case]) -> Future[Traces] | None:
+        self._submitted[submitted := super().submit(cases)] = cases
+        return submitted
+
     def news(self, submitted: Future[Traces] | None) -> list[set[int]]:
-        news = super().news(submitted)
-        self._reached_by_any_meter.update(self._reached)
+        news, cases, takers = super().news(submitted), self._submitted.pop(submitted, ()), self._earlier.takers
+        for case, trace in zip(cases, submitted.result() if submitted and news else (), strict=False):
+            takers |= dict.fromkeys(_taken(trace).keys() - takers.keys(), (self._suite, case))
         return news
 
-    @property
-    def _reached_by_any_meter(self) -> set[str]:
-        return self._session.shared(ReferenceMeter, set)
+    def _cache_may_hide_a_branch(self) -> bool:
+        earlier = self._earlier
+        for branch in sorted(self._missed & earlier.takers.keys()):
+            if branch not in earlier.uncached:
+                suite, case = earlier.takers[branch]
+                with suppress(CrosshostError):
+                    earlier.uncached.update(_taken(self._host()[0].run(suite, [case, case])[1]))
+            if branch not in earlier.uncached:
+                return True
+        return False
 
     def measure(self, cases: Iterable[Case]) -> Coverage | None:
         cases = list(cases)
         coverage = super().measure(cases)
         # What ran for other cases may have been answered from a cache this time. A new process has none.
-        if self._missed & self._reached_by_any_meter:
+        if self._cache_may_hide_a_branch():
             self._host()[0].forget()
-            self._reached_by_any_meter.clear()
+            self._earlier.takers.clear()
             self.steps = 0
             return super().measure(cases)
         return coverage

@@ -38,6 +38,7 @@ def record(
         raise InputError("--review asks what to write, and --check writes nothing", hint="Give one of them.")
     reports, summaries, stale = [], [_MARKDOWN_TITLE], False
     with open_session(project) as session:
+        session.expect(dict.fromkeys(chosen, ()))
         captures = {}
         if from_pytest:
             from crosshost.commands.capture import capture_tests

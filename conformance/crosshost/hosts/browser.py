@@ -1,5 +1,6 @@
 """Chromium and Firefox as hosts. They load the packed HTML file from disk."""
 
+import json
 import re
 from collections import deque
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ from crosshost.limits import MAX_OUTPUT_BYTES
 from crosshost.suite.model import Suite
 from crosshost.suite.zones import UTC
 from crosshost.toolchain.bundler import Bundler
-from crosshost.toolchain.pack import runner_page
+from crosshost.toolchain.pack import port_data, runner_page
 from crosshost.values.stored import load
 from crosshost.values.trace import Trace
 
@@ -60,6 +61,8 @@ class BrowserHost:
         # Trying a page adds a tenth to a start, so it waits until one has failed to load.
         self._try_a_page = False
         self._showing: Suite | None = None
+        # The suites whose ports the runner has loaded. Opening a page takes longer than most suites' cases.
+        self._loaded: set[Suite] = set()
         # A suite's own page has a second tab, so that neither it nor the runner is loaded again for each pytest item.
         self.staged: Suite | None = None
         self._tabs: dict[Tab, str] = {}
@@ -82,7 +85,9 @@ class BrowserHost:
             return
         self.start()
         bundle = self._bundler.port(suite, "browser")
-        self._showing = None
+        if self._turn_to(suite):
+            return
+        self._showing, self._loaded = None, set()
         try:
             self.show("runner", suite, runner_page(suite, self._bundler))
             reply = read_reply(self.call("load", None, max(START_SECONDS, suite.timeout)))
@@ -100,7 +105,24 @@ class BrowserHost:
                 raise error
             # It may well load under Node, so the other hosts go on.
             raise UnavailableError(error.message, file=error.file, line=error.line, hint=error.hint)
+        self._showing, self._loaded = suite, {suite}
+
+    def _turn_to(self, suite: Suite) -> bool:
+        """Uses the open runner, unless a port has changed its globals. A failure is left for a new page to show."""
+        # A variant of a loaded suite may have its key, and other code.
+        if not self._showing or any(other is not suite and other.name == suite.name for other in self._loaded):
+            return False
+        port = "" if suite in self._loaded else json.dumps(port_data(suite, self._bundler))
+        self.driver.process.memory = suite.memory
+        try:
+            if read_reply(self.call("turn", port, max(START_SECONDS, suite.timeout))):
+                return False
+        except HostFault:
+            self.stop()
+            return False
         self._showing = suite
+        self._loaded.add(suite)
+        return True
 
     def _bring_forward(self, tab: Tab) -> None:
         if tab != self._front:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from crosshost.errors import InputError
 from crosshost.hosts.host import START_SECONDS, Batch
 from crosshost.hosts.piped import PipedHost
-from crosshost.hosts.process import Channel
+from crosshost.hosts.process import Channel, HostFault
 from crosshost.hosts.workspace import Workspace
 from crosshost.hosts.zone_check import PROBED_INSTANTS, require_zone
 from crosshost.suite.model import Project, Suite
@@ -28,6 +28,20 @@ class JavaScriptHost(PipedHost):
         self._name = name
         self._zone = zone
         self._bundler = bundler
+        self._last_suite = ""
+
+    def prepare(self, suite: Suite) -> None:
+        if self._channel and self._last_suite not in ("", suite.name) and self._globals_have_changed():
+            self.stop()
+        self._last_suite = suite.name
+        super().prepare(suite)
+
+    def _globals_have_changed(self) -> bool:
+        """One suite's port must not pass thanks to what another's has left behind."""
+        try:
+            return bool(self.ask({"op": "globals"}).get("changed"))
+        except HostFault:
+            return True
 
     def _open(self) -> Channel:
         runtime = find_runtime(self.project, self._name)

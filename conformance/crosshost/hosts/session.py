@@ -140,9 +140,15 @@ class Session:
                 f"the reference failed to read a call's arguments: {fault.message}", hint=hint
             ) from None
 
+    def expect(self, hosts_of: Mapping[Suite, Iterable[str]]) -> None:
+        """Lets the ports of these suites be bundled together. Node is asked what a port exports, whatever its hosts."""
+        self.bundler.expect(hosts_of, "node")
+        self.bundler.expect((suite for suite, hosts in hosts_of.items() if any(map(is_browser, hosts))), "browser")
+
     def warm_up(self, hosts_of: Mapping[Suite, Iterable[str]]) -> None:
         """Starts the hosts side by side. Browsers take longest, so they get a head start on the ports' other hosts."""
         hosts = dict.fromkeys((REFERENCE, *(name for names in hosts_of.values() for name in names)))
+        self.expect(hosts_of)
         browsers = [self.host(name).warm_up() for name in hosts if is_browser(name)]
         for name in hosts:
             if not is_browser(name):

@@ -15,6 +15,8 @@ from crosshost.values.trace import Trace
 
 PORT_NAME = "crosshost-port.mjs"
 METAFILE = "inputs.json"
+# What esbuild calls the entry that it reads from standard input.
+STDIN = "<stdin>"
 SCRIPTS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
 _REMEMBERED_STACKS = 256
 # Firefox names a module by its blob address, whatever its sourceURL says.
@@ -78,7 +80,7 @@ class Bundle:
     def _origins(self, stack: str) -> list[tuple[Path, int]]:
         places = _STACK_PLACE.findall(stack)
         origins = [self._map.origin(int(line), int(column)) for line, column in places if self._map]
-        return [origin for origin in dict.fromkeys(origins) if origin and origin[0].name != "<stdin>"]
+        return [origin for origin in dict.fromkeys(origins) if origin and origin[0].name != STDIN]
 
     def _source_stack(self, stack: str) -> str:
         """A JavaScript stack as `file:line` in the user's sources, innermost first."""
@@ -98,5 +100,5 @@ class Bundle:
     def load_error(self, suite: Suite, problem: str, stack: str = "") -> InputError:
         assert suite.port
         file, line = next(iter(self._origins(stack)), (suite.port.file, None))
-        hint = f"Correct the port, or the `port` key of suite {suite.name}."
+        hint = f"Correct the port, or the `port` key of suite {suite.table_name}."
         return InputError(f"the port can't be loaded: {problem}", file=file, line=line, hint=hint)

@@ -5,23 +5,29 @@ import re
 import shutil
 import subprocess
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from crosshost.errors import InputError, UnavailableError
+from crosshost.errors import CrosshostError, InputError, UnavailableError
 from crosshost.suite.model import Project, Suite
 from crosshost.toolchain import module_paths
-from crosshost.toolchain.bundle import METAFILE, PORT_NAME, Bundle
+from crosshost.toolchain.bundle import METAFILE, PORT_NAME, STDIN, Bundle
 from crosshost.toolchain.esbuild import find_esbuild
+from crosshost.toolchain.many_entries import ManyEntries, can_join
 from crosshost.toolchain.node import find_node
 from crosshost.toolchain.plugin_runner import PluginRunner
-from crosshost.toolchain.port_entry import define_options, port_entry
+from crosshost.toolchain.port_entry import PortEntry, define_options, port_entry
 
 Platform = Literal["node", "browser"]
 
 RUNTIME = Path(__file__).parent.parent / "js"
 _BUNDLE_SECONDS = 120
+# Keeps the command line short, and the wait for the first bundle too.
+_MOST_ENTRIES = 200
+# A run that fails is halved, to find the entries that bundle. Below this size, each is built alone.
+_FEWEST_TO_HALVE = 8
 _ALWAYS = ("--bundle", "--target=es2022", "--log-level=error", "--color=false")
 _FOR_NODE = {"pipe": "--format=esm", "replay": "--format=esm", "inspect": "--format=esm", "plugins": "--format=cjs"}
 _ESBUILD_ERROR = re.compile(r"\[ERROR\] (?P<message>.*)(?:\n\n {4}(?P<file>.+?):(?P<line>\d+):\d+:\n)?")
@@ -43,6 +49,8 @@ class Bundler:
         self._plugins: PluginRunner | None = None
         # The entries whose own sources needed no plugin. Their rewritten copies bundle twice as fast without.
         self._plain: set[tuple[Path, str]] = set()
+        # The suites whose ports will be asked for, by their platform and `port_key`.
+        self._expected: dict[Platform, dict[str, Suite]] = {"node": {}, "browser": {}}
 
     def source(self, file: Path) -> bytes:
         """The file as it is bundled."""
@@ -55,9 +63,17 @@ class Bundler:
         options = [str(next(RUNTIME.glob(f"*/{entry}.ts"))), "--tsconfig-raw={}", *target]
         return self.build(("runtime", entry), f"{entry}.{'cjs' if entry == 'plugins' else 'mjs'}", options)
 
+    def expect(self, suites: Iterable[Suite], platform: Platform) -> None:
+        """When one of these ports is asked for, the others are bundled with it."""
+        with self._lock:
+            unbuilt = (one for one in suites if one.port and ("port", one.port_key, platform) not in self._bundles)
+            self._expected[platform] |= {suite.port_key: suite for suite in unbuilt if not suite.overlay}
+
     def port(self, suite: Suite, platform: Platform) -> Bundle:
         key = ("port", suite.port_key, platform)
         with self._lock:
+            if suite.port_key in self._expected[platform]:
+                self._build_expected(suite, platform)
             if key not in self._bundles:
                 self._bundles[key] = self._build_port(suite, platform)
             return self._bundles[key]
@@ -66,6 +82,7 @@ class Bundler:
         """After an edit. No host may still need the bundles."""
         with self._lock:
             self._plain.clear()
+            self._expected = {"node": {}, "browser": {}}
             for key in [key for key in self._bundles if key[0] != "runtime"]:
                 shutil.rmtree(self._bundles.pop(key).file.parent, ignore_errors=True)
 
@@ -74,21 +91,52 @@ class Bundler:
         if plugins:
             plugins.close()
 
+    def _build_expected(self, first: Suite, platform: Platform) -> None:
+        """A port that this leaves unbuilt, as one with an error, is built alone when it is asked for."""
+        expected, options = self._expected[platform], _port_options(first, platform)
+        alike = [key for key, suite in expected.items() if _port_options(suite, platform) == options]
+        entries: list[tuple[str, PortEntry]] = []
+        for key in dict.fromkeys([first.port_key, *alike[:_MOST_ENTRIES]]):
+            with suppress(CrosshostError):
+                if can_join((entry := port_entry(expected.pop(key))).code):
+                    entries.append((key, entry))
+        if len(entries) > 1:
+            self._build_together(entries, options, platform)
+
+    def _build_together(self, entries: list[tuple[str, PortEntry]], options: list[str], platform: Platform) -> None:
+        self._builds += 1
+        root = self._project.root.resolve()
+        many = ManyEntries(self._folder / f"bundle-{self._builds}", [entry.code for _, entry in entries])
+        esbuild = find_esbuild(self._project.root, mirror=self._project.node_mirror)
+        if _errors_of([str(esbuild.path), *_ALWAYS, *options, *many.flags], "", root):
+            if (count := len(entries)) >= _FEWEST_TO_HALVE:
+                self._build_together(entries[: count // 2], options, platform)
+                self._build_together(entries[count // 2 :], options, platform)
+            return
+        many.split_metafile(root)
+        for (key, entry), file in zip(entries, many.bundle_files, strict=True):
+            if self._is_final(bundle := Bundle(file, root, root), entry.folder, entry.code):
+                if platform == "node":
+                    module_paths.fill_in(bundle)
+                self._bundles["port", key, platform] = bundle
+
+    def _is_final(self, bundle: Bundle, folder: Path, stdin: str) -> bool:
+        """Whether a bundle that was built with no plugin can stay as it is."""
+        if _needs_plugins(bundle):
+            return False
+        self._plain.add((folder, stdin))
+        return not self.drafts or self.drafts.keys().isdisjoint(bundle.sources)
+
     def _build_port(self, suite: Suite, platform: Platform) -> Bundle:
         assert suite.port
-        file, entry = suite.port.file, port_entry(suite)
-        options = [f"--platform={platform}", "--format=esm"]
-        options += ["--sourcemap=external", "--sources-content=false"] if suite.has_source_map else []
-        # Bundling renames classes that clash or refer to themselves, and ports and `errors` go by their names.
-        options += ["--keep-names", *define_options(suite.define), *(f"--loader:{kind}=empty" for kind in _ASSETS)]
-        options += module_paths.OPTIONS if platform == "node" else [f"--footer:js=//# sourceURL={PORT_NAME}"]
+        file, entry, options = suite.port.file, port_entry(suite), _port_options(suite, platform)
         try:
             bundle = self._build(PORT_NAME, options, entry.code, entry.folder, suite.overlay)
         except InputError as error:
             if "define" in error.message and not error.file:
                 hint = "A value is JavaScript, so a text needs its own quotes, as in '\"0\"'."
                 raise suite.error("define", error.message, hint) from None
-            if error.file and error.file.name == "<stdin>":
+            if error.file and error.file.name == STDIN:
                 error.file, error.line = file, None
             if platform == "node":
                 raise
@@ -118,10 +166,8 @@ class Bundler:
         if not overlay:
             try:
                 _raise_first(_errors_of([str(esbuild.path), *flags], stdin, folder), folder)
-                if not _needs_plugins(bundle := Bundle(file, root, folder)):
-                    self._plain.add((folder, stdin))
-                    if not self.drafts or self.drafts.keys().isdisjoint(bundle.sources):
-                        return bundle
+                if self._is_final(bundle := Bundle(file, root, folder), folder, stdin):
+                    return bundle
             except InputError as error:
                 # A broken leftover beside its TypeScript source is no error of the port's, nor is an unknown alias.
                 misread = error.file and (_is_leftover(error.file) or _has_references(error.file.parent))
@@ -142,6 +188,15 @@ class Bundler:
         except OSError as error:
             self.close()
             raise _not_run(error) from None
+
+
+def _port_options(suite: Suite, platform: Platform) -> list[str]:
+    options = [f"--platform={platform}", "--format=esm"]
+    options += ["--sourcemap=external", "--sources-content=false"] if suite.has_source_map else []
+    # Bundling renames classes that clash or refer to themselves, and ports and `errors` go by their names.
+    options += ["--keep-names", *define_options(suite.define), *(f"--loader:{kind}=empty" for kind in _ASSETS)]
+    options += module_paths.OPTIONS if platform == "node" else [f"--footer:js=//# sourceURL={PORT_NAME}"]
+    return options
 
 
 def _errors_of(command: Sequence[str], stdin: str, folder: Path) -> str:
@@ -178,7 +233,7 @@ def _needs_plugins(bundle: Bundle) -> bool:
     importers = (
         bundle.folder / name
         for name, module in bundle.inputs.items()
-        if name != "<stdin>"
+        if name != STDIN
         and any(not one.get("original", one["path"]).startswith((".", "/", "<")) for one in module["imports"])
     )
     return any(map(_has_references, {file.parent for file in importers}))

@@ -32,9 +32,13 @@ def data_script(name: str, value: Json) -> str:
     return f'<script type="application/json" id="{name}">{text}</script>'
 
 
-def port_script(suite: Suite, bundler: Bundler) -> str:
+def port_data(suite: Suite, bundler: Bundler) -> Json:
     bundle = bundler.port(suite, "browser")
-    return data_script("crosshost-port", bundle.load_request(suite) | {"code": bundle.code})
+    return bundle.load_request(suite) | {"code": bundle.code}
+
+
+def port_script(suite: Suite, bundler: Bundler) -> str:
+    return data_script("crosshost-port", port_data(suite, bundler))
 
 
 def runtime_script(entry: str, bundler: Bundler) -> str:

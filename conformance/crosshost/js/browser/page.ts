@@ -2,6 +2,7 @@
 
 import { guardRequests } from "../core/confinement";
 import { Deferred } from "../core/deferred";
+import { globalsHaveChanged } from "../core/globals";
 import { answer, load, type RunRequest } from "../core/service";
 import { browserEventLoop } from "./event-loop";
 
@@ -15,6 +16,7 @@ let request: RunRequest;
 let next = 0;
 let prints: string[] = [];
 let forwarded = 0;
+let pristineMarkup = 0;
 
 guardRequests();
 const deferred = new Deferred(browserEventLoop());
@@ -22,6 +24,10 @@ const deferred = new Deferred(browserEventLoop());
 /** The browser's log reaches the harness even while this thread is stuck in a loop. */
 function signal(kind: "step" | "print", text: string): void {
   browserLog(`crosshost-${kind}:${encodeURIComponent(new TextDecoder().decode(new TextEncoder().encode(text)))};`);
+}
+
+function markupSize(): number {
+  return document.documentElement.outerHTML.length;
 }
 
 function describe(value: unknown): string {
@@ -54,13 +60,23 @@ async function resume(): Promise<string> {
   return [JSON.stringify(prints.join("\n")), ...answers].join("\n");
 }
 
+async function loadPort(text: string): Promise<string> {
+  const { code, ...port } = JSON.parse(text);
+  const url = URL.createObjectURL(new Blob([code], { type: "text/javascript" }));
+  return JSON.stringify(await load({ ...port, url }));
+}
+
 export const runner = {
   /** Loads the port that the packer embedded. It is data, so no text in it can end a script element. */
-  async load(): Promise<string> {
+  load(): Promise<string> {
     capturePrints();
-    const { code, ...port } = JSON.parse(document.getElementById("crosshost-port")?.textContent ?? "");
-    const url = URL.createObjectURL(new Blob([code], { type: "text/javascript" }));
-    return JSON.stringify(await load({ ...port, url }));
+    pristineMarkup = markupSize();
+    return loadPort(document.getElementById("crosshost-port")?.textContent ?? "");
+  },
+  /** Turns to another suite, unless the page has been changed. `text` is its port, or empty if that is loaded. */
+  async turn(text: string): Promise<string> {
+    if (globalsHaveChanged() || markupSize() !== pristineMarkup) return JSON.stringify({ changed: true });
+    return text ? loadPort(text) : "{}";
   },
   run(text: string): Promise<string> {
     request = JSON.parse(text);

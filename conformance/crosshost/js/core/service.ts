@@ -3,6 +3,7 @@
 import { boundPort, errorNoter, LONE_FUNCTION } from "./calls";
 import { confine, takeRefusal } from "./confinement";
 import type { Deferred } from "./deferred";
+import { rememberGlobals } from "./globals";
 import {
   type Build,
   classesOf,
@@ -63,7 +64,10 @@ export async function load({
 }: Omit<LoadRequest, "op">): Promise<object> {
   confine(undefined);
   try {
-    const bundle = await loadInSurroundings(() => import(url));
+    const bundle = await loadInSurroundings(() => {
+      rememberGlobals();
+      return import(url);
+    });
     if (!isModule) findExport(bundle, name);
     ports.set(suite, { bundle, name, defers, isRewritten });
     return {};

@@ -2,6 +2,7 @@
 
 import { readSync, writeSync } from "node:fs";
 import { Deferred } from "../core/deferred";
+import { globalsHaveChanged } from "../core/globals";
 import { answer, type LoadRequest, load, type RunRequest } from "../core/service";
 import { installGuards } from "./confinement";
 import { nodeEventLoop } from "./event-loop";
@@ -18,7 +19,7 @@ function send(line: string): void {
 }
 
 /** The harness sends one request and waits, so a chunk that ends a line ends the request. */
-function receive(): LoadRequest | RunRequest | { op: "offsets"; instants: number[] } {
+function receive(): LoadRequest | RunRequest | { op: "globals" } | { op: "offsets"; instants: number[] } {
   const pieces: Buffer[] = [];
   do {
     const count = readSync(requests, chunk);
@@ -42,6 +43,7 @@ async function serve(): Promise<never> {
   for (;;) {
     const request = receive();
     if (request.op === "load") send(JSON.stringify(await load(request)));
+    else if (request.op === "globals") send(JSON.stringify({ changed: globalsHaveChanged() }));
     else if (request.op === "offsets") {
       send(JSON.stringify({ offsets: request.instants.map((instant) => new Date(instant).getTimezoneOffset()) }));
     } else {

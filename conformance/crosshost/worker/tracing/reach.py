@@ -12,9 +12,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from enum import EnumType
 from fnmatch import fnmatchcase
+from functools import cache
 from importlib.util import resolve_name
 from types import FrameType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from crosshost.suite.branch import Branch
 
@@ -52,8 +53,8 @@ class Reach:
         self._has_operations = False
 
     def search(self, module: str, target: object, operations: Iterable[str], ran: Iterable[str]) -> None:
-        self._add_imports(module)
         names = set(operations)
+        self._add_imports(module, names)
         self._target, self._has_operations = target, bool(names)
         self._waiting.append(target)
         self._waiting += (value for name, value in _members_of(target).items() if name in names)
@@ -179,18 +180,43 @@ class Reach:
             parent, _, last = name.rpartition(".")
             self._waiting += (sys.modules.get(name), _members_of(sys.modules.get(parent)).get(last))
 
-    def _add_imports(self, first: str) -> None:
+    def _add_imports(self, first: str, operations: set[str]) -> None:
         """The process may also hold the modules of other suites, which must not change this one's figure."""
         waiting = [first]
+        mentioned = {"__getattr__", *operations}
+        # The names of the functions that import a module by a computed name. "" stands for a module's top level.
+        importers: set[str] = set()
         while waiting:
             name = waiting.pop()
             waiting += filter(None, [name.rpartition(".")[0]])
             if (file := _file_of(sys.modules.get(name))) in self._trees and file not in self.files:
                 self.files.add(file)
-                inside = list(ast.walk(self._trees[file]))
-                waiting += _imported(inside, sys.modules[name])
-                if any(_name_of(node) in _WAYS_TO_ANY_MODULE for node in inside):
-                    waiting += (module.__name__ for module in self._modules.values())
+                imports = _imports_of(self._trees[file])
+                waiting += _imported(imports.statements, sys.modules[name])
+                mentioned |= imports.mentioned
+                importers |= imports.importers
+            if not waiting and not importers.isdisjoint(mentioned):
+                waiting += (module.__name__ for file, module in self._modules.items() if file not in self.files)
+                importers.clear()
+
+
+class _Imports(NamedTuple):
+    statements: list[ast.AST]
+    mentioned: set[str]
+    importers: set[str]
+
+
+@cache
+def _imports_of(tree: ast.Module) -> _Imports:
+    """A method or a decorated function may be called with no mention of its name, so it counts as the top level."""
+    inside = list(ast.walk(tree))
+    importers = {
+        statement.name if isinstance(statement, ast.FunctionDef) and not statement.decorator_list else ""
+        for statement in tree.body
+        if any(_name_of(node) in _WAYS_TO_ANY_MODULE for node in ast.walk(statement))
+    }
+    mentioned = {"", *map(_name_of, inside), *(node.name for node in inside if isinstance(node, ast.alias) and node.asname)}
+    return _Imports([node for node in inside if isinstance(node, ast.Import | ast.ImportFrom)], mentioned, importers)
 
 
 def _file_of(module: object) -> str:
