@@ -7,6 +7,7 @@ from itertools import islice
 from crosshost.findings import Finding
 from crosshost.golden import Entry, Header, Reader
 from crosshost.suite.case import Case
+from crosshost.suite.field_rules import generate_of
 from crosshost.suite.inputs import secrets_in
 from crosshost.suite.model import REFERENCE, Suite
 from crosshost.values.stored import dump
@@ -63,7 +64,7 @@ class Fixtures:
             if names:
                 which = shortened(listed(f'"{name}"' for name in names), 200)
                 yield stale(self.suite, f"cases were {verb} cases.json: {which}", names)
-        if self.header.generate != self.suite.generate:
+        if self.header.generate != generate_of(self.suite, self.header.binding):
             yield stale(self.suite, "the suite's `generate` setting changed")
 
 

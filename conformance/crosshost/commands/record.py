@@ -30,6 +30,7 @@ from crosshost.hosts.python import HASH_SEEDS
 from crosshost.hosts.session import Session
 from crosshost.suite.branch import Coverage
 from crosshost.suite.case import Case
+from crosshost.suite.field_rules import generate_of, schema_in
 from crosshost.suite.model import REFERENCE, Suite
 from crosshost.triage.pipeline import Triage
 from crosshost.values.stored import dump
@@ -99,8 +100,10 @@ def record(
     kept = inputs.written
     left_out = {case.name for case in (*own, *captured)} - {case.name for case in kept}
     cases = kept if written is None else [case for case in written if case.name not in left_out]
-    recorder = _Recorder(session, suite, screen, holds_secrets=bool(stored))
     try:
+        if schema_in(binding := session.interface(suite).binding):
+            suite = suite.variant(generate=generate_of(suite, binding))
+        recorder = _Recorder(session, suite, screen, holds_secrets=bool(stored))
         recording = _record(session, recorder, cases, check, regenerate, before_writing, accept)
     finally:
         inputs.own_cases = own
@@ -220,7 +223,9 @@ class _Recorder:
         self._write(draft, [(case, before.pop(case.name, None)) for case in written], header, frames=True)
         self.recording.changes += [Change(name, "removed") for name in before]
         old_generated = iter(old or ())
-        if old and old.header.generate == suite.generate and not regenerate:
+        # A schema suite's cases follow from its model's rules.
+        same_rules = old and schema_in(old.header.binding) == schema_in(header.binding)
+        if old and old.header.generate == suite.generate and same_rules and not regenerate:
             if self.holds_secrets and suite.generate:
                 pairs = _replacing_secrets(self._drawn(old_generated, written))
             else:

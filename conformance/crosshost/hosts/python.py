@@ -16,6 +16,7 @@ from crosshost.hosts.piped import PipedHost
 from crosshost.hosts.process import Channel, HostFault
 from crosshost.hosts.workspace import Workspace
 from crosshost.secrets import learn
+from crosshost.suite.field_rules import UndecidedInterface
 from crosshost.suite.interface import Interface
 from crosshost.suite.model import Project, Suite
 from crosshost.values.trace import Trace
@@ -59,6 +60,7 @@ class PythonHost(PipedHost):
         project: Project,
         workspace: Workspace,
         find_twinless: Callable[[Suite, Interface], frozenset[str]],
+        port_is_schema: Callable[[Suite], bool],
         *,
         hash_seed: int = HASH_SEEDS[0],
         variant: Variant = "plain",
@@ -67,6 +69,7 @@ class PythonHost(PipedHost):
         self._hash_seed = hash_seed
         self._variant = variant
         self._find_twinless = find_twinless
+        self._port_is_schema = port_is_schema
         # For each suite, the functions that the process has been told not to call.
         self._twinless: dict[str, frozenset[str]] = {}
         self.interfaces: dict[str, Interface] = {}
@@ -89,7 +92,11 @@ class PythonHost(PipedHost):
     def _load(self, suite: Suite) -> None:
         seconds = max(START_SECONDS, suite.timeout)
         reference = replace(suite.for_worker, twinless=self._twinless.get(suite.name, frozenset()))
-        (interface,) = self.call(suite, Load(reference, self.project.pythonpath, self._variant), seconds)
+        load = Load(replace(reference, port_is_schema=None), self.project.pythonpath, self._variant)
+        (interface,) = self.call(suite, load, seconds)
+        if isinstance(interface, UndecidedInterface):
+            reference = replace(reference, port_is_schema=self._port_is_schema(suite))
+            (interface,) = self.call(suite, replace(load, reference=reference), seconds)
         if suite.name not in self.interfaces:
             learn(*self.call(suite, ListSecrets(), seconds))
             for bad in list(self.call(suite, CheckCases(), seconds))[:1]:

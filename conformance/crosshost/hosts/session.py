@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from concurrent.futures import Future
+from dataclasses import replace
 from importlib import import_module
 from threading import Lock
 from types import TracebackType
@@ -13,6 +14,7 @@ from crosshost.hosts.browser import BrowserHost
 from crosshost.hosts.host import Batch, Host
 from crosshost.hosts.javascript import JavaScriptHost
 from crosshost.hosts.members import members_of_port
+from crosshost.hosts.port_kind import port_is_schema
 from crosshost.hosts.process import HostFault
 from crosshost.hosts.program import ProgramHost
 from crosshost.hosts.python import HASH_SEEDS, PythonHost
@@ -20,8 +22,9 @@ from crosshost.hosts.reference_client import ReferenceClient
 from crosshost.hosts.supervisor import Supervisor
 from crosshost.hosts.workspace import Workspace
 from crosshost.suite.case import Case
+from crosshost.suite.field_rules import schema_in
 from crosshost.suite.interface import Interface
-from crosshost.suite.model import REFERENCE, Project, Suite, is_browser
+from crosshost.suite.model import REFERENCE, Project, Reference, Suite, is_browser
 from crosshost.suite.zones import UTC, bare_host, in_zone, zone_of
 from crosshost.toolchain.bundler import Bundler
 from crosshost.worker.messages import Translate, Variant
@@ -87,7 +90,8 @@ class Session:
         """A further process of the reference for each purpose, so that other work can go on beside the cases."""
         key = (REFERENCE, purpose)
         if key not in self._supervisors:
-            host = PythonHost(self.project, self.workspace, self._twinless, hash_seed=hash_seed, variant=variant)
+            questions = self._twinless, self._port_is_schema
+            host = PythonHost(self.project, self.workspace, *questions, hash_seed=hash_seed, variant=variant)
             self._supervisors[key] = Supervisor(REFERENCE, host, self.workspace)
         return ReferenceClient(self._supervisors[key])
 
@@ -105,6 +109,15 @@ class Session:
         with self._asking_port:
             node = self.host("node", _MEMBERS_LANE)
             return self.shared((members_of_port, suite.name), lambda: members_of_port(node, suite, interface))
+
+    def _port_is_schema(self, suite: Suite) -> bool:
+        with self._asking_port:
+            node = self.host("node", _MEMBERS_LANE)
+            return self.shared((port_is_schema, suite.name), lambda: port_is_schema(node, suite))
+
+    def for_worker(self, suite: Suite) -> Reference:
+        """For a process of the reference that is no host, and so can't ask the port."""
+        return replace(suite.for_worker, port_is_schema=schema_in(self.interface(suite).binding) is not None)
 
     def _twinless(self, suite: Suite, interface: Interface) -> frozenset[str]:
         members = self.port_members(suite, interface)
@@ -171,7 +184,7 @@ class Session:
 
     def _new_host(self, name: str) -> Host:
         if name == REFERENCE:
-            return PythonHost(self.project, self.workspace, self._twinless)
+            return PythonHost(self.project, self.workspace, self._twinless, self._port_is_schema)
         host, zone = bare_host(name), zone_of(name)
         if is_browser(host):
             return BrowserHost(host, self.workspace, self.bundler, zone)

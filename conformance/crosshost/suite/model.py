@@ -63,6 +63,8 @@ class Reference:
     errors: Mapping[str, str] = field(default_factory=dict)
     # The functions or methods that the port is known to lack. They are never called.
     twinless: frozenset[str] = frozenset()
+    # For a pydantic model: whether its port is a Standard Schema, and no class. None until the port has been asked.
+    port_is_schema: bool | None = False
     # Whether it is one of a pattern suite's modules, so that `only`, `skip` and `calls` may be meant for the others.
     in_family: bool = False
 

@@ -24,7 +24,7 @@ Platform = Literal["node", "browser"]
 
 RUNTIME = Path(__file__).parent.parent / "js"
 _BUNDLE_SECONDS = 120
-# Keeps the command line short, and the wait for the first bundle too.
+# Keeps the command line short.
 _MOST_ENTRIES = 200
 # A run that fails is halved, to find the entries that bundle. Below this size, each is built alone.
 _FEWEST_TO_HALVE = 8
@@ -73,7 +73,7 @@ class Bundler:
         key = ("port", suite.port_key, platform)
         with self._lock:
             if suite.port_key in self._expected[platform]:
-                self._build_expected(suite, platform)
+                self._build_expected(self._expected[platform][suite.port_key], platform)
             if key not in self._bundles:
                 self._bundles[key] = self._build_port(suite, platform)
             return self._bundles[key]
@@ -94,14 +94,13 @@ class Bundler:
     def _build_expected(self, first: Suite, platform: Platform) -> None:
         """A port that this leaves unbuilt, as one with an error, is built alone when it is asked for."""
         expected, options = self._expected[platform], _port_options(first, platform)
-        alike = [key for key, suite in expected.items() if _port_options(suite, platform) == options]
         entries: list[tuple[str, PortEntry]] = []
-        for key in dict.fromkeys([first.port_key, *alike[:_MOST_ENTRIES]]):
+        for key in [key for key, suite in expected.items() if _port_options(suite, platform) == options]:
             with suppress(CrosshostError):
                 if can_join((entry := port_entry(expected.pop(key))).code):
                     entries.append((key, entry))
-        if len(entries) > 1:
-            self._build_together(entries, options, platform)
+        for start in range(0, len(entries) - 1, _MOST_ENTRIES):
+            self._build_together(entries[start : start + _MOST_ENTRIES], options, platform)
 
     def _build_together(self, entries: list[tuple[str, PortEntry]], options: list[str], platform: Platform) -> None:
         self._builds += 1

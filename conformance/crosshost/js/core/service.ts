@@ -16,6 +16,7 @@ import {
   stackOf,
 } from "./machine";
 import { type Answer, type Batch, inputsOf, type Probe, runCase } from "./runner";
+import { schemaBuilder, schemaNamed } from "./schema";
 import { endSurroundings, loadInSurroundings } from "./surroundings";
 
 export interface LoadRequest {
@@ -68,7 +69,7 @@ export async function load({
       rememberGlobals();
       return import(url);
     });
-    if (!isModule) findExport(bundle, name);
+    if (!isModule && !schemaNamed(bundle, name)) findExport(bundle, name);
     ports.set(suite, { bundle, name, defers, isRewritten });
     return {};
   } catch (error) {
@@ -92,7 +93,8 @@ export async function answer(
     if (!batch.binding && !isClass(findExport(port.bundle, port.name))) batch.binding = LONE_FUNCTION;
     port.bound = [
       batch,
-      batch.binding ? boundPort(port.bundle, port.name, batch.binding) : machineBuilder(port.bundle, port.name),
+      schemaBuilder(port.bundle, port.name, batch.binding) ??
+        (batch.binding ? boundPort(port.bundle, port.name, batch.binding) : machineBuilder(port.bundle, port.name)),
       errorNoter(port.bundle, batch.binding),
     ];
   }
