@@ -1,9 +1,11 @@
 """Reading the HTML report and a self-check page, in Chromium and in Firefox."""
 
+from dataclasses import replace
+
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
-from crosshost.findings import Finding, HostSummary, Report, SuiteSummary, Timeline
+from crosshost.findings import Blame, Excerpt, Finding, HostSummary, Report, SuiteSummary, Timeline
 from crosshost.report.html_report import render_html
 from support.pages_kit import BUTTONS, add_page, browser, eventually
 from support.projects import Project, counter_ts, require_firefox
@@ -78,6 +80,74 @@ def test_home_steps_though_nothing_has_the_focus(report):
     scroll_to(report, "#finding-2 .timeline")
     assert steps_after(report, Keys.HOME) == [3, 0, 3]
     assert report.execute_script("return scrollY") > 500
+
+
+@pytest.fixture
+def narrow(web, tmp_path):
+    """One finding whose steps differ much in height, and whose code is too long for its boxes."""
+    frames = tuple({"result": None, "state": {f"key {n}": step for n in range(1 + step % 3 * 6)}} for step in range(8))
+    commands = tuple({"call": "line_total", "args": ["long words " * (1 + step % 2 * 20)]} for step in range(7))
+    lines = tuple(f"const total{n} = {'price * quantity + ' * 6}0;" for n in range(35))
+    patch = "--- a\n+++ b\n" + "".join(f"{'+' if n == 30 else ' '}{line}\n" for n, line in enumerate(lines))
+    cases = tuple(f"generated-{n}" for n in range(60, 0, -1))
+    long = replace(
+        finding("a"),
+        step=7,
+        spec={},
+        commands=commands,
+        expected=frames[-1],
+        actual=frames[-1],
+        timeline=Timeline(0, {"python": frames, "node": frames}),
+        blame=Blame(("a.ts:30",), True, patch, port=Excerpt("a.ts:30", 1, lines)),
+        count=len(cases),
+        cases=cases,
+    )
+    file = tmp_path / "report.html"
+    file.write_text(render_html(Report(findings=(long,))), encoding="utf-8")
+    web.get(file.as_uri())
+    web.execute_script("document.body.style.width = '390px'")
+    return web
+
+
+def test_wrapped_lines_of_code_never_overlap(narrow):
+    boxes = narrow.execute_script(
+        """return [...document.querySelectorAll('.blame pre')].map((box) => {
+          const texts = [...box.children].map((line) => {
+            const range = new Range(); range.selectNodeContents(line); return range.getBoundingClientRect(); });
+          const overlaps = texts.filter((text, n) => n && text.top < texts[n - 1].bottom - 1).length;
+          return [overlaps, box.scrollTop > 0, box.scrollWidth > box.clientWidth]; })"""
+    )
+    assert boxes == [[0, True, False]] * 2
+
+
+@pytest.mark.parametrize("block", ["center", "start"])
+def test_a_button_stays_under_the_mouse(narrow, block):
+    back = find(narrow, '[aria-label="Previous step"]')
+    narrow.execute_script("arguments[0].scrollIntoView({block: arguments[1]})", back, block)
+    ActionChains(narrow, duration=0).move_to_element(back).perform()
+    steps = []
+    for _ in range(4):
+        ActionChains(narrow, duration=0).click().perform()
+        steps.append(find(narrow, "[aria-selected=true] b").get_property("textContent"))
+    assert steps == ["6", "5", "4", "3"]
+    assert find(narrow, "[aria-selected=true] span").get_property("textContent") == "line_total(…)"
+
+
+@pytest.mark.parametrize("selector", [".cases ol", ".blame > figure pre"])
+def test_end_scrolls_the_box_that_has_the_focus(narrow, selector):
+    find(narrow, ".cases summary").click()
+    assert find(narrow, ".cases ol").text.split()[8:11] == ["generated-9", "generated-10", "generated-11"]
+    box = find(narrow, selector)
+    narrow.execute_script("arguments[0].scrollTop = 0; arguments[0].focus()", box)
+    ActionChains(narrow).send_keys(Keys.END).perform()
+    eventually(narrow, f"document.querySelector({selector!r}).scrollTop > 100")
+    assert narrow.switch_to.active_element == box
+
+
+def test_a_timeline_that_is_off_screen_ignores_the_keys(narrow):
+    narrow.execute_script("document.querySelector('.body').style.paddingBottom = '200vh'; scrollTo(0, 1e6)")
+    assert steps_after(narrow, Keys.LEFT) == [7]
+    assert narrow.switch_to.active_element.tag_name == "body"
 
 
 def test_back_returns_to_the_table(report):

@@ -90,6 +90,15 @@ SELF_CHECKS = {
     "lifted": (ruled(rules=RULES.replace("{ state", '{ "state.total" = "exact", state')), "differ", "state.total"),
     "crashing": ({"port": counter_ts(snapshot="this.missing.total")}, "differ", "snapshot() threw TypeError"),
     "hanging": ({"port": counter_ts("while (command === 5);"), "settings": "timeout = 2"}, "differ", "more than 2 s"),
+    "stuck": (
+        {
+            "port": counter_ts("while (command === 5);"),
+            "settings": "timeout = 1",
+            "cases": {"first": [5], "second": [1], "third": [1]},
+        },
+        "differ",
+        "at least 1 of 3 cases",
+    ),
     "unloadable": ({"port": counter_ts(top='throw new Error("no");')}, "incomplete", "can't be loaded"),
     "empty": ({"cases": {}}, "incomplete", "there is no case"),
     "raising": ({**throwing("RangeError"), "cases": {"five": [5]}}, "incomplete", "every step raised"),

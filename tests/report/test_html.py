@@ -272,6 +272,13 @@ def test_the_table_of_status_has_every_function_and_leads_to_its_findings(show):
     assert page.texts("#finding-5[open] > summary .badge") == ["divergence"]
 
 
+def test_a_suite_s_row_counts_the_findings_that_it_shares(show):
+    suites = tuple(SuiteSummary(name, 1, 1, 0, (HostSummary("node", "20", 1),)) for name in ("pricing", "cart"))
+    shared = finding(1, 2, "state", suite="pricing", also_in=("cart",))
+    page = show(shared, shared, finding(1, 2, "state", suite="cart"), suites=suites)
+    assert page.texts(".matrix .badge") == ["2 findings", "3 findings"]
+
+
 def test_each_host_has_a_column_unless_it_did_the_same_as_another(show):
     frames = {name: ({"result": None, "state": it},) for name, it in {"python": 1, "a": 2, "b": 2, "c": 1}.items()}
     page = show(finding(1, 2, "state", hosts=("a", "b"), timeline=Timeline(0, frames)))

@@ -28,7 +28,7 @@ class _Work(NamedTuple):
 
     @property
     def figures(self) -> str:
-        return f"{self.done:,}/{self.total:,}" if self.total else f"{self.done:,}" if self.done else ""
+        return f"{self.done:,}/{self.total:,}" if self.total else f"({self.done:,} so far)" if self.done else ""
 
 
 class ProgressDisplay:

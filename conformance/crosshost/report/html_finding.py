@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -117,7 +118,7 @@ def _cases(finding: Finding) -> Element | None:
     if finding.count < 2 or not finding.cases:
         return None
     unlisted = finding.count - len(finding.cases)
-    names = [tag("li", shortened(name, 200)) for name in finding.cases]
+    names = [tag("li", shortened(name, 200)) for name in sorted(finding.cases, key=_natural_order)]
     return tag(
         "details.inputs.cases",
         tag("summary", f"{counted(finding.count, 'case')} with this fault"),
@@ -127,6 +128,12 @@ def _cases(finding: Finding) -> Element | None:
             tag("p.absent", f"and {unlisted:,} more") if unlisted > 0 else None,
         ),
     )
+
+
+def _natural_order(name: str) -> list[tuple[int, str]]:
+    """Puts "generated-9" before "generated-10"."""
+    parts = enumerate(re.split("([0-9]+)", name.casefold()))
+    return [(len(part) if number % 2 else 0, part) for number, part in parts]
 
 
 def _timeline(finding: Finding, suite: SuiteSummary | None, budget: int) -> Element | None:

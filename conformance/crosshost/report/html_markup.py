@@ -27,8 +27,13 @@ def tag(selector: str, *children: Child, **attributes: str | None) -> Element:
 
 def table(selector: str, label: str, headings: list[str], rows: list[Element]) -> Element:
     """A table that scrolls sideways, by keys too, where the screen is too narrow for it."""
-    head = tag("thead", tag("tr", *(tag("th", heading, scope="col") for heading in headings)))
+    head = tag("thead", tag("tr", *(tag("th", *_breakable(heading), scope="col") for heading in headings)))
     return tag("div.scroll", tag(selector, head, tag("tbody", *rows)), role="group", aria_label=label, tabindex="0")
+
+
+def _breakable(name: str) -> list[Child]:
+    """A narrow column may break "America/Los_Angeles" after its slash, and so needn't break a word."""
+    return [child for piece in re.split("(?<=/)", name) for child in (piece, tag("wbr"))][:-1]
 
 
 def with_code(text: str) -> list[Child]:

@@ -42,7 +42,7 @@ def status_section(report: Report) -> Element | None:
     totals = [(module_totals(report, modules), "module"), (function_totals(modules), "function")]
     cards += [_unpaired_card(*pair) for pair in report.unpaired.items()]
     search = None
-    if len(modules) > _MODULES_WITHOUT_FILTER:
+    if len(cards) > _MODULES_WITHOUT_FILTER:
         hint = "Filter by module, function or status"
         search = tag("input.filter", type="search", placeholder=hint, aria_label=hint, hidden="")
     return tag(
@@ -53,7 +53,7 @@ def status_section(report: Report) -> Element | None:
             search,
         ),
         *(tag("p.absent.totals", totals_text(*pair)) for pair in totals if pair[0].total() > 1),
-        tag("div.card.modules", *cards),
+        tag("div.card.modules" if search is None else "div.card.modules.long", *cards),
         id="status",
     )
 
@@ -66,7 +66,7 @@ def _module_card(report: Report, module: ModuleRow, *, opened: bool) -> Element:
     suite = module.suite
     facts = totals_text(function_totals([module]), "function") if module.functions else "no function"
     heading = tag("summary", _badge(module.status), tag("strong", suite.name), tag("span.facts", facts))
-    rows = list(map(_row, module.functions))
+    rows = [_row(row) for row in sorted(module.functions, key=lambda row: row.status == "agrees")]
     linked = {index for row in module.functions for index in row.findings}
     others = [n for n, finding in enumerate(report.findings) if suite.name in finding.suites and n not in linked]
     gaps = [n for n, gap in enumerate(report.gaps) if gap.suite == suite.name]

@@ -8,13 +8,16 @@ from crosshost.findings import Finding, SuiteSummary
 from crosshost.report.finding import sides
 from crosshost.report.html_values import Labels, ValueTable, excerpts
 from crosshost.suite.model import REFERENCE
+from crosshost.values.calls import action_of
 from crosshost.values.paths import Pattern
+from crosshost.values.readable import command_text as call_text
 from crosshost.values.readable import key_text, readable
 from crosshost.values.stored import Json, dump
-from crosshost.words import visible
+from crosshost.words import shortened, visible
 
 _FRAME_BYTES = 200_000
 _COMMAND_CHARACTERS = 300
+_LABEL_CHARACTERS = 18
 _ENDINGS = {"crash": "crashed", "timeout": "timed out"}
 
 
@@ -49,6 +52,7 @@ def timeline_data(finding: Finding, suite: SuiteSummary | None, budget: int) -> 
     return {
         "start": steps.start,
         "commands": [command_text(finding, step) for step in steps],
+        "labels": [_label(finding, step) for step in steps],
         "columns": [
             {"name": ", ".join(names), "blamed": blamed, "frames": run} for (_, blamed, run), names in alike.items()
         ],
@@ -62,7 +66,23 @@ def timeline_data(finding: Finding, suite: SuiteSummary | None, budget: int) -> 
 def command_text(finding: Finding, step: int) -> str:
     if step == 0:
         return "(new)"
-    return readable(finding.commands[step - 1], _COMMAND_CHARACTERS) if step <= len(finding.commands) else ""
+    if step > len(finding.commands):
+        return ""
+    command = finding.commands[step - 1]
+    return call_text(command, _COMMAND_CHARACTERS) or readable(command, _COMMAND_CHARACTERS)
+
+
+def _label(finding: Finding, step: int) -> str:
+    """A step in a few characters. A call that doesn't fit keeps its name whole, as in `line_total(…)`."""
+    text = command_text(finding, step)
+    if (
+        len(text) > _LABEL_CHARACTERS
+        and step <= len(finding.commands)
+        and (call := action_of(finding.commands[step - 1]))
+    ):
+        action, name = call
+        return visible(f"{name} = …" if action == "set" else f"{name}({'' if text.endswith(f'{name}()') else '…'})")
+    return shortened(text, _LABEL_CHARACTERS)
 
 
 def _columns(finding: Finding) -> Iterator[_Column]:

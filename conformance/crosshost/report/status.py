@@ -48,9 +48,11 @@ def status_table(report: Report) -> list[ModuleRow]:
         rows = []
         for function in suite.functions:
             status, why = function.standing
-            if None in with_gaps and status in ("agrees", "known", "never-reached"):
-                status, why = "unproven", "some of the run's cases are missing"
             name = f"{suite.name}.{function.name}"
+            if findings[name]:
+                status, why = "differs", ""
+            elif None in with_gaps and status in ("agrees", "known", "never-reached"):
+                status, why = "unproven", "some of the run's cases are missing"
             rows.append(FunctionRow(function, status, why, tuple(findings[name]), tuple(known[name])))
         statuses = {row.status for row in rows}
         whole: FunctionStatus = "agrees"

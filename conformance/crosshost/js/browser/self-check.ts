@@ -88,7 +88,8 @@ async function check(): Promise<void> {
       const problem = judge(it, answer, comparer, errors);
       if (problem) problems.push(`Case "${it.name}", step ${problem.step}: ${problem.message}`);
     } catch (error) {
-      problems.unshift(`Case "${it.name}": ${messageOf(error)}. The check stopped there.`);
+      const left = done < cases.length ? `, with ${counted(cases.length - done, "case")} unchecked` : "";
+      problems.unshift(`Case "${it.name}": ${messageOf(error)}. The check stopped there${left}.`);
       break;
     }
     const length = it.digests.split(" ").length - 1;
@@ -97,10 +98,8 @@ async function check(): Promise<void> {
   }
   if (problems.length) {
     const known = golden.hasKnown ? ["This page does not excuse the suite's known differences."] : [];
-    showVerdict("differ", `${suite} differs in ${problems.length} of ${counted(done, "case")}`, [
-      ...known,
-      ...problems,
-    ]);
+    const share = `${done < cases.length ? "at least " : ""}${problems.length} of ${counted(cases.length, "case")}`;
+    showVerdict("differ", `${suite} differs in ${share}`, [...known, ...problems]);
   } else if (!exercised) {
     throw new Error(cases.length ? "every step raised, so the agreement proves nothing" : "there is no case");
   } else showVerdict("agree", `${suite} agrees: ${counted(done, "case")}, ${counted(steps, "step")}`);

@@ -46,11 +46,15 @@ export class FrameTable {
     const headings = data.columns.map((column, n) => {
       const ended = last && column.blamed && data.ending;
       const note = !values[n] && make(ended ? "span.badge.bad" : "span.absent", {}, ended || "(no frame kept)");
-      return make("th", { scope: "col" }, column.name, " ", note);
+      const pieces = column.name.split(/(?<=\/)/).flatMap((piece) => [piece, make("wbr", {})]);
+      return make("th", { scope: "col" }, ...pieces, " ", note);
     });
     const head = make("thead", {}, make("tr", {}, make("th", { scope: "col" }, "path"), ...headings));
     this.element = make("table.values.frames", {}, head, make("tbody", {}, ...this.#rows));
     this.element.style.setProperty("--columns", data.columns.length);
+    // A column is wide enough for the longest word of a host's name.
+    const words = data.columns.flatMap((column) => column.name.split(/(?<=[/ ])/));
+    this.element.style.setProperty("--word", Math.max(...words.map((word) => word.length)));
   }
 
   #differs = ({ values }, n) => this.present[0] && this.present[n] && !same(values[0], values[n]);

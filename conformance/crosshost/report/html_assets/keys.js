@@ -1,6 +1,8 @@
 // Decides which finding's timeline a key is meant for. It is never one that the reader has scrolled away from.
 
 const STEPPING_KEYS = ["ArrowLeft", "ArrowRight", "Home", "End"];
+// A thinner slice of a timeline at the screen's edge shows nothing of a step.
+const LEAST_PIXELS_IN_SIGHT = 40;
 
 function heightOnScreen(element) {
   const { top, bottom } = element.getBoundingClientRect();
@@ -9,23 +11,24 @@ function heightOnScreen(element) {
 
 const mostlyInSight = (element) => heightOnScreen(element) > Math.min(element.offsetHeight, innerHeight) / 2;
 const timelineOf = (finding) => finding.querySelector(".timeline");
+const timelineHeight = (finding) => heightOnScreen(timelineOf(finding));
 
-function fullest(findings, part) {
-  const height = (finding) => heightOnScreen(part(finding));
-  return findings.filter(height).sort((one, other) => height(other) - height(one))[0];
+/** A field moves its caret by these keys, and a box that has the focus scrolls by them. */
+function usesKeysItself(target) {
+  if (target.matches(".filter")) return true;
+  if (target.closest(".timeline")) return target.matches(".scroll") && target.scrollWidth > target.clientWidth;
+  return Boolean(target.closest("pre, ol, ul, .scroll, .long"));
 }
 
-/** The one with the focus, while that is in sight. Otherwise, the one that fills most of the screen. */
+/** The one with the focus, while that is in sight. Otherwise, the one whose timeline fills most of the screen. */
 export function findingFor(event, findings) {
   const { key, target } = event;
   if (event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return undefined;
-  if (!STEPPING_KEYS.includes(key) || target.matches(".filter")) return undefined;
-  if (target.matches(".scroll, pre") && target.scrollWidth > target.clientWidth && mostlyInSight(target)) {
-    return undefined;
-  }
-  const open = findings.filter((finding) => finding.open);
-  const focused = open.find((finding) => finding.contains(target));
+  if (!STEPPING_KEYS.includes(key) || (usesKeysItself(target) && heightOnScreen(target))) return undefined;
+  const least = (finding) =>
+    timelineOf(finding).contains(target) && mostlyInSight(target) ? 1 : LEAST_PIXELS_IN_SIGHT;
+  const inSight = findings.filter((finding) => finding.open && timelineHeight(finding) >= least(finding));
+  const focused = inSight.find((finding) => finding.contains(target));
   if (focused && (mostlyInSight(target) || mostlyInSight(timelineOf(focused)))) return focused;
-  // With no timeline in sight, Home and End scroll the page as usual.
-  return fullest(open, timelineOf) ?? (key.startsWith("Arrow") ? fullest(open, (finding) => finding) : undefined);
+  return inSight.sort((one, other) => timelineHeight(other) - timelineHeight(one))[0];
 }

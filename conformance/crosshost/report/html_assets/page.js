@@ -5,10 +5,22 @@ import { restoreTheme, switchTheme } from "./theme.js";
 import { Timeline } from "./timeline.js";
 
 const timelines = new Map();
+const built = new Set();
+
+/** On a narrow screen the lines wrap, which may push the one that matters out of its box. */
+function showMarkedLine(box) {
+  const line = box.querySelector(".good, .bad");
+  if (!line) return;
+  const top = line.getBoundingClientRect().top - box.getBoundingClientRect().top;
+  box.scrollTop += top - Math.max(box.clientHeight - line.offsetHeight, 0) / 3;
+}
 
 function build(finding) {
+  if (!finding.open || built.has(finding)) return;
+  built.add(finding);
+  finding.querySelectorAll(".blame pre").forEach(showMarkedLine);
   const root = finding.querySelector(".timeline");
-  if (finding.open && root && !timelines.has(finding)) timelines.set(finding, new Timeline(root, finding.id));
+  if (root) timelines.set(finding, new Timeline(root, finding.id));
 }
 
 /** Returns the finding, if it had to be opened. */

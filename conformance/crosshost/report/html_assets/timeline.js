@@ -18,7 +18,8 @@ export class Timeline {
     this.data = JSON.parse(root.querySelector("script").textContent);
     const values = readValues(this.data.values);
     for (const column of this.data.columns) column.frames = column.frames.map((n) => values[n]);
-    const { start, commands } = this.data;
+    const { start, commands, labels } = this.data;
+    this.root = root;
     this.last = commands.length - 1;
 
     this.tabs = commands.map((command, index) =>
@@ -28,14 +29,14 @@ export class Timeline {
         () => this.go(index),
         make("b", {}, grouped(start + index)),
         " ",
-        make("span", {}, command),
+        make("span", {}, labels[index]),
       ),
     );
     const earlier = start > 0 && make("span.earlier", {}, `${grouped(start)} earlier step${start > 1 ? "s" : ""}`);
     this.strip = make("div.strip", {}, earlier, make("div", { role: "tablist", "aria-label": "Steps" }, ...this.tabs));
     this.back = button("button", { "aria-label": "Previous step" }, () => this.go(this.#index - 1), "←");
     this.forward = button("button", { "aria-label": "Next step" }, () => this.go(this.#index + 1), "→");
-    this.caption = make("h4.caption", { "aria-live": "polite" });
+    this.caption = make("p.caption", { "aria-live": "polite" });
     this.panel = make("div.scroll", { role: "tabpanel", id: `${id}-frames`, tabindex: 0 });
     this.legend = make("p.legend", {});
 
@@ -51,7 +52,9 @@ export class Timeline {
       this.back,
       this.forward,
     );
-    root.replaceChildren(make("div.bar", {}, this.caption, controls), this.strip, this.panel, this.legend);
+    // All that changes its height from step to step comes after the controls, so that they stay under the mouse.
+    const bar = make("div.bar", {}, make("h4", {}, "Steps"), controls);
+    root.replaceChildren(bar, this.strip, this.caption, this.panel, this.legend);
     this.go(this.last);
   }
 
@@ -79,15 +82,27 @@ export class Timeline {
     const { start, commands } = this.data;
     const place = `Step ${grouped(start + this.#index)} of ${grouped(start + this.last)} `;
     const input = start + this.#index ? ["command ", make("code", {}, commands[this.#index])] : ["the new machine"];
-    this.caption.replaceChildren(place, make("span.absent", {}, ...input));
+    this.#keepingPlace(() => this.caption.replaceChildren(place, make("span.absent", {}, ...input)));
     this.#draw();
-    this.strip.scrollLeft = tab.offsetLeft - (this.strip.clientWidth - tab.offsetWidth) / 2;
+    const left = tab.offsetLeft - this.strip.scrollLeft;
+    // A step that is in sight stays where it is, so that a second click finds it there.
+    if (left < 0 || left + tab.offsetWidth > this.strip.clientWidth) {
+      this.strip.scrollLeft = tab.offsetLeft - (this.strip.clientWidth - tab.offsetWidth) / 2;
+    }
+  }
+
+  /** Near the page's end, a timeline that got shorter would make the page scroll. It keeps the height that stops that. */
+  #keepingPlace(change) {
+    const { scrollHeight, clientHeight } = document.documentElement;
+    const roomBelow = scrollHeight - clientHeight - scrollY;
+    this.root.style.minHeight = `${Math.max(this.root.offsetHeight - roomBelow, 0)}px`;
+    change();
   }
 
   /** `focusKey` names the row whose button had the focus. */
   #draw(focusKey) {
     const table = new FrameTable(this.data, this.#index, this.#view, (key) => this.#draw(key));
-    this.panel.replaceChildren(table.element);
+    this.#keepingPlace(() => this.panel.replaceChildren(table.element));
     const entries = Object.entries(LEGEND).filter(([mark]) => table.marks.has(mark));
     this.legend.replaceChildren(
       ...entries.map(([mark, [sign, meaning]]) => make("span", {}, make(`i.${mark}`, {}, sign), ` ${meaning}`)),
