@@ -14,6 +14,8 @@ from crosshost.values.stored import Json
 
 Kind = Literal["divergence", "stale", "crash", "timeout", "flaky", "page", "unused-known"]
 Status = Literal["agree", "differ", "incomplete"]
+# Written or captured cases, drawn ones with everyday values, and the other drawn ones. Findings come in this order.
+InputKind = Literal["tests", "ordinary", "extreme"]
 FunctionStatus = Literal["agrees", "differs", "known", "no-twin", "never-reached", "unproven"]
 
 
@@ -24,6 +26,20 @@ class Cause:
     at: tuple[str, ...] = ()
     why: str = ""
     fix: str = ""
+
+
+@dataclass(frozen=True)
+class Convention:
+    """A way in which the port is written otherwise, and the key of the config under which the sides then agree."""
+
+    id: str
+    key: str
+    # The names and values of the key's table, as TOML. A key that takes one value has the name "".
+    settings: tuple[tuple[str, ...], ...]
+    # The fields that it is about.
+    fields: tuple[str, ...] = ()
+    # The suite, or the pattern suite, that takes the key.
+    suite: str = ""
 
 
 @dataclass(frozen=True)
@@ -115,6 +131,10 @@ class Finding:
     also_in: tuple[str, ...] = ()
     # The functions whose calls show this fault, each as SUITE.NAME.
     functions: tuple[str, ...] = ()
+    inputs: InputKind | None = None
+    convention: Convention | None = None
+    # Whether an earlier step of the case differs too, as another finding tells.
+    follows: bool = False
 
     @property
     def suites(self) -> tuple[str, ...]:

@@ -25,6 +25,12 @@ _LONGEST_COMMAND = 20_000
 _SHOWN_OUTPUT_LINES = 30
 _LABEL_WIDTH = 13
 _LONGEST_SIDE = 30
+_SHOWN_SUITES = 8
+INPUTS = {
+    "tests": "on your tests' inputs",
+    "ordinary": "on ordinary drawn inputs",
+    "extreme": "on extreme drawn inputs",
+}
 
 
 def safe(text: str, style: str = "") -> Text:
@@ -75,6 +81,8 @@ def _title(finding: Finding) -> Text:
 def _rows(finding: Finding) -> Iterator[tuple[str, Text]]:
     if finding.known:
         yield "reason", safe(finding.known)
+    if finding.inputs:
+        yield "found", Text(INPUTS[finding.inputs])
     yield from _inputs(finding)
     left, right = sides(finding)
     width = max(len(left), len(right))
@@ -103,7 +111,8 @@ def _rows(finding: Finding) -> Iterator[tuple[str, Text]]:
         others = f" and {finding.count - _SHOWN_CASES:,} more" if finding.count > _SHOWN_CASES else ""
         yield "cases", safe(", ".join(shortened(name, 80) for name in finding.cases[:_SHOWN_CASES]) + others)
     if finding.also_in:
-        yield "also in", safe(listed(finding.also_in))
+        more = len(finding.also_in) - _SHOWN_SUITES
+        yield "also in", safe(listed([*finding.also_in[:_SHOWN_SUITES], *([f"{more:,} more"] if more > 0 else [])]))
     if finding.output:
         # Not splitlines(), which would swallow the control characters that it splits at.
         lines = finding.output.removesuffix("\n").split("\n")
@@ -141,7 +150,10 @@ def _inputs(finding: Finding) -> Iterator[tuple[str, Text]]:
     before = list(_in_runs(finding.commands[: step - 1]))
     shown = ["...", *before[-_SHOWN_COMMANDS:]] if len(before) > _SHOWN_COMMANDS else before
     after = f"after {', '.join(shown)}" if before else "the new machine"
-    yield "last agreed" if finding.differences else "last step", safe(f"step {step - 1}, {after}")
+    yield (
+        "last agreed" if finding.differences and not finding.follows else "last step",
+        safe(f"step {step - 1}, {after}"),
+    )
 
 
 def _in_runs(commands: Sequence[Json]) -> Iterator[str]:

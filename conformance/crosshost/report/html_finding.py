@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from crosshost.findings import Cause, Finding, SuiteSummary
-from crosshost.report.finding import shrunk_rows, sides
+from crosshost.report.finding import INPUTS, shrunk_rows, sides
 from crosshost.report.html_blame import blame_card
 from crosshost.report.html_markup import Child, table, tag, with_code
 from crosshost.report.html_outline import outline
@@ -51,6 +51,7 @@ def _heading(finding: Finding) -> Element:
     facts = [
         None if finding.step is None else f"step {finding.step:,}",
         ", ".join(finding.hosts),
+        INPUTS[finding.inputs] if finding.inputs else None,
         shortened(finding.paths[0], 60) + (" …" if len(finding.paths) > 1 else "") if finding.paths else None,
         finding.blame.at[0] if finding.blame else None,
         finding.cause.id if finding.cause and finding.cause.confirmed else None,
