@@ -27,6 +27,7 @@ from crosshost.hosts.warm import WarmSession
 from crosshost.suite.config import load_project
 from crosshost.suite.model import Suite
 from crosshost.suite.zones import bare_host
+from crosshost.toolchain.port_entry import port_files
 
 # Events only end the wait early. What changed is told by the files' stamps, so no edit is lost during a run.
 _POLL_MILLISECONDS = 500
@@ -230,7 +231,7 @@ class Watch:
         project = session.project
         hosts = map(bare_host, suite.zoned(self._hosts))
         commands = [project.programs[name] for name in hosts if name in project.programs]
-        files = [*fixture_files(suite), suite.page, suite.port.file if suite.port else None]
+        files = [*fixture_files(suite), suite.page, *port_files(suite)]
         yield from (Input("searched", Path(folder)) for folder in project.pythonpath)
         # What a program reads is not known, and an error's mend may be anywhere, or a new file.
         if commands or isinstance(result, CrosshostError):

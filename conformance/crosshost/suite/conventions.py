@@ -1,8 +1,9 @@
 """How the port spells what the reference has: its names, its keyword arguments and its types."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from inspect import Parameter
 from typing import Any
 
 from crosshost.errors import InputError
@@ -62,6 +63,20 @@ class Conventions:
 
 def is_converter(form: str) -> bool:
     return ":" in form
+
+
+def placed_names(parameters: Collection[Parameter], keywords: str) -> list[str]:
+    """The parameters that the port takes by position, in order. It takes the others in one object that follows them."""
+    positional = [one for one in parameters if one.kind < one.VAR_POSITIONAL]
+    if any(one.kind is one.VAR_POSITIONAL for one in parameters):
+        return [one.name for one in positional]
+    placed = {
+        "positional": [one for one in parameters if one.kind is not one.VAR_KEYWORD],
+        "options": positional,
+        "defaults": [one for one in positional if one.default is one.empty],
+        "all": [],
+    }[keywords]
+    return [one.name for one in placed]
 
 
 def file_of(route: str) -> str:

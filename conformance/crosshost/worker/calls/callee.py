@@ -6,7 +6,7 @@ from inspect import Parameter
 from itertools import product
 from typing import Any, NamedTuple, Never, NoReturn
 
-from crosshost.suite.conventions import Conventions, distinct
+from crosshost.suite.conventions import Conventions, distinct, placed_names
 from crosshost.suite.interface import Operation
 from crosshost.values.calls import STUB, marked
 from crosshost.values.codecs.undefined import UNDEFINED
@@ -99,13 +99,8 @@ class Callee:
         distinct({slot.name: slot.port_name for slot in self.by_name.values()}, f"{name}()")
         self._further_name = conventions.port_name if self._more and holds_keywords(function, self._more.name) else str
         self._positional_only = len(slots(Parameter.POSITIONAL_ONLY))
-        # What the port takes by position, in order. It takes the others in one object that follows them.
-        self._placed = {
-            "positional": [*self.positional, *([] if self._rest else self.keywords)],
-            "options": self.positional,
-            "defaults": [slot for slot in self.positional if slot.required or self._rest],
-            "all": self.positional if self._rest else [],
-        }[self._shape.get("keywords", conventions.keywords)]
+        keywords = self._shape.get("keywords", conventions.keywords)
+        self._placed = [self.by_name[name] for name in placed_names(parameters, keywords)]
 
     @property
     def hints(self) -> list[Hint]:

@@ -20,6 +20,7 @@ from crosshost.worker.calls.port_view import PortView
 from crosshost.worker.calls.running import Caller
 from crosshost.worker.fuzzer.call_drawer import CallDrawer
 from crosshost.worker.fuzzer.object_drawer import ObjectDrawer
+from crosshost.worker.fuzzer.open_records import OpenRecords
 from crosshost.worker.fuzzer.options import Chooser, DatetimeChoices, Options
 from crosshost.worker.hints.annotations import is_named_tuple, is_typed_dict, properties_of, public_fields
 from crosshost.worker.hints.catalogue import Hints
@@ -238,8 +239,23 @@ class CallSubject(Subject):
         command = super().instead_of(command, chooser, machine, patch, earlier)
         # A function that is returned is checked only by being called.
         if not is_wait(command) and (self._gives_functions or (self.interface.has_object and chooser.wants_objects)):
-            return self._object_drawer.instead_of(command, chooser, machine.objects)
+            command = self._object_drawer.instead_of(command, chooser, machine.objects)
+        if self.open_records and not is_wait(command) and not self.reference.args:
+            callee, given = self.known_classes.parse(command, dict(machine.objects.kinds))
+            if not self.open_records.allows(callee, given):
+                fitted = self.command(callee, self.open_records.fitted_call(callee, given, chooser.random))
+                return command | fitted if type(command) is dict else fitted
         return command
+
+    @cached_property
+    def open_records(self) -> OpenRecords:
+        return OpenRecords(self.written_calls(), self.constants.words)
+
+    def written_calls(self) -> Iterator[tuple[Callee, Arguments]]:
+        for case in self.reference.examples:
+            kinds: Kinds = {}
+            with suppress(ValueProblem):
+                yield from (self.known_classes.parse(one, kinds) for one in case.commands if not is_wait(one))
 
     @cached_property
     def drawer(self) -> CallDrawer:
@@ -274,6 +290,8 @@ class CallSubject(Subject):
             )
             callee.for_port(given, self.inbound)
             if any(callee.is_left_out(slot, value) for slot, value in callee.slots(given)):
+                return False
+            if self.open_records and not self.open_records.allows(callee, stored):
                 return False
             pairs = ((slot, value) for slot, value in callee.slots(given) if type(value) is not Named)
             return all(slot.hint.allows(value, drawing, slot.name) for slot, value in pairs)

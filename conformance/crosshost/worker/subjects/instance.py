@@ -113,7 +113,7 @@ class _Specs(Drawer):
             raise InputError(str(lack), hint="Give it a value in spec.json.") from None
         chooser.seen.values += drawing.in_this_call.values
         return {
-            name: value
+            name: subject.open_records.fitted(constructor, name, value, chooser.random)
             for name, value in patch.items()
             if not constructor.is_left_out(constructor.by_name[name], value)
         }
@@ -233,6 +233,12 @@ class ClassSubject(CallSubject):
     def new_instance(self, chooser: Chooser) -> Json | None:
         given = self.constructor.from_names(patched(self._spec, split_now(chooser.plain_patch())[1]))
         return as_command(self.constructor, given) if len(dump(list(given))) <= _LARGEST_REPEATED_SPEC else None
+
+    def written_calls(self) -> Iterator[tuple[Callee, Arguments]]:
+        patches: list[Json] = [{}, *(split_now(case.spec)[1] for case in self.reference.examples)]
+        for patch in patches:
+            yield self.constructor, self.constructor.from_names(patched(self._spec, patch))
+        yield from super().written_calls()
 
     def parameter_hints(self) -> list[Hint]:
         return [*super().parameter_hints(), *(part for hint in self.constructor.hints for part in hint.walk())]
