@@ -1,12 +1,13 @@
 """How the port spells what the reference has: its names, its keyword arguments and its types."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from inspect import Parameter
 from typing import Any
 
 from crosshost.errors import InputError
+from crosshost.suite.ranges import Ranges
 from crosshost.values.codecs.codec import Codec
 from crosshost.values.stored import Json
 
@@ -31,8 +32,8 @@ class Conventions:
     types: Mapping[str, str] = field(default_factory=dict)
     # Exceptions to `names`.
     rename: Mapping[str, str] = field(default_factory=dict)
-    # For the name of a type or a parameter, the least and the greatest value to draw.
-    ranges: Mapping[str, Sequence[Json]] = field(default_factory=dict)
+    # For the name of a type or a parameter, the least and the greatest value to draw, or a TextRange.
+    ranges: Ranges = field(default_factory=dict)
     # How the port reports what Python raises: "throw", "null", or the names of a result object's fields.
     fails: Json = "throw"
     # The `port`, `keywords`, `fails` and `returns` of single functions. A further class's method is "Class.method".

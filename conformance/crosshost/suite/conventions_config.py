@@ -6,6 +6,7 @@ from typing import Any
 from crosshost.errors import did_you_mean
 from crosshost.suite.conventions import CONSTRUCTOR, GENERATOR_FORMS, PLAIN_FORMS, Conventions, file_of, is_converter
 from crosshost.suite.model import ConfigFile, parse_port
+from crosshost.suite.ranges import read_ranges
 from crosshost.values.codecs import CODEC_OF_NAME
 from crosshost.values.paths import Steps
 
@@ -19,6 +20,7 @@ def read_conventions(config: ConfigFile, at: Steps, table: dict[str, Any], own: 
         _check_form(config, (*at, "types") if kind in own.get("types", {}) else ("types",), kind, form)
     for key, shape in table.get("calls", {}).items():
         _check_shape(config, (*at, "calls", key), key, shape)
+    table = table | {"ranges": read_ranges(config, at, table["ranges"], own.get("ranges", {}))}
     return Conventions(**{key: table[key] for key in Conventions.__dataclass_fields__ if key in table})
 
 

@@ -31,6 +31,8 @@ export interface Binding {
   calls: Record<string, Layout>;
   classes: Record<string, string[]>;
   types?: Record<string, string>;
+  /** Whether a Uint8Array stands for a NumPy array, and not for bytes. */
+  bytesAsList?: true;
   /** For a class: what its state is read from, and its constructor's layout. */
   observe?: string[];
   built?: Layout;
@@ -100,7 +102,7 @@ function mappedAt(value: unknown, [step, ...rest]: Places[number], use: (found: 
 
 function viewOf(bundle: Exports, binding: Binding | undefined, publicOnly: boolean): (value: unknown) => unknown {
   const shapes = { classes: binding?.classes ?? {}, publicOnly, omitsUndefined: binding?.types?.None === "undefined" };
-  return viewer((bundle.crosshostTypes ?? {}) as Libraries, shapes);
+  return viewer((bundle.crosshostTypes ?? {}) as Libraries, { ...shapes, bytesAsList: binding?.bytesAsList });
 }
 
 /** Gives a function that notes the public fields of an error that a step threw. */

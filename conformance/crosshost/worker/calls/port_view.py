@@ -15,8 +15,10 @@ from crosshost.suite.conventions import Conventions, collision
 from crosshost.values.attributes import added_fields, fields_of, slots_of
 from crosshost.values.calls import REF
 from crosshost.values.codecs import codec_of
+from crosshost.values.codecs.arrays import ARRAYS
 from crosshost.values.codecs.codec import Codec
 from crosshost.values.codecs.undefined import UNDEFINED
+from crosshost.values.numpy_values import is_numpy
 from crosshost.values.stored import ListedSet, ValueProblem
 from crosshost.worker.calls.details import details, error_fields
 from crosshost.worker.calls.getters import in_place_of
@@ -33,6 +35,7 @@ from crosshost.worker.hints.annotations import (
     public_fields,
     signature_of,
 )
+from crosshost.worker.hints.arrays import Array, numpy_view
 from crosshost.worker.hints.catalogue import Hints
 from crosshost.worker.hints.drawing import as_key, as_typed
 from crosshost.worker.hints.generators import Generator
@@ -71,8 +74,10 @@ class PortView:
 
     def guide(self, hint: Hint) -> Hint | None:
         """The hint, if a value can't be viewed without it: only a hint tells a TypedDict's fields from data,
-        and that the 0 of an empty `sum()` is meant as a Decimal.
+        that the 0 of an empty `sum()` is meant as a Decimal, and that an array is meant to be int64.
         """
+        if any(isinstance(part, Array) and part.names_64_bits for part in hint.walk()):
+            return hint
         needed = (
             _is_decimal(part) or (isinstance(part, Record) and is_typed_dict(part.kind))
             for part in hint.walk(as_result=True)
@@ -123,11 +128,14 @@ class PortView:
             return self._mapping
         if issubclass(kind, list | tuple | deque | Set) or (self._public_only and issubclass(kind, Iterator)):
             return self._items
+        if is_numpy(kind) and not issubclass(kind, str | bytes | float):
+            return partial(numpy_view, form=self._conventions.form(ARRAYS), inbound=self._inbound)
         if issubclass(kind, str | int | float) or kind.__module__ in ("builtins", "numpy", "array"):
             return lambda value, hint: value
         if getattr(kind, "__pydantic_root_model__", False):
             return lambda value, hint: self._view(value.root, None)
-        annotations = class_annotations(kind) | property_annotations(kind) if self._conventions.change_values else {}
+        needs_guides = self._conventions.change_values or self._inbound
+        annotations = class_annotations(kind) | property_annotations(kind) if needs_guides else {}
         guides = {name: self.guide(self._hints.of(annotation)) for name, annotation in annotations.items()}
         self.records[kind] = RecordView(self.names_of(kind), guides, self)
         if self._inbound and fields_of_class(kind) is None and not self._conventions.converter_name(kind):

@@ -23,11 +23,13 @@ from crosshost.worker.fuzzer.object_drawer import ObjectDrawer
 from crosshost.worker.fuzzer.open_records import OpenRecords
 from crosshost.worker.fuzzer.options import Chooser, DatetimeChoices, Options
 from crosshost.worker.hints.annotations import is_named_tuple, is_typed_dict, properties_of, public_fields
+from crosshost.worker.hints.arrays import bytes_are_lists
 from crosshost.worker.hints.catalogue import Hints
 from crosshost.worker.hints.drawing import Drawing, Seen
 from crosshost.worker.hints.hint import Hint, Rejected
+from crosshost.worker.hints.range_check import check_text_ranges
 from crosshost.worker.hints.records import Named, Record, recipe_of
-from crosshost.worker.hints.scalars import Coded
+from crosshost.worker.hints.scalars import Anything, Coded
 from crosshost.worker.hints.stubs import Errors, Stub
 from crosshost.worker.messages import BadCommand
 from crosshost.worker.subjects.members import method_names, takes_self
@@ -153,6 +155,10 @@ class CallSubject(Subject):
         if unlike := {one.port_name for one in named if one.layout != layouts[one.port_name]}:
             distinct({one.name: one.port_name for one in named if one.port_name in unlike}, "the suite")
         name, lack = next(iter(lacks.items()), ("", ""))
+        check_text_ranges(conventions.ranges, self.drawer.parameters)
+        results = [callee.returns for callee in self.callees.values()]
+        if bytes_are_lists(self.parameter_hints(), results, is_given_arrays=self.drawer.is_given_arrays):
+            binding["bytesAsList"] = True
         binding |= {
             "kind": self.kind,
             "calls": layouts,
@@ -318,10 +324,10 @@ class CallSubject(Subject):
         except ValueProblem:
             return False
 
-    def extremes(self, command: Json) -> Iterator[tuple[str, Json, Json]]:
-        def within(name: str, hint: Hint, value: Any) -> Iterator[tuple[str, Json, Json]]:
+    def extremes(self, command: Json) -> Iterator[tuple[Json, ...]]:
+        def within(name: str, hint: Hint, value: Any) -> Iterator[tuple[Json, ...]]:
             hint = hint.resolved(value)
-            if hint.holds(value) and (ordinary := hint.extreme(value)):
+            if (hint.holds(value) or isinstance(hint, Anything)) and (ordinary := hint.extreme(value)):
                 yield name, *ordinary
             for label, inner, member in hint.members(value) if hint.holds(value) else ():
                 yield from within(label or name, inner, member)

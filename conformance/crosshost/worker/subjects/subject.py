@@ -173,7 +173,7 @@ class Subject(ABC):
     def offers(self, case: Case) -> bool:
         """Whether the case could have been drawn, as far as the reference can tell."""
 
-    def extremes(self, command: Json) -> Iterator[tuple[str, Json, Json]]:
+    def extremes(self, command: Json) -> Iterator[tuple[Json, ...]]:
         """The parameters whose values lie far beyond ordinary ones for want of a bound, each with an ordinary range."""
         return iter(())
 
