@@ -52,6 +52,11 @@ OFFERED = [
     ("boolean-number", "a === 1", "Number(a) === 1"),
     ("shared-rows", "Array(3).fill([])", "Array(3).fill(null).map(() => [])"),
     ("inherited-keys", "a = {}", "Object.create(null)"),
+    ("float32", "Float32Array.from(a)", "Float64Array.from(a)"),
+    ("float32", "new Float64Array(3)", "new Float32Array(3)"),
+    ("float32", "Math.fround(Math.fround(a + b) * c)", "(a + b) * c"),
+    ("float32", "a += b * 0.1", "a = Math.fround(a + Math.fround(b * Math.fround(0.1)))"),
+    ("float32", "return a", "Math.fround(a)"),
 ]
 # Code that resembles a cause and doesn't have it.
 LEFT_ALONE = [

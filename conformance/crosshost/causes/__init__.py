@@ -12,13 +12,27 @@ from crosshost.causes import (
     numbers,
     objects,
     ordering,
+    precision,
     rendering,
     slips,
     strings,
 )
 
 # Where two causes fit equally, the earlier is named.
-_MODULES = (numbers, ordering, strings, rendering, containers, slips, decimals, encodings, dates, objects, generators)
+_MODULES = (
+    numbers,
+    ordering,
+    strings,
+    rendering,
+    containers,
+    slips,
+    decimals,
+    encodings,
+    dates,
+    objects,
+    generators,
+    precision,
+)
 CATALOGUE = tuple(pitfall for module in _MODULES for pitfall in module.PITFALLS)
 
 # The causes that switching the reference can confirm.

@@ -45,6 +45,8 @@ class Rewrite:
     sign: re.Pattern[str] | None = None
     # The kinds of value that it is about, with "?" for one that no trace shows. On others it helps only by accident.
     kinds: tuple[str, ...] = ()
+    # For a rewrite that fits much sound code: whether the expected frame makes it worth trying.
+    suits: Callable[[str], bool] | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from tree_sitter import Node
 from crosshost.causes.shapes import Shape, fitted, shape_of
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.mutator import Stage, mutator
-from crosshost.triage.repair.mutators.remedies import REMEDIES, Remedy
+from crosshost.triage.repair.mutators.remedies import Remedy, remedies_within_functions
 from crosshost.triage.repair.site import Site
 
 # A rewrite that fits more places than this is unlikely to be right in them all.
@@ -20,7 +20,7 @@ def cause_rewrite(node: Node, site: Site) -> Iterator[Edit]:
     if node != site.node:
         return
     shapes = {one: shape_of(one) for one in site.nodes}
-    for remedy in (remedy for remedy in REMEDIES if not remedy.sign):
+    for remedy in remedies_within_functions(site.expected):
         options = rewrites_of(shapes, remedy)
         edits = (edit for one, codes in options.items() for code in codes for edit in site.replacing(one, code))
         yield from (replace(edit, remedy=remedy) for edit in edits)

@@ -13,7 +13,7 @@ Rewrite = Callable[[Shape, Node], Iterator[str]]
 
 
 class Remedy(NamedTuple):
-    """One rewrite with its cause. The last three fields are described in `causes.model.Rewrite`."""
+    """One rewrite with its cause. The last four fields are described in `causes.model.Rewrite`."""
 
     id: str
     why: str
@@ -21,10 +21,16 @@ class Remedy(NamedTuple):
     may_hide: bool
     sign: re.Pattern[str] | None
     kinds: tuple[str, ...]
+    suits: Callable[[str], bool] | None = None
 
 
 REMEDIES = [
-    Remedy(pitfall.id, pitfall.why, rewrite.replacements, rewrite.may_hide, rewrite.sign, rewrite.kinds)
+    Remedy(pitfall.id, pitfall.why, rewrite.replacements, rewrite.may_hide, rewrite.sign, rewrite.kinds, rewrite.suits)
     for pitfall in CATALOGUE
     for rewrite in pitfall.rewrites
 ]
+
+
+def remedies_within_functions(frame: str) -> list[Remedy]:
+    """Those that are worth trying where the reference gave this frame."""
+    return [remedy for remedy in REMEDIES if not remedy.sign and (not remedy.suits or remedy.suits(frame))]
