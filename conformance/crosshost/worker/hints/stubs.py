@@ -14,7 +14,7 @@ from inspect import Parameter, Signature
 from types import ModuleType, NoneType
 from typing import Any, NamedTuple, get_args, get_origin
 
-from crosshost.suite.conventions import Conventions
+from crosshost.suite.conventions import Conventions, placed_names
 from crosshost.values.calls import RAISE, STUB, marked
 from crosshost.values.stored import Json, store
 from crosshost.worker.hints.annotations import (
@@ -237,14 +237,11 @@ def _laid_out(signature: Signature, conventions: Conventions, args: Sequence[Any
     """Keywords go to their places, and those that have none into one object of options, as `keywords` has it."""
     if not kwargs and conventions.keywords in ("options", "positional"):
         return list(args)
-    parameters = [one for one in signature.parameters.values() if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)]
-    positional = [one for one in parameters if one.kind is not one.KEYWORD_ONLY]
-    placed = {
-        "positional": parameters,
-        "options": positional,
-        "defaults": [one for one in positional if one.default is one.empty],
-        "all": [one for one in positional if one.kind is one.POSITIONAL_ONLY],
-    }[conventions.keywords]
-    named = dict(zip((one.name for one in positional), args, strict=False)) | kwargs
-    values = [*(named.pop(one.name, None) for one in placed), *args[len(positional) :]]
+    parameters = signature.parameters.values()
+    positional = [one.name for one in parameters if one.kind < one.VAR_POSITIONAL]
+    # The parameters of a Callable[[int], str] have no names that the port could know.
+    nameless = [one.name for one in parameters if one.kind is one.POSITIONAL_ONLY]
+    placed = dict.fromkeys([*nameless, *placed_names(parameters, conventions.keywords)])
+    named = dict(zip(positional, args, strict=False)) | kwargs
+    values = [*(named.pop(name, None) for name in placed), *args[len(positional) :]]
     return [*values, {conventions.port_name(name): value for name, value in named.items()}] if named else values
