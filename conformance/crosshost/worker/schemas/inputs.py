@@ -33,6 +33,8 @@ class Drafter:
     def __init__(self, rules: Rules, refusals: Refusals, random: Random, further: Callable[[], str]):
         """`further` gives texts that are made from the constants of the model's module."""
         self._rules, self._refusals, self._random, self._further = rules, refusals, random, further
+        # A valid input, whose values may serve where a validator is hard to please.
+        self.example: Json = ABSENT
 
     def fresh(self, rule: Rule, given_share: float = 1, depth: int = 0, *, guessing: bool = False) -> Json:
         """`given_share` is that of the optional fields that get a value."""
@@ -152,6 +154,8 @@ class Drafter:
         return [(None, self._rules.root), *self._rules.along(whole, steps)][-1]
 
     def _another(self, whole: Json, steps: Steps) -> Json:
+        if self._random.random() < 0.15 and (known := value_at(self.example, steps)) is not ABSENT:
+            return known
         (holder, rule), roll = self._rule_at(whole, steps), self._random.random()
         if holder and "properties" in holder:
             if roll < 0.1 and steps[-1] not in holder["required"]:

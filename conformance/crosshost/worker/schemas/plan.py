@@ -1,8 +1,8 @@
 """Which input each case of a schema suite gets.
 
 The first cases make each break in the fullest valid input, and the next ones make each again in another. Later cases,
-and those of `fuzz`, choose by chance. A valid input may take hundreds of tries, so a few are drawn once and shared. They
-have generators of their own, so that a case still depends on its seed and number alone.
+and those of `fuzz`, choose by chance. A valid input may take hundreds of tries, so a few are drawn once and shared.
+They have generators of their own, so that a case still depends on its seed and number alone.
 """
 
 from collections.abc import Callable, Sequence
@@ -43,6 +43,7 @@ class Plan:
         first = self._drafter(Random(0)).valid(1, _TRIES_FOR_THE_FIRST_INPUT)
         if not (refused := self._refusals(first)):
             drafter = self._drafter(Random(1))
+            drafter.example = first
             others = [drafter.valid(_GIVEN_SHARE) for _ in range(_FURTHER_INPUTS)]
             return [first, *(one for one in others if not self._refusals(one))]
         if accepted := [one for one in self._written if not self._refusals(one)]:

@@ -14,6 +14,8 @@ from crosshost.values.stored import Json
 from crosshost.worker.fuzzer.patterns import hinted_pattern
 
 _WORDS = ("ada", "berlin", "cocoa", "delta", "elm", "fjord", "grace", "harbor")
+# Digits come up most, since only one in ten has a right check digit.
+_ALPHABETS = (*["0123456789"] * 3, "abcdef", "ABCDEF", "abcDEF123!")
 # The share of values that are taken from the field's examples, or from the constants of its validators.
 _NEAR_SHARE = 0.3
 # How far a number goes from its bound, where it has only one.
@@ -140,9 +142,10 @@ def guessed(rule: Rule, random: Random, further: Callable[[], str]) -> Json:
     if "pattern" in rule or (has_format(rule) and not words):
         return value
     word = random.choice(words or [""])
-    lengths = [int(one) for one in numbers if 0 < one < 100] or [rule.get("minLength") or random.randint(1, 16)]
-    length = random.choice(lengths) + random.choice((0, 0, 1))
-    alphabet = random.choice(("0123456789", "abcdef", "ABCDEF", "abcDEF123!"))
-    filler = "".join(random.choices(alphabet, k=length))
+    lengths = [int(one) for one in numbers if 1 < one < 100] or [rule.get("minLength") or random.randint(1, 16)]
+    length = random.choice(lengths) + random.choice((0, 0, 0, 1))
+    filler = "".join(random.choices(random.choice(_ALPHABETS), k=length))
     joined = (word + value, value + word, f"{value}{word}{random.choice(_WORDS)}{random.choice(words or [''])}com")
-    return random.choice((value, value.title(), filler, filler, word + filler[len(word) :], further(), *joined))
+    if (roll := random.random()) < 0.6:
+        return random.choice((filler, word + filler[len(word) :]))
+    return further() if roll < 0.75 else random.choice((value, value.title(), *joined))

@@ -33,6 +33,8 @@ from crosshost.worker.schemas.rules import places_of, rules_of
 from crosshost.worker.subjects.subject import Machine, Subject
 
 _MOST_ISSUES = 20
+# Within a union, these come from the members that the value is not meant for.
+_OF_ANOTHER_MEMBER = ("literal_error", "missing", "extra_forbidden")
 
 
 def json_text(value: Any) -> str:
@@ -129,7 +131,9 @@ class SchemaSubject(Subject, Drawer):
         try:
             self.target.model_validate_json(json.dumps(given))
         except ValidationError as error:
-            return [steps for steps, _, _ in _located(error, given)]
+            issues = list(_located(error, given))
+            meant = [steps for steps, code, in_union in issues if not (in_union and code in _OF_ANOTHER_MEMBER)]
+            return meant or [steps for steps, _, _ in issues]
         except Exception:
             return [()]
         return []
