@@ -42,6 +42,9 @@ class FieldDifference:
     rule: tuple[str, str]
     # The models and keys on the way to the field. An item, a dict's value and an unknown key all have the key "".
     field: tuple[tuple[str, str], ...]
+    # For an object: its model, and the keys that the model's own validators name.
+    model: str = ""
+    checked: tuple[str, ...] = ()
     # Where both accept: the two parsed values.
     parsed: Difference | None = None
 
@@ -106,7 +109,9 @@ def _difference(
     oddity = "unknown" if is_unknown and value is not ABSENT else _oddity(rules, rule, value, accepting)
     is_time = type(value) is str and any(option.get("format") in _TIMES for option in rules.options(rule))
     spelling = re.sub(r"\d+", "0", value)[:30] if is_time else ""
-    return FieldDifference(accepting, steps, value, oddity, (code, spelling), tuple(field), parsed)
+    own = (rules.closest(rule, value) if type(value) is dict else None) or {}
+    model, checked = own.get("model", ""), tuple(own.get("checked", ()))
+    return FieldDifference(accepting, steps, value, oddity, (code, spelling), tuple(field), model, checked, parsed)
 
 
 def _oddity(rules: Rules, rule: Rule, value: Json, accepting: Accepting) -> Oddity:

@@ -43,6 +43,7 @@ _END_COERCION = (
 )
 _END_NAMES = 'If the port is as it is meant to be, add this to the suite: names = "camelCase"'
 _MAY_HIDE = "The port refuses ordinary inputs for this reason, so more may show once it is mended."
+_PYDANTICS_OWN_LINES = re.compile(r"\n\s*For further information visit .*|\nat .*[/\\]pydantic[/\\].*")
 # From where pydantic repeats the input, and whatever else in a message may be a value.
 _VALUES_IN_A_MESSAGE = re.compile(r""" \[type=.*|\d+|'[^']*'|"[^"]*\"""", re.DOTALL)
 
@@ -75,12 +76,17 @@ def field_faults(judge: Judge, buckets: Iterable[Bucket]) -> list[Fault]:
                 groups.setdefault(_key(share, one, differences), []).append((share, one))
     faults, written = [], {case.name for case in judge.suite.inputs.written}
     for key, pairs in _without_mere_astral(groups).items():
-        pairs.sort(key=lambda pair: pair[0].case.name not in written)
+        pairs.sort(key=lambda pair: (pair[0].case.name not in written, _length(pair[1])))
         failures, differences = zip(*pairs, strict=True)
         look = FieldLook(key, differences)
         fault = Fault(failures, len({id(failure.case) for failure in failures}), explanation=look)
-        faults.append(fault if _is_convention(fault) else replace(fault, blame=field_blame(judge, differences[0].field)))
+        faults.append(fault if _is_convention(fault) else replace(fault, blame=field_blame(judge, differences[0])))
     return [*faults_by_look(others), *sorted(faults, key=_is_convention)]
+
+
+def _length(one: FieldDifference) -> int:
+    """Numbers keep the order of their cases, in which a bound comes first."""
+    return len(str(one.value)) if type(one.value) in (str, list, dict) and one.oddity != "lax" else 0
 
 
 def _differences(rules: Rules, failure: Failure) -> list[FieldDifference]:
@@ -158,11 +164,20 @@ def with_field_sentence(judge: Judge, fault: Fault, finding: Finding) -> Finding
         return replace(finding, message=message, next_step=advice)
     # The sentence says more than the two frames, of which one is empty.
     path = format_path(("result", *first.steps))
-    return replace(finding, message=message, next_step=advice, differences=(), paths=("error", path))
+    error = finding.expected_error and _PYDANTICS_OWN_LINES.sub("", finding.expected_error)
+    return replace(
+        finding, message=message, next_step=advice, differences=(), paths=("error", path), expected_error=error
+    )
 
 
 def _subject(one: FieldDifference) -> str:
     path = format_path(one.steps)
+    if one.checked and one.accepting == "port" and one.oddity == "none":
+        members = (
+            f"`{key}: {_text(one.value[key], _LONGEST_VALUE)}`" if key in one.value else f"no `{key}`"
+            for key in one.checked
+        )
+        return f"{f'`{path}`' if path else 'An input'} with {listed(members)}"
     if not one.steps:
         return f"The input `{_text(one.value, _LONGEST_INPUT)}`"
     if one.value is ABSENT:
@@ -188,7 +203,7 @@ def _size(one: FieldDifference) -> str:
 
 
 def _further(differences: Sequence[FieldDifference]) -> str:
-    if differences[0].oddity not in ("none", "type"):
+    if differences[0].oddity not in ("none", "type") or differences[0].model:
         return ""
     texts = dict.fromkeys(json.dumps(one.value, ensure_ascii=False) for one in differences)
     others = [f"`{text}`" for text in list(texts)[1:] if len(text) <= _LONGEST_VALUE][:_FURTHER_VALUES]

@@ -1,4 +1,4 @@
-"""The line of a field in the model and in the port. The port's is found by its key, and only where that is unambiguous."""
+"""The line of a field in the model and in the port. The port's is found by its key, where that is unambiguous."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from crosshost.check.field_differences import FieldDifference
 from crosshost.check.judge import Judge
 from crosshost.errors import CrosshostError
 from crosshost.findings import Blame, Excerpt
@@ -24,30 +25,29 @@ class _Line(NamedTuple):
     owner: str
 
 
-def field_blame(judge: Judge, field: Sequence[tuple[str, str]]) -> Blame | None:
-    """`field` has the models and keys on the way to it. An item's line is that of its list."""
-    named = [(model, key) for model, key in field if model and key]
+def field_blame(judge: Judge, difference: FieldDifference) -> Blame | None:
+    """An item's line is that of its list. An unknown key's is that of its model, and so is a whole object's."""
     assert judge.suite.port
-    port_line = _in_port(judge, named, judge.suite.port.export.lower())
-    if port_line is None or not (port := _excerpt(judge, port_line.file, port_line.number)):
-        return None
+    lines = judge.session.shared((field_blame, judge.suite.name), lambda: list(_lines_of_values(judge)))
+    named = [(model, key) for model, key in difference.field if model and key]
+    whole = difference.field[-1][0] if difference.oddity == "unknown" else difference.model
+    candidates = [*([(whole, "", not named)] if whole else []), *((*one, len(named) == 1) for one in named[-1:])]
     places = judge.interface.places if isinstance(judge.interface, SchemaInterface) else {}
-    place = places.get(named[-1]) if named else next((one for (_, key), one in reversed(places.items()) if not key), None)
-    reference = _excerpt(judge, Path(place[0]), place[1]) if place else None
-    return Blame((port.at,), False, port=port, reference=reference)
+    for model, key, is_outermost in candidates:
+        # A nested model's twin is likely named after it, as `AddressSchema` is.
+        owner = judge.suite.port.export if is_outermost else model.rpartition("__")[2]
+        if (line := _in_port(lines, owner.lower(), key)) and (port := _excerpt(judge, line.file, line.number)):
+            place = places.get((model, key))
+            return Blame((port.at,), False, port=port, reference=place and _excerpt(judge, Path(place[0]), place[1]))
+    return None
 
 
-def _in_port(judge: Judge, named: Sequence[tuple[str, str]], export: str) -> _Line | None:
-    lines = judge.session.shared((_in_port, judge.suite.name), lambda: list(_lines_of_values(judge)))
-    if not named:
-        return next((line for line in lines if line.owner == export), None)
-    model, key = named[-1]
-    as_key = re.compile(rf"""(?:^|[{{,])\s*["']?{re.escape(key)}\??["']?\s*:""")
-    found = [line for line in lines if as_key.search(line.code)]
-    # A nested model's twin is likely named after it, as `AddressSchema` is.
-    owner = export if len(named) == 1 else model.rpartition("__")[2].lower()
+def _in_port(lines: Sequence[_Line], owner: str, key: str) -> _Line | None:
+    """With no key, the line that declares the owner."""
+    as_key = re.compile(rf"""(?:^|[{{,])\s*["']?{re.escape(key)}\??["']?\s*:""") if key else _DECLARATION
+    found = [line for line in lines if (as_key.search if key else as_key.match)(line.code)]
     exact = [line for line in found if line.owner in (owner, f"{owner}schema")]
-    likeliest = exact or [line for line in found if owner in line.owner] or found
+    likeliest = exact or ([line for line in found if owner in line.owner] or found if key else [])
     return likeliest[0] if len(likeliest) == 1 else None
 
 

@@ -6,7 +6,8 @@ Beyond JSON Schema's own keys, a rule may have:
 - `places` and `digits`: a Decimal's `decimal_places` and `max_digits`;
 - `edges`: the bounds of a date or a time;
 - `near`: the constants that the field's validators mention, and its examples;
-- `varies`, on an object: the keys whose default comes from chance or the clock.
+- `varies`, on an object: the keys whose default comes from chance or the clock;
+- `checked`, on a model: the keys that its own validators name.
 """
 
 import ast
@@ -23,7 +24,7 @@ from crosshost.suite.field_rules import Rule, json_type
 from crosshost.values.codecs.numbers import MAX_SAFE_INTEGER
 from crosshost.values.stored import Json
 
-_KEPT = ("type", "format", "pattern", "multipleOf", "uniqueItems", "places", "digits", "edges", "near", "varies")
+_KEPT = ("type", "format", "pattern", "multipleOf", "uniqueItems", "places", "digits", "edges", "near", "checked")
 _BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum"}
 _LENGTHS = {"minLength": "minLength", "maxLength": "maxLength", "minItems": "minLength", "maxItems": "maxLength"}
 _LENGTHS |= {"minProperties": "minLength", "maxProperties": "maxLength"}
@@ -84,7 +85,9 @@ class _Writer(GenerateJsonSchema):
                 keys = {
                     input_key(name, one, kind.model_config) for name, one in kind.model_fields.items() if name in names
                 }
-                for key in keys & model["properties"].keys():
+                keys = {*keys, *model.get("checked", ())}
+                model["checked"] = [key for key in model["properties"] if key in keys]
+                for key in model["checked"]:
                     model["properties"][key]["near"] = [*model["properties"][key].get("near", ()), *constants]
                 return
         written["near"] = [*written.get("near", ()), *constants]

@@ -144,6 +144,10 @@ class SchemaSubject(Subject, Drawer):
     def draw(self, chooser: Chooser) -> Json:
         return [self._plan.input(chooser.number, chooser.random)]
 
+    def drawn_now(self, chooser: Chooser) -> Json:
+        """The cases share their valid inputs, and a validator that reads the clock must take them in each."""
+        return None
+
     def stored_command(self, option: object) -> Json:
         return store(option)
 
