@@ -2,8 +2,9 @@
 
 import { readFileSync } from "node:fs";
 import inspector from "node:inspector";
+import { callWatcher } from "../core/calls";
 import { Deferred } from "../core/deferred";
-import { type Exports, findExport, ownerOf } from "../core/machine";
+import { type Exports, findExport, isClass } from "../core/machine";
 import { adopt, answer, type LoadRequest, type RunRequest } from "../core/service";
 import { loadInSurroundings } from "../core/surroundings";
 import { installGuards } from "./confinement";
@@ -24,44 +25,37 @@ const session = new inspector.Session();
 /** What the port's class or factory last made. */
 let built: object | undefined;
 
-/** A method may be a field of the object, so the object itself is needed. */
+/** A suite of calls says which function it is about to call. A machine's must be looked for. */
+const isMachine = (bundle: Exports) => (binding ? binding.kind === "machine" : isClass(findExport(bundle, load.name)));
+
+/** A machine's step may be a field of the object, so the object itself is needed. */
 function noting(bundle: Exports): Exports {
-  if (load.isModule) return bundle;
+  if (!isMachine(bundle)) return bundle;
   const found = findExport(bundle, load.name);
-  if (binding?.kind !== "class" && !/^class\b/.test(Function.prototype.toString.call(found))) return bundle;
-  if (binding?.kind !== "class" && found.prototype?.step) return bundle;
-  const keep = (made: object) => {
-    built ??= made;
-    return made;
-  };
+  if (found.prototype?.step) return bundle;
   const maker = new Proxy(found, {
-    construct: (target, values) => keep(Reflect.construct(target, values)),
-    apply: (target, self, values) => keep(Reflect.apply(target, self, values) as object),
+    construct(target, values) {
+      const made = Reflect.construct(target, values);
+      built ??= made;
+      return made;
+    },
   });
   // A proxy doesn't read as a class, so one whose step is a field must be told by its prototype.
-  if (binding?.kind !== "class") Object.assign(found.prototype ?? {}, { step() {} });
+  Object.assign(found.prototype ?? {}, { step() {} });
   return { ...bundle, crosshostPort: { [load.name]: maker } };
 }
 
-function memberOf(owners: object[], name: string): unknown {
-  for (let level = ownerOf(owners, name); level; level = Object.getPrototypeOf(level)) {
-    const { get, value } = Object.getOwnPropertyDescriptor(level, name) ?? {};
-    // A module's exports are getters too, but not the user's.
-    if (get || value) return load.isModule ? Reflect.get(level, name) : (get ?? value);
+/** Has the debugger stop in the function of the port's that the last step calls. */
+function stopInLastStep(bundle: Exports): void {
+  if (isMachine(bundle)) {
+    const found = findExport(bundle, load.name);
+    breakIn(commands.length ? Object(built ?? found.prototype).step : found);
+    return;
   }
-  return undefined;
-}
-
-/** The function of the port's that the last step calls. */
-function callee(bundle: Exports): unknown {
-  const { call } = Object(commands.at(-1));
-  const module = bundle.crosshostPort as Exports;
-  if (load.isModule)
-    return memberOf(load.name === "default" ? [module, Object(module.default)] : [Object(module[load.name])], call);
-  const found = findExport(bundle, load.name);
-  if (!commands.length) return found;
-  if (binding?.kind === "class") return memberOf([Object(built), found], call);
-  return memberOf([built ?? Object(found.prototype)], "step") ?? found;
+  callWatcher.before = (callee) => {
+    callWatcher.before = undefined;
+    breakIn(callee);
+  };
 }
 
 function breakIn(target: unknown): void {
@@ -89,7 +83,7 @@ installNodeSurroundings();
 const deferred = new Deferred(nodeEventLoop());
 const bundle = await loadInSurroundings(() => import(load.url));
 adopt(load.suite, { bundle: noting(bundle), name: load.name, defers: load.defers, isRewritten: false });
-await answer(run, 0, (step) => step === commands.length && breakIn(callee(bundle)), deferred);
+await answer(run, 0, (step) => step === commands.length && stopInLastStep(bundle), deferred);
 // Node would wait for the debugger to leave.
 inspector.close();
 process.exit(0);
