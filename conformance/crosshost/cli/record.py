@@ -1,14 +1,19 @@
 import sys
+from collections import defaultdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from crosshost.cli.common import Suites, open_session, show
+from crosshost.commands.broken_members import BrokenMembers
+from crosshost.commands.progress import in_turn
 from crosshost.commands.record import Recording, record_suite
 from crosshost.errors import Exit, InputError
 from crosshost.files import require_replaceable, write_file
 from crosshost.findings import Report
+from crosshost.hosts.session import Session
+from crosshost.report.family_recording import family_text, is_routine
 from crosshost.report.finding import safe
 from crosshost.report.recording import changes_text, recording_markdown, recording_text
 from crosshost.suite.config import find_project
@@ -37,6 +42,8 @@ def record(
     if review and check:
         raise InputError("--review asks what to write, and --check writes nothing", hint="Give one of them.")
     reports, summaries, stale = [], [_MARKDOWN_TITLE], False
+    broken = BrokenMembers(chosen)
+    routine: dict[str, list[tuple[Recording, Report]]] = defaultdict(list)
     with open_session(project) as session:
         session.expect(dict.fromkeys(chosen, ()))
         captures = {}
@@ -44,25 +51,47 @@ def record(
             from crosshost.commands.capture import capture_tests
             from crosshost.report.capture import capture_text
 
-            captures = capture_tests(session, chosen, from_pytest, pytest_args)
+            _load_members(session, broken)
+            captures = capture_tests(session, broken.sound, from_pytest, pytest_args)
             show(capture_text(captures.values()))
-        for suite in chosen:
+        for suite in in_turn(session, broken.sound):
             capture = captures.get(suite.name)
-            recording, report = record_suite(
-                session,
-                suite,
-                check=check,
-                regenerate=regenerate,
-                accept=_ask if review else None,
-                before_writing=capture and capture.save,
-            )
-            show(recording_text(recording, report, with_changes=not review))
+            with broken.set_aside(suite):
+                recording, report = record_suite(
+                    session,
+                    suite,
+                    check=check,
+                    regenerate=regenerate,
+                    accept=_ask if review else None,
+                    before_writing=capture and capture.save,
+                )
+            if suite.name in broken.errors:
+                continue
+            if len(chosen) > 1 and is_routine(recording, report):
+                routine[suite.family].append((recording, report))
+            else:
+                show(recording_text(recording, report, with_changes=not review))
             reports.append(report)
             summaries.append(recording_markdown(recording))
             stale |= (check and recording.outdated) or recording.declined
+    for members in routine.values():
+        show(family_text(members))
+    for name, error in broken.errors.items():
+        show(safe(f"{name}: not recorded: {error}", "red"))
     if markdown:
         write_file(markdown, "\n".join(summaries), screened=True)
-    raise typer.Exit(Exit.FINDING if stale else Report.join(reports).exit)
+    raise typer.Exit(Exit.FINDING if stale else Report.join([*reports, Report(gaps=broken.gaps)]).exit)
+
+
+def _load_members(session: Session, broken: BrokenMembers) -> None:
+    """Finds the modules that can't be imported, so that the tests' calls into the others are still kept."""
+    for suite in in_turn(session, [suite for suite in broken.sound if suite.family]):
+        session.progress(f"{suite.name}: loading", 0, None)
+        with broken.set_aside(suite):
+            # The earlier cases may no longer fit the code, and are about to be replaced.
+            earlier, suite.inputs.captured = suite.inputs.captured, []
+            session.interface(suite)
+            suite.inputs.captured = earlier
 
 
 def _ask(recording: Recording) -> bool:

@@ -12,6 +12,9 @@ from crosshost.hosts.supervisor import Supervisor
 from crosshost.limits import READ_LOG_VARIABLE
 from crosshost.suite.model import REFERENCE, Project, Suite, is_browser
 
+# Of the members of pattern suites, only this many keep their processes: those that ran last.
+_WARM_MEMBERS = 4
+
 
 @dataclass
 class _Own:
@@ -21,6 +24,12 @@ class _Own:
     supervisors: dict[tuple[object, ...], Supervisor] = field(default_factory=dict)
     # A Python that has started and imported none of the project, for when the reference is edited.
     spare: Supervisor | None = None
+    runs: int = 0
+
+    def close(self) -> None:
+        for supervisor in filter(None, [*self.supervisors.values(), self.spare]):
+            supervisor.close()
+        self.supervisors, self.spare = {}, None
 
 
 class WarmSession(Session):
@@ -29,6 +38,7 @@ class WarmSession(Session):
     def __init__(self, project: Project, *, jobs: int = 1):
         super().__init__(project, jobs=jobs)
         self._own: dict[str, _Own] = {}
+        self._recent_members: list[str] = []
 
     def begin(self, suite: Suite, *, new_reference: bool) -> None:
         if suite.name not in self._own:
@@ -56,12 +66,18 @@ class WarmSession(Session):
             if isinstance(supervisor.host, JavaScriptHost):
                 supervisor.warm_up().exception()
         own = self._own[suite.name]
-        if not own.spare:
+        own.runs += 1
+        # Most members of a pattern suite are never edited.
+        if not own.spare and (own.runs > 1 or not suite.family):
             own.spare = Supervisor(REFERENCE, self._new_host(REFERENCE), self.workspace)
             own.spare.warm_up().exception()
         shared = {key: one for key, one in self._supervisors.items() if is_browser(one.name)}
         own.supervisors = {key: one for key, one in self._supervisors.items() if key not in shared}
         self._supervisors = shared
+        if suite.family:
+            self._recent_members = [*(name for name in self._recent_members if name != suite.name), suite.name]
+            if len(self._recent_members) > _WARM_MEMBERS:
+                self._own[self._recent_members.pop(0)].close()
 
     def uses(self, suite: Suite) -> set[tuple[str, Path]]:
         """What the suite's reference, and its port under Node, have done with which path. See worker/read_log.py."""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,16 @@ _LONGEST_TEMP_PATH = 35
 # Either makes JavaScript's default locale en-US. Not every macOS has the first, and not every Linux the second.
 _LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
 _SAME_EVERYWHERE = {"TZ": "UTC", "LC_ALL": _LOCALE, "LANG": _LOCALE, "LANGUAGE": "en_US"}
+# Each suite's golden file stays open during a run, and macOS allows a process only 256 files unless it asks.
+_OPEN_FILES = 10_240
+
+
+def _allow_many_open_files() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+    if 0 <= soft < wanted:
+        with suppress(OSError, ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 class Closed(Exception):
@@ -33,6 +44,7 @@ class Workspace:
         self.closed = False
         # For every process that starts from now on.
         self.env: dict[str, str] = {}
+        _allow_many_open_files()
         try:
             too_long = len(os.fsencode(Path(tempfile.gettempdir()).resolve())) > _LONGEST_TEMP_PATH
             parent = "/tmp" if too_long and os.access("/tmp", os.W_OK) else None

@@ -25,6 +25,7 @@ from crosshost.errors import CrosshostError
 from crosshost.findings import Caveat, Gap, Report, SuiteSummary
 from crosshost.golden import Entry, Position, Reader
 from crosshost.hosts.session import Session
+from crosshost.pytest_plugin.families import Unpaired, unpaired_item_name
 from crosshost.pytest_plugin.sessions import Sessions
 from crosshost.pytest_plugin.warnings import attach_warnings
 from crosshost.report.terminal import problem_blocks
@@ -47,12 +48,14 @@ class ProjectFile(pytest.File):
         super().__init__(**arguments)
         self.sessions = sessions
 
-    def collect(self) -> Iterator[pytest.Collector]:
+    def collect(self) -> Iterator[pytest.Collector | pytest.Item]:
         try:
             project = load_project(self.path)
             for suite in project.select(None):
                 hosts = project.hosts_for(suite, self.config.getoption("crosshost_host"))
                 yield SuiteCollector.from_parent(self, name=suite.name, project=project, hosts=hosts)
+            for family, modules in project.unpaired.items():
+                yield Unpaired.from_parent(self, name=unpaired_item_name(family), family=family, modules=modules)
         except CrosshostError as error:
             raise self.CollectError(inert(visible(str(error)))) from None
 
@@ -81,7 +84,10 @@ class SuiteCollector(pytest.Collector):
             with ExitStack() as files:
                 runs = list(self._runs(Fixtures(self._suite, files)))
         except CrosshostError as error:
-            raise self.CollectError(inert(visible(str(error)))) from None
+            if not self._suite.family:
+                raise self.CollectError(inert(visible(str(error)))) from None
+            # An error in collecting would keep the other members from running.
+            runs = [("fixtures", partial(_raise, error))]
         items: list[pytest.Item] = []
         uses: Counter[str] = Counter()
         for typed, run in runs:
@@ -118,8 +124,12 @@ class SuiteCollector(pytest.Collector):
             yield "has-cases", lambda _: Report()
         if suite.min_coverage:
             yield "min-coverage", self._check_coverage
-        if suite.known:
+        if suite.known and suite is self._of_same_table[0]:
             yield "known-differences-occur", self._check_known
+
+    @property
+    def _of_same_table(self) -> list[Suite]:
+        return [suite for suite in self.project.suites.values() if suite.table_name == self._suite.table_name]
 
     def call_caveats(self, session: Session) -> tuple[Caveat, ...]:
         """Which functions the recorded cases leave out. Only the reference knows which there are."""
@@ -147,7 +157,11 @@ class SuiteCollector(pytest.Collector):
         return Report((summary,), gaps=tuple(measure_both(session, self._suite)[1]))
 
     def _check_known(self, session: Session) -> Report:
-        report = self.whole_report(session)
+        if self._suite.family:
+            # The members' own items tell of their gaps.
+            report = replace(verify_suites(session, self._of_same_table, self._hosts), gaps=())
+        else:
+            report = self.whole_report(session)
         unused = tuple(finding for finding in report.findings if finding.kind == "unused-known")
         return Report(report.suites, unused, gaps=report.gaps)
 
@@ -165,6 +179,10 @@ def _split(fixtures: Fixtures, count: Callable[[Entry], None]) -> list[tuple[Pos
             parts.append((start, cases))
             start, cases, steps = fixtures.reader.position, 0, 0
     return [*parts, (start, cases)] if cases else parts
+
+
+def _raise(error: CrosshostError, _: Session) -> Report:
+    raise error
 
 
 def _check(suite: Suite, host: str, items: Iterator[Entry] | list[Case | Entry], session: Session) -> Triage:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from crosshost.commands.broken_members import BrokenMembers
 from crosshost.commands.explaining import explained
 from crosshost.commands.record import record_suite
 from crosshost.errors import CrosshostError
@@ -46,8 +47,14 @@ class Sessions:
         terminal = config.pluginmanager.get_plugin("terminalreporter")
         try:
             project = load_project(file)
-            for suite in project.select(None):
-                recording, report = record_suite(self.of(project), suite)
+            # A member that can't be loaded fails its own items later.
+            broken = BrokenMembers(project.select(None))
+            self.of(project).expect(dict.fromkeys(broken.sound, ()))
+            for suite in broken.sound:
+                with broken.set_aside(suite):
+                    recording, report = record_suite(self.of(project), suite)
+                if suite.name in broken.errors:
+                    continue
                 if terminal:
                     terminal.write_line(inert(recording_text(recording, report).plain))
                 if recording.refused:

@@ -1,4 +1,4 @@
-"""Which modules of a pattern suite each entry of its `only`, `skip`, `calls` and `rename` is for.
+"""Which modules of a pattern suite each entry of its `only`, `skip`, `calls`, `rename` and `known` is for.
 
 An entry names a function of any module ("format"), modules ("br.cpf", "br", "stdnum.br.*"), or a function of some
 modules ("br.cpf.format"). It must fit at least one, so that a typo is an error even where one member runs alone.
@@ -30,7 +30,9 @@ class FamilyEntries:
         self._sources = {module: _source(module.file) for module in modules}
         self._names = {module: self._names_of(module) for module in modules}
         self._all_names = list(dict.fromkeys(name for names in self._names.values() for name in names))
-        entries = {entry for key in ("only", "skip", "calls", "rename") for entry in table.get(key, ())}
+        self._entries = {key: list(table.get(key, ())) for key in ("only", "skip", "calls", "rename")}
+        self._entries["known"] = [entry for known in table.get("known", ()) for entry in known.get("calls", ())]
+        entries = {entry for listed in self._entries.values() for entry in listed}
         self._for_modules = {entry for entry in entries if self._is_module(entry)}
         self._for_functions = {entry for entry in entries if "." not in entry and self._is_defined(entry, modules)}
         # "br.cpf.format" and "br.check_*", as against "Line.set_qty", which is for the objects that calls give.
@@ -65,8 +67,9 @@ class FamilyEntries:
         return is_open or b"__getattr__" in source or b"globals()" in source or bool(_STAR_IMPORT.search(source))
 
     def refuse_misfits(self) -> None:
+        """An entry of `known` that fits nothing is found by a run, as one that no longer occurs."""
         for key in ("only", "skip", "calls", "rename"):
-            for entry in self._table.get(key, ()):
+            for entry in self._entries[key]:
                 if not self._fits(key, entry):
                     functions = {name for source in self._sources.values() for name in _defined_names(source)}
                     message = f'`{key}` names "{entry}", which is no module or function of {self._table["reference"]}'
@@ -143,7 +146,13 @@ class FamilyEntries:
         for key in ("calls", "rename"):
             entries = sorted(self._table.get(key, {}).items(), key=lambda item: item[0].count("."))
             table[key] = {name: value for entry, value in entries if (name := self._local(module, entry))}
+        table["known"] = [self._known_in(module, known) for known in self._table.get("known", ())]
         return table
+
+    def _known_in(self, module: Module, known: dict[str, Any]) -> dict[str, Any]:
+        """Every member keeps every entry, so that their counts add up. Another module's name matches no call."""
+        calls = (self._local(module, entry) or entry for entry in known.get("calls", ()))
+        return known | {"calls": list(calls)} if "calls" in known else known
 
 
 def _source(file: Path) -> bytes:

@@ -215,7 +215,11 @@ def _imports_of(tree: ast.Module) -> _Imports:
         for statement in tree.body
         if any(_name_of(node) in _WAYS_TO_ANY_MODULE for node in ast.walk(statement))
     }
-    mentioned = {"", *map(_name_of, inside), *(node.name for node in inside if isinstance(node, ast.alias) and node.asname)}
+    mentioned = {
+        "",
+        *map(_name_of, inside),
+        *(node.name for node in inside if isinstance(node, ast.alias) and node.asname),
+    }
     return _Imports([node for node in inside if isinstance(node, ast.Import | ast.ImportFrom)], mentioned, importers)
 
 
