@@ -20,7 +20,7 @@ def _outcome(failure: Failure) -> Hashable:
         return failure.kind, failure.hosts == (REFERENCE,)
     error = failure.mismatch.actual_error
     differences = failure.clues.path, failure.mismatch.differences
-    return failure.kind, failure.step, differences, error and error.classes[0], failure.known
+    return failure.kind, failure.step, differences, error and error.classes[0], failure.known, failure.convention
 
 
 def _joined(members: Sequence[Failure], order: Sequence[str]) -> Failure:

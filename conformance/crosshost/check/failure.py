@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from crosshost.compare.rules import Difference
-from crosshost.findings import Kind
+from crosshost.findings import Convention, InputKind, Kind
 from crosshost.suite.case import Case
 from crosshost.values.trace import Raised, Trace
 
@@ -68,6 +68,13 @@ class Failure:
     clues: Clues = Clues()
     others: OtherHosts = OtherHosts()
     excuse: Excuse | None = None
+    # Set if a line of config would end all of these differences.
+    convention: Convention | None = None
+    # Whether an earlier step of its case failed too.
+    follows: bool = False
+    # Whether its frame has a convention's differences beside its own, or the reverse. Then a trace may show either.
+    is_mixed: bool = False
+    inputs: InputKind | None = None
     # The cases that ran in the same batch.
     neighbours: Sequence[Case] = field(default=(), compare=False, repr=False)
 

@@ -11,6 +11,7 @@ from crosshost.check.failure import Failure, OtherHosts, failure_of_fault
 from crosshost.check.float_sum import with_sum_explained
 from crosshost.check.frames import DifferingStep, failures_after_rerun
 from crosshost.check.known import KnownDifferences
+from crosshost.check.later_steps import LaterSteps
 from crosshost.check.matcher import Matcher
 from crosshost.check.tally import Tally
 from crosshost.errors import UnavailableError
@@ -47,6 +48,10 @@ class Judge:
     @cached_property
     def interface(self) -> Interface:
         return self.session.interface(self.suite)
+
+    @cached_property
+    def later_steps(self) -> LaterSteps:
+        return LaterSteps(self.session, self.suite, self.interface, self.matcher)
 
     def submit(
         self, cases: Sequence[Case], lane: int = 0, *, careful: bool = False, recorded: Sequence[Entry | None] = ()
@@ -85,12 +90,15 @@ class Judge:
         failures = [item for item in found if isinstance(item, Failure)]
         steps = [item for item in found if isinstance(item, DifferingStep)]
         if self.keep:
-            failures += [step.failure(self.matcher) for step in steps]
+            firsts = [step.failure(self.matcher) for step in steps]
         else:
-            failures += failures_after_rerun(self.session, self.suite, pending.lane, self.matcher, steps)
+            firsts = list(failures_after_rerun(self.session, self.suite, pending.lane, self.matcher, steps))
+        positions = {id(case): index for index, case in enumerate(cases)}
+        failures += self.later_steps.completed(
+            firsts, lambda case, host: traces[host][positions[id(case)]], pending.lane
+        )
         stale = [Entry(step.case, step.expected) for step in steps if step.host == REFERENCE]
         failures = with_sum_explained(self.session, self.suite, self.matcher, stale, failures)
-        positions = {id(case): index for index, case in enumerate(cases)}
         joined = [(positions[id(failure.case)], failure) for failure in join_hosts(failures, list(traces))]
         return [
             replace(failure, neighbours=cases, others=self._others(failure, index, traces, entries[index]))
@@ -143,14 +151,17 @@ class Judge:
                     continue
                 if self.suite.known:
                     others = [other for name in self.hosts if name != host and (other := traces[name][index])]
-                    yield from self._past_known(case, host, reference, trace, others)
+                    yield from self.later_steps.followed(
+                        self.known.failures(case, host, reference, trace, others), trace
+                    )
                 else:
                     yield DifferingStep(case, host, step, reference, trace)
             elif trace.fault:
                 agreed_until = min(agreed_until, trace.length)
                 yield failure_of_fault(case, host, trace)
             elif self.suite.known and host not in self.known.compared_on:
-                self.known.failures(case, host, reference, trace, ())
+                # There are none, but the review notes whether a value was compared.
+                yield from self.known.failures(case, host, reference, trace, ())
         if reference.raised:
             self.tally.both_raised += sum(
                 step < agreed_until and not error.is_unrun for step, error in reference.raised.items()
@@ -181,14 +192,6 @@ class Judge:
             return False
         step = self.matcher.first_difference(expected, trace)
         return step is None or step > until
-
-    def _past_known(
-        self, case: Case, host: str, expected: Trace, actual: Trace, others: Sequence[Trace]
-    ) -> Iterator[Failure]:
-        failures = self.known.failures(case, host, expected, actual, others)
-        yield from failures
-        if actual.fault and failures[-1].known:
-            yield failure_of_fault(case, host, actual)
 
     def _others(self, failure: Failure, index: int, traces: Mapping[str, Traces], entry: Entry | None) -> OtherHosts:
         others = {host: traces[host][index] for host in self.hosts if host not in failure.hosts}

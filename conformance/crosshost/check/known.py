@@ -95,12 +95,14 @@ class KnownDifferences:
     def _concerns(self, entry: Known, command: Json) -> bool:
         return not entry.calls or is_named(str(self.session.interface(self.suite).verb(command)), entry.calls)
 
-    def failures(self, case: Case, host: str, expected: Trace, actual: Trace, others: Sequence[Trace]) -> list[Failure]:
-        """The known failures of a case on one host, up to and including the first failure that is not known.
+    def failures(
+        self, case: Case, host: str, expected: Trace, actual: Trace, others: Sequence[Trace]
+    ) -> Iterator[Failure]:
+        """The failures of a case on one host, known or not. A step is reviewed only once the caller reads that far.
 
         `others` are the traces of the other hosts. All traces must hold their frames.
         """
-        return list(_CaseReview(self, case, host, (expected, actual), others).failures())
+        return _CaseReview(self, case, host, (expected, actual), others).failures()
 
 
 class _CaseReview:
@@ -130,8 +132,6 @@ class _CaseReview:
                 failure = matcher.failure(self._case, self._host, step, expected, actual)
                 parted = bool(reported) and not matcher.states_agree(expected, actual, step - 1)
                 yield replace(failure, excuse=Excuse(excuses, parted))
-            if not excused:
-                return
             reported |= entries
             self._earlier = {difference: excuses[difference] for difference in excuses if _in_state(difference)}
 

@@ -1,7 +1,9 @@
 """Where one trace departs from another."""
 
+from collections.abc import Sequence
+
 from crosshost.check.failure import Failure, Mismatch, errors_agree
-from crosshost.compare.rules import Comparer, Difference, within_one_side
+from crosshost.compare.rules import MAX_DIFFERENCES, Comparer, Difference, in_order, within_one_side
 from crosshost.suite.case import Case
 from crosshost.suite.model import Suite
 from crosshost.values.paths import Steps
@@ -68,12 +70,23 @@ class Matcher:
         return self._has_rules and left is not None and right is not None and self._comparer(strict).agree(left, right)
 
     def failure(
-        self, case: Case, host: str, step: int, expected: Trace, actual: Trace, *, strict: bool = False
+        self,
+        case: Case,
+        host: str,
+        step: int,
+        expected: Trace,
+        actual: Trace,
+        *,
+        strict: bool = False,
+        leaves: Sequence[Difference] = (),
     ) -> Failure:
-        """The divergence at this step, with its paths if both traces hold the frame."""
+        """The divergence at this step, with its paths if both traces hold the frame. Its `leaves` save time."""
         left, right = expected.frame(step), actual.frame(step)
-        differences = self._comparer(strict).differences(left, right) if left and right else []
-        differences[:0] = self._clashes(expected, actual, step, strict)
+        if 0 < len(leaves) <= MAX_DIFFERENCES:
+            differences = list(in_order(leaves))
+        else:
+            differences = self._comparer(strict).differences(left, right) if left and right else []
+            differences[:0] = self._clashes(expected, actual, step, strict)
         mismatch = Mismatch(tuple(differences), left, right, expected.raised.get(step), actual.raised.get(step))
         return Failure(case, (host,), "divergence", step, mismatch=mismatch)
 

@@ -50,6 +50,7 @@ def trace_case(session: Session, suite: Suite, hosts: Sequence[str], name: str) 
     judge.keep = ALL_FRAMES
     pending = judge.submit([case], careful=True)
     failures = judge.judge(pending, [Entry(case, golden) if golden else None])
+    failures = _up_to_the_first_difference(failures)
     traces = {
         host: _with_earlier_steps(session.host(host), suite, case, trace)
         for host, future in pending.futures.items()
@@ -59,6 +60,12 @@ def trace_case(session: Session, suite: Suite, hosts: Sequence[str], name: str) 
         traces["golden file"] = golden
     unrun = {gap.host or "": gap.message for gap in (*twinless_gaps(judge), *refusal_gaps(judge))}
     return TracedCase(case, traces, failures, unrun | judge.tally.reasons, judge.matcher)
+
+
+def _up_to_the_first_difference(failures: Sequence[Failure]) -> list[Failure]:
+    """The judge gives one failure for each convention of a step, and goes on to later steps."""
+    by_step = {(one.hosts, one.kind, one.step, one.known): one for one in failures if not one.follows}
+    return list(by_step.values())
 
 
 def _golden_trace(suite: Suite, case: Case) -> Trace | None:

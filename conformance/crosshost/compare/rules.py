@@ -3,7 +3,7 @@
 import math
 import struct
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -11,6 +11,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from crosshost.compare.columns import Columns, Treatment
+from crosshost.compare.instants import microseconds_of
 from crosshost.compare.pairing import perfect_pairing
 from crosshost.limits import MAX_DEPTH
 from crosshost.suite.model import Rule
@@ -136,17 +137,22 @@ class Comparer:
             for kind in changes.values()
             for change in kind
         ]
-        return sorted(found, key=lambda rule: [(isinstance(step, str), step) for step in rule.steps])
+        return list(in_order(found))
 
-    @_deep_stack()
     def glance(self, expected: str, actual: str) -> list[Difference]:
         """Every difference, however many, in no order and far sooner: for steps that may never be reported."""
+        return self.within(Difference((), expected, actual)) if expected != actual else []
+
+    @_deep_stack()
+    def within(self, whole: Difference) -> list[Difference]:
+        """The same, for two values at a path."""
+        assert whole.expected and whole.actual
         self._most_differences = math.inf
         try:
-            rest = None if expected == actual else self._rest(expected, actual)
+            rest = self._narrow(whole.steps, parse(whole.expected), parse(whole.actual))
         finally:
             self._most_differences = MAX_DIFFERENCES
-        return list(_leaves((), rest.expected, rest.actual)) if rest else []
+        return list(_leaves(whole.steps, rest.expected, rest.actual)) if rest else []
 
     @_deep_stack()
     def accepts(self, difference: Difference) -> bool:
@@ -217,6 +223,8 @@ class Comparer:
         if (left := _number(expected)) is not None and (right := _number(actual)) is not None:
             # A Decimal is no number to the port, whatever its value.
             agreed = _is_decimal(expected) == _is_decimal(actual) and self._tolerated(steps, left, right)
+        elif (rule := self._rule(steps, "seconds")) and (instants := microseconds_of(expected, actual)):
+            agreed = abs(instants[0] - instants[1]) / 1e6 < rule.bounds["seconds"]
         elif kind is not type(actual) or kind not in (list, dict):
             agreed = False
         elif is_tag(expected) or is_tag(actual):
@@ -311,6 +319,10 @@ class Comparer:
             else:
                 exact.append(f"{[step for step in path[len(steps) :] if type(step) is str]}{scalar!r}")
         return sorted(exact), sorted(near)
+
+
+def in_order(differences: Iterable[Difference]) -> tuple[Difference, ...]:
+    return tuple(sorted(differences, key=lambda one: [(isinstance(step, str), step) for step in one.steps]))
 
 
 def is_empty(value: Json) -> bool:

@@ -25,7 +25,7 @@ def _pattern(config: ConfigFile, at: Steps, text: str, roots: Sequence[str]) -> 
 
 
 def read_rules(config: ConfigFile, at: Steps, table: dict[str, Any]) -> tuple[Rule, ...]:
-    rules = tuple(_rule(config, (*at, path), rule) for path, rule in table.items())
+    rules = tuple(one for path, rule in table.items() for one in _rules(config, (*at, path), rule))
     for rule, other in permutations(rules, 2):
         if rule.kind != "ignore" and other.kind == "ignore" and other.pattern.covers(rule.pattern.parts):
             message = f'the rule for "{rule.pattern.text}" would do nothing, since "{other.pattern.text}" is ignored'
@@ -33,17 +33,20 @@ def read_rules(config: ConfigFile, at: Steps, table: dict[str, Any]) -> tuple[Ru
     return rules
 
 
-def _rule(config: ConfigFile, at: Steps, rule: str | dict[str, float]) -> Rule:
+def _rules(config: ConfigFile, at: Steps, rule: str | dict[str, float]) -> list[Rule]:
     pattern = _pattern(config, at, str(at[-1]), _ROOTS)
     if pattern.parts == ("error",):
         raise config.error(at, "a rule can't be for an error as a whole", 'Name a field, as in "error.code".')
     if isinstance(rule, str):
-        return Rule(pattern, rule)
+        return [Rule(pattern, rule)]
     for unit, (limit, example) in _TOO_WIDE.items():
         if rule.get(unit, 0) >= limit:
             message = f"{unit} = {rule[unit]:g} accepts numbers that have nothing in common"
             raise config.error(at, message, f'Give a small bound, as in {unit} = {example}, or write "ignore".')
-    return Rule(pattern, "tolerance", rule)
+    # A bound for points in time is a rule of its own, so that it never stands in for a tolerance further up.
+    of_numbers = {unit: bound for unit, bound in rule.items() if unit != "seconds"}
+    rules = [Rule(pattern, "tolerance", of_numbers)] if of_numbers else []
+    return [*rules, Rule(pattern, "seconds", {"seconds": rule["seconds"]})] if "seconds" in rule else rules
 
 
 def read_known(config: ConfigFile, at: Steps, table: dict[str, Any]) -> Known:

@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 
 from crosshost.check.failure import Failure
 from crosshost.findings import Cause, Finding
+from crosshost.triage.order import rank
 from crosshost.triage.symptoms import direction, last_command, unusual_inputs
 from crosshost.values.calls import action_name
 from crosshost.values.paths import generalize
@@ -24,6 +25,7 @@ _BYTES_IN_ALL = 64 * 2**20
 _BYTES_BESIDE_THE_FRAMES = 1000
 # This many buckets remember the cases that ran beside their first, in case it turns out to be flaky.
 _WITH_NEIGHBOURS = 20
+_ANSWERS = ("true", "false", "null")
 _NUMBERS_AND_QUOTES = re.compile(r"""\d+|'[^']*'|"[^"]*\"""")
 
 
@@ -38,9 +40,14 @@ class Signature(NamedTuple):
     # The function that the failing command calls, if commands are calls.
     call: str | None = None
     paths: frozenset[str] = frozenset()
+    # Where the result is a yes or a no, or one side's is null: which side says which.
+    answers: tuple[str, ...] = ()
+    convention: tuple[str, ...] = ()
 
     def overlaps(self, other: "Signature") -> bool:
         """Whether both may come from one mistake: a path of one holds a path of the other, or one has none."""
+        if self.convention != other.convention:
+            return False
         if not self.paths or not other.paths:
             return True
         pairs = (sorted((ours, theirs), key=len) for ours in self.paths for theirs in other.paths)
@@ -52,18 +59,30 @@ def signature(source: Failure | Finding) -> Signature:
         return Signature(source.kind, source.hosts)
     if source.kind == "stale":
         return Signature(source.kind, message=source.message)
+    if convention := source.convention:
+        return Signature(source.kind, source.hosts, convention=(convention.id, convention.key))
     commands = source.commands if isinstance(source, Finding) else source.case.commands
     # A result mostly follows from the state, so it tells failures apart only where the states agree.
     paths = [path for path in source.paths if path.startswith("state")] or source.paths
+    call = action_name(commands[source.step - 1]) if source.step and source.step <= len(commands) else None
+    is_a_call = call or (source.step and source.step <= len(commands) and type(commands[source.step - 1]) is list)
     return Signature(
         source.kind,
         source.hosts,
         _error_classes(source) if "error" in source.paths else (),
         _NUMBERS_AND_QUOTES.sub("", source.message),
         source.known,
-        action_name(commands[source.step - 1]) if source.step and source.step <= len(commands) else None,
+        call,
         frozenset(map(generalize, paths)),
+        _answers(source) if is_a_call and tuple(paths) == ("result",) else (),
     )
+
+
+def _answers(source: Failure | Finding) -> tuple[str, ...]:
+    """That Python accepts what the port refuses is another difference than the reverse."""
+    differences = source.differences if isinstance(source, Finding) else source.mismatch.differences
+    texts = [text for one in differences for text in (one.expected, one.actual)]
+    return tuple(text if text in _ANSWERS else "" for text in texts) if any(text in _ANSWERS for text in texts) else ()
 
 
 def _error_classes(source: Failure | Finding) -> tuple[str | None, ...]:
@@ -78,6 +97,8 @@ def finer_key(failure: Failure) -> Hashable:
     """Also tells what the failing command does and how the values differ, so that a rare fault gets looked at."""
     if failure.kind != "divergence":
         return signature(failure)
+    if failure.convention:
+        return signature(failure), first_word(failure), failure.convention
     return signature(failure), first_word(failure), direction(failure), "huge" in unusual_inputs(failure)
 
 
@@ -104,7 +125,7 @@ class Bucket:
 
     @property
     def dropped(self) -> int:
-        return max(self.count - len(self.failures), 0)
+        return max(self.count - len({id(failure.case) for failure in self.failures}), 0)
 
     def with_those_of(self, others: Iterable["Bucket"]) -> Self:
         """A case that is in several buckets counts once."""
@@ -146,13 +167,19 @@ class Buckets:
                 self._last_case[key] = failure.case
                 self._counts[key] = self._counts.get(key, 0) + 1
                 self._keep(key, failure)
+            elif rank(failure) < rank(self._kept[key][0]):
+                self._keep(key, failure)
 
     def _keep(self, key: Hashable, failure: Failure) -> None:
         kept, held = self._kept.setdefault(key, []), self._bytes.get(key, 0)
-        if kept and (len(kept) >= self._most_kept or held >= _BYTES_IN_A_BUCKET or self._total_bytes >= _BYTES_IN_ALL):
+        # There is always room for the most ordinary failure, which comes first.
+        is_first = not kept or rank(failure) < rank(kept[0])
+        if not is_first and (
+            len(kept) >= self._most_kept or held >= _BYTES_IN_A_BUCKET or self._total_bytes >= _BYTES_IN_ALL
+        ):
             return
-        alone = kept or len(self._kept) > _WITH_NEIGHBOURS
-        kept.append(replace(failure, neighbours=()) if alone else failure)
+        alone = not is_first or len(self._kept) > _WITH_NEIGHBOURS
+        kept.insert(0 if is_first else len(kept), replace(failure, neighbours=()) if alone else failure)
         size = _BYTES_BESIDE_THE_FRAMES + len(failure.mismatch.expected or "") + len(failure.mismatch.actual or "")
         self._bytes[key], self._total_bytes = held + size, self._total_bytes + size
 

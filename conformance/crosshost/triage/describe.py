@@ -19,9 +19,10 @@ from crosshost.hosts.process import HostFault
 from crosshost.suite.case import Case, written_fields
 from crosshost.suite.model import REFERENCE, Suite
 from crosshost.suite.zones import bare_host
-from crosshost.triage.conventions import mismatch_advice
+from crosshost.triage.conventions import arguments_advice
 from crosshost.triage.fault import Fault
 from crosshost.triage.shrink.passes import ending_there
+from crosshost.triage.told_once import with_convention
 from crosshost.values.canonical import parse
 from crosshost.values.stored import dump_stable
 from crosshost.values.trace import ALL_FRAMES, Raised, Trace
@@ -78,7 +79,11 @@ def describe(judge: Judge, fault: Fault, *, named: bool, replay: bool) -> Findin
         else None,
         cases=tuple(dict.fromkeys(one.case.name for one in fault.failures))[:_LISTED_CASES],
         functions=failing_functions(suite, judge.interface, fault.failures),
+        inputs=failure.inputs,
+        follows=failure.follows,
     )
+    if convention := fault.convention:
+        finding = with_convention(finding, replace(convention, suite=suite.family or suite.name))
     if replay and failure.kind == "stale" and not failure.message:
         finding = replace(finding, message="\n".join([finding.message, *_behaviour_lines(judge, fault)]))
     return _with_replay(judge, failure, finding) if replay and failure.step is not None else finding
@@ -104,7 +109,7 @@ def _next_step(judge: Judge, failure: Failure, fault: Fault) -> str:
         return _AFTER_KNOWN
     if not set(map(bare_host, failure.hosts)).isdisjoint(map(bare_host, failure.others.agreeing)):
         return _BY_ZONE
-    convention = "" if fault.is_mended else mismatch_advice(judge, failure)
+    convention = "" if fault.is_mended else arguments_advice(judge, failure)
     # Narrower ranges would only hide a slip.
     is_a_slip = fault.is_mended and not (fault.cause and fault.cause.confirmed)
     return convention or (_narrowing_advice(judge, fault.shrunk) if fault.shrunk and not is_a_slip else "")

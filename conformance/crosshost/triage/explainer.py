@@ -1,7 +1,7 @@
 """Finds the explanations for one suite's loop (see pipeline.py), and gives each fault its cause and its blame."""
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
@@ -21,6 +21,7 @@ from crosshost.triage.explanations import Experiment, LocatedLook, PortEdit, Ref
 from crosshost.triage.fault import Explanation, Fault, Look, Strength, cause_key, patch_key
 from crosshost.triage.locate.sketches import RESOLUTION
 from crosshost.triage.locator import Location, Locator
+from crosshost.triage.order import rank
 from crosshost.triage.repair.confirm import may_be_a_share, mends_to_the_end
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.harm import harm_of, unchecked_callers
@@ -39,8 +40,9 @@ _LARGEST_EDITED = 100_000
 
 
 class SuiteExplainer:
-    def __init__(self, judge: Judge, notes: list[str], *, has_reference: bool):
+    def __init__(self, judge: Judge, notes: list[str], *, has_reference: bool, has_time_for: Callable[[Bucket], bool]):
         """An experiment that goes wrong adds to `notes`."""
+        self._has_time_for = has_time_for
         self._session, self._suite, self._notes = judge.session, judge.suite, notes
         self._has_reference = has_reference
         self._can_locate = has_reference and bool(judge.hosts and judge.suite.port)
@@ -72,7 +74,9 @@ class SuiteExplainer:
         diverging = [bucket for bucket in buckets if bucket.first.kind == "divergence"]
         if self._has_reference:
             with self._guarded("the search for causes stopped early"):
-                self._causes.experiment(diverging)
+                self._causes.experiment(
+                    list(filter(self._has_time_for, sorted(diverging, key=lambda one: rank(one.first))))
+                )
         with self._guarded("causes could not be named"):
             return [*(one for one in buckets if one.first.kind != "divergence"), *self._causes.sorted(diverging)]
         return buckets
@@ -95,12 +99,12 @@ class SuiteExplainer:
 
     def explain(self, bucket: Bucket) -> Iterator[Explanation]:
         locator, location, hosts = None, Location(), bucket.first.hosts
-        if can_be_traced(bucket.first) and self._traced < _MAX_TRACED:
+        if can_be_traced(bucket.first) and self._traced < _MAX_TRACED and self._has_time_for(bucket):
             with self._guarded("no line could be blamed"):
                 if locator := self._locator(hosts):
                     location = self._located(locator, bucket)
         key: Hashable = Look.of(bucket).key
-        if location.blame:
+        if location.blame and (location.repair or not bucket.first.convention):
             is_confirmed = bucket.cause and bucket.cause.confirmed
             key = hosts, location.blame.at[0], cause_key(bucket.cause) if is_confirmed else None
         if locator and (repair := location.repair):
@@ -134,7 +138,9 @@ class SuiteExplainer:
         self._traced += 1
         # A time-out's first failure is the only one that was given all its time.
         failures = (
-            bucket.failures if bucket.first.kind == "timeout" else sorted(bucket.failures, key=locator.simplicity)
+            bucket.failures
+            if bucket.first.kind == "timeout"
+            else sorted(bucket.failures, key=lambda failure: (failure.is_mixed, locator.simplicity(failure)))
         )
         is_noise = (bucket.cause is not None and bucket.cause.id == NOISE) or _is_in_far_digits(failures[0])
         # No small edit turns one random generator into another, though many give a first roll by luck.
@@ -147,8 +153,8 @@ class SuiteExplainer:
             cause=bucket.cause,
             others=self._edits_for(bucket.first.hosts),
         )
-        # A trace doesn't show last digits, so there only an edit is evidence.
-        return Location() if is_noise and not location.repair else location
+        # A trace doesn't show last digits, and may show a convention's difference. There only an edit is evidence.
+        return Location() if (is_noise or failures[0].is_mixed) and not location.repair else location
 
     def _edits_for(self, hosts: tuple[str, ...]) -> list[Edit]:
         return list(dict.fromkeys(one.repair.edit for one in self._edits if one.hosts == hosts))
@@ -190,7 +196,8 @@ class SuiteExplainer:
             if explanation.repair.edit not in self._edits_for(explanation.hosts):
                 self._edits.append(explanation)
             fault = self._with_patch(replace(fault, is_mended=True), others, search=False)
-        return replace(fault, is_cut_short=is_late(self._session) and not (fault.blame and fault.blame.patch))
+        is_left = is_late(self._session) or not (blame or self._has_time_for(fault))
+        return replace(fault, is_cut_short=is_left and not (fault.blame and fault.blame.patch))
 
     def with_late_patches(self, faults: Sequence[Fault]) -> list[Fault]:
         """A patch whose cases go on to fail by other faults can be confirmed only once those are explained."""

@@ -14,8 +14,10 @@ from enum import IntEnum
 from typing import Protocol
 
 from crosshost.check.failure import Failure
-from crosshost.findings import Blame, Cause, Finding, Report
+from crosshost.findings import Blame, Cause, Convention, Finding, Report
 from crosshost.triage.buckets import Bucket, Signature, signature
+from crosshost.triage.order import rank
+from crosshost.triage.told_once import kind_of, merged, with_convention
 
 
 class Strength(IntEnum):
@@ -50,6 +52,16 @@ class Fault(Bucket):
     is_cut_short: bool = False
     # Whether an edit of the port mends it, be that edit confirmed or not.
     is_mended: bool = False
+
+    @property
+    def convention(self) -> Convention | None:
+        """What all its failures differ by, unless a patch or a cause shows that they are a slip."""
+        found = list(dict.fromkeys(failure.convention for failure in self.failures))
+        is_a_slip = (self.blame and self.blame.patch) or (self.cause and self.cause.confirmed)
+        if is_a_slip or self.first.kind != "divergence" or not all(found):
+            return None
+        conventions = list(filter(None, found))
+        return merged(conventions) if len(set(map(kind_of, conventions))) == 1 else None
 
     def shown(self, *, named: bool) -> Failure:
         """The failure whose values the finding gives. A search's cases have no names, so there it is the smallest."""
@@ -105,9 +117,7 @@ def join_faults(faults: Iterable[Fault], key: Callable[[Fault], Hashable] | None
     joined: list[list[Fault]] = []
     for fault in faults:
         homes = alike.setdefault(key(fault) if key else fault.explanation.key, [])
-        is_patch = fault.explanation.strength is Strength.PATCH
-        look = signature(fault.first)
-        home = next((at for at in homes if is_patch or look.overlaps(signature(joined[at][0].first))), None)
+        home = next((at for at in homes if _may_join(joined[at][0], fault)), None)
         if home is None:
             homes.append(len(joined))
             joined.append([fault])
@@ -116,10 +126,23 @@ def join_faults(faults: Iterable[Fault], key: Callable[[Fault], Hashable] | None
     return [first.with_those_of(others) if others else first for first, *others in joined]
 
 
+def _may_join(first: Fault, other: Fault) -> bool:
+    if other.explanation.strength is Strength.PATCH:
+        return True
+    ours, theirs = signature(first.first), signature(other.first)
+    # A line that is merely likely doesn't show that refusing too much and accepting too much are one fault.
+    has_evidence = max(map(strength_of, (first, other))) > Strength.LOOK
+    return ours.overlaps(theirs) and (has_evidence or _direction(ours) == _direction(theirs))
+
+
+def _direction(look: Signature) -> Hashable:
+    return look.answers, tuple(map(bool, look.errors)) if look.call else ()
+
+
 def join_findings(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """Of the findings of several shards, one for each fault. A report has no explanations, only what they led to."""
     joined: list[Finding] = []
-    for finding in findings:
+    for finding in sorted(findings, key=rank):
         home = next((at for at, first in enumerate(joined) if _are_one_fault(first, finding)), None)
         if home is None:
             joined.append(finding)
@@ -127,7 +150,7 @@ def join_findings(findings: Iterable[Finding]) -> tuple[Finding, ...]:
         elif finding.step is not None:
             first = joined[home]
             joined[home] = replace(
-                first,
+                _with_both_conventions(first, finding),
                 count=first.count + finding.count,
                 cases=(*first.cases, *finding.cases),
                 functions=tuple(dict.fromkeys((*first.functions, *finding.functions))),
@@ -138,6 +161,8 @@ def join_findings(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 def _are_one_fault(first: Finding, other: Finding) -> bool:
     if first.suite != other.suite:
         return False
+    if first.convention or other.convention:
+        return _shared_key(first) == _shared_key(other)
     if patch_key(first) or patch_key(other):
         return patch_key(first) == patch_key(other)
     if cause_key(first.cause) != cause_key(other.cause):
@@ -155,20 +180,34 @@ def _line_key(finding: Finding) -> Hashable:
     return (finding.hosts, finding.blame.at[0]) if finding.blame else None
 
 
+def _shared_key(finding: Finding) -> Hashable:
+    """Equal for the findings of two suites that are one finding. None for one that stays alone."""
+    return (finding.hosts, kind_of(finding.convention)) if finding.convention else _line_key(finding)
+
+
+def _with_both_conventions(first: Finding, other: Finding) -> Finding:
+    if first.convention and other.convention:
+        return with_convention(first, merged([first.convention, other.convention]))
+    return first
+
+
 def join_suites(report: Report) -> Report:
-    """Suites that blame one line get one finding for it. Call this last: other steps go by a finding's own suite."""
+    """Suites that blame one line get one finding for it, and so do a pattern's suites for a convention.
+
+    It also puts the findings in their order. Call this last: other steps go by a finding's own suite.
+    """
     kept: dict[int, Finding] = {}
     # One that has a patch speaks for the others.
-    for at, finding in sorted(enumerate(report.findings), key=lambda pair: patch_key(pair[1]) is None):
-        line = _line_key(finding)
-        homes = (index for index, one in kept.items() if _line_key(one) == line and finding.suite not in one.suites)
+    for at, finding in sorted(enumerate(report.findings), key=lambda pair: (patch_key(pair[1]) is None, rank(pair[1]))):
+        line = _shared_key(finding)
+        homes = (index for index, one in kept.items() if _shared_key(one) == line and finding.suite not in one.suites)
         home = next(homes, at) if line else at
         if (first := kept.setdefault(home, finding)) is not finding:
             kept[home] = replace(
-                first,
+                _with_both_conventions(first, finding),
                 count=first.count + finding.count,
                 cases=(*first.cases, *(f"{finding.suite}: {name}" for name in finding.cases)),
                 also_in=(*first.also_in, finding.suite),
                 functions=(*first.functions, *finding.functions),
             )
-    return replace(report, findings=tuple(kept[index] for index in sorted(kept)))
+    return replace(report, findings=tuple(sorted((kept[index] for index in sorted(kept)), key=rank)))

@@ -5,10 +5,11 @@ failure is in exactly one place: a bucket that waits, or a fault. So it can stop
 fault.py has an example.
 """
 
+import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Protocol, TypeVar
 
 from crosshost.check.caveats import caveats_of
@@ -43,8 +44,10 @@ from crosshost.triage.fault import (
     join_faults,
     strength_of,
 )
+from crosshost.triage.order import has_time_for, kind_of_inputs, most_ordinary_first, rank
 from crosshost.triage.shrink.passes import host_survives
 from crosshost.triage.shrink.vocabulary import Vocabulary
+from crosshost.triage.told_once import kind_of, without_doubt
 from crosshost.values.stored import dump
 from crosshost.words import counted
 
@@ -118,17 +121,29 @@ class Triage:
         self.coverage = SuiteCoverage()
         # Whether `crosshost trace` can find the cases by name. If not, they are spelt out.
         self.named_cases = vocabulary is None
+        # For each suite that is to be explained after this one, the rank of its first finding.
+        self.waiting: Sequence[float] = ()
         self._has_reference = has_reference
         self._vocabulary = vocabulary
         self._buckets = Buckets(finer_key)
 
     def add(self, failures: Iterable[Failure]) -> None:
-        self._buckets.add(failures)
+        self._buckets.add(map(self._with_inputs, failures))
+
+    @cached_property
+    def _written(self) -> set[str]:
+        return {case.name for case in self.judge.suite.inputs.written}
+
+    def _with_inputs(self, failure: Failure) -> Failure:
+        return replace(failure, inputs=kind_of_inputs(failure, self.judge.interface, self._written))
+
+    def _has_time_for(self, bucket: Bucket) -> bool:
+        return has_time_for(bucket.first, self.waiting, self.judge.session.deadline)
 
     def add_page_failures(self, failures: Iterable[Failure]) -> None:
         """The port is right in these, so they have no cause to look for."""
         buckets = Buckets(signature)
-        buckets.add(failures)
+        buckets.add(map(self._with_inputs, failures))
         self.findings += [describe_page(self.judge, fault) for fault in faults_by_look(buckets.groups)]
 
     @property
@@ -140,7 +155,15 @@ class Triage:
         return self._described(self._faults_by_look(), may_run=False)
 
     def _faults_by_look(self) -> list[Fault]:
-        return faults_by_look(flaky.joined(self.buckets, self.judge.hosts))
+        return faults_by_look(flaky.joined(self._without_refuted_conventions(), self.judge.hosts))
+
+    def _without_refuted_conventions(self) -> list[Bucket]:
+        return [
+            replace(bucket, failures=[replace(failure, convention=None) for failure in bucket.failures])
+            if bucket.first.convention and self.judge.later_steps.splitter.is_refuted(bucket.first)
+            else bucket
+            for bucket in self.buckets
+        ]
 
     def report(self, earlier: Sequence[Report] = ()) -> Report:
         """The report with all that can be explained before the session's deadline.
@@ -156,21 +179,27 @@ class Triage:
         # This import takes a while, and a passing run has no use for it.
         from crosshost.triage.explainer import SuiteExplainer
 
-        judge, waiting, counted_only = self.judge, self.buckets, list[Fault]()
-        explainer = SuiteExplainer(judge, self.notes, has_reference=self._has_reference)
+        judge, counted_only = self.judge, list[Fault]()
+        conventions, waiting = without_doubt(self._without_refuted_conventions(), judge.suite)
+        explainer = SuiteExplainer(
+            judge, self.notes, has_reference=self._has_reference, has_time_for=self._has_time_for
+        )
         for patch in explainer.patches_of(shown):
             if taken := _take(patch, waiting):
                 counted_only.append(replace(fault_of(patch, taken), blame=patch.location.blame))
-        waiting = explainer.by_cause(flaky.told_apart(judge, waiting))
+        waiting = explainer.by_cause(flaky.told_apart(judge, sorted(waiting, key=lambda one: rank(one.first))))
         order = {id(failure): at for at, bucket in enumerate(waiting) for failure in bucket.failures}
         # A wrong value says more than a hang or a crash, which may follow from it. A common fault says most.
-        waiting.sort(key=lambda bucket: (bucket.first.kind != "divergence", -bucket.count))
+        waiting.sort(
+            key=lambda bucket: (bucket.first.kind != "divergence", min(map(rank, bucket.failures)), -bucket.count)
+        )
         faults = explainer.with_late_patches(find_faults(waiting, explainer))
         faults.sort(key=lambda fault: (fault.first.kind == "timeout", order[id(fault.first)]))
+        faults = _in_order(faults)
         if self._has_reference and (self._vocabulary or judge.hosts):
             faults = self._shrunk(faults, explainer.stand_ins)
         faults = [explainer.reworded(fault, fault.shown(named=self.named_cases)) for fault in faults]
-        return [*faults, *join_faults(counted_only)]
+        return [*faults_by_look(conventions), *faults, *join_faults(counted_only)]
 
     def _shrunk(self, faults: Sequence[Fault], covers: Callable[[Fault, Sequence[Failure]], list[bool]]) -> list[Fault]:
         """Each fault with its smallest case. Faults that shrink to one case and one difference are joined."""
@@ -185,6 +214,7 @@ class Triage:
                 vocabulary.learn(case.commands)
             # Each try of a case that hangs or kills its host costs a restart, which only a search is worth.
             chosen = [fault for fault in chosen if host_survives(fault.first) and not fault.first.known]
+        chosen = list(filter(self._has_time_for, chosen))
         # Known ones come last, so that they never crowd a new one out.
         chosen.sort(key=lambda fault: bool(fault.first.known))
         goals = [Goal(fault.failures, partial(covers, fault), keeps_look=not fault.is_mended) for fault in chosen]
@@ -192,7 +222,9 @@ class Triage:
         found = dict(zip(map(id, chosen), smallest(runner, goals, thorough=bool(self._vocabulary)), strict=True))
         if runner.out_of_time:
             self.notes.append("shrinking ran out of time, so a shorter case may exist. Raise --explain to look for it")
-        faults = [replace(fault, shrunk=found.get(id(fault))) for fault in faults]
+        faults = [
+            replace(fault, shrunk=(small := found.get(id(fault))) and self._with_inputs(small)) for fault in faults
+        ]
         order = {id(fault.first): at for at, fault in enumerate(faults)}
         # One that has a line speaks for the others.
         joined = join_faults(sorted(faults, key=lambda fault: not fault.blame), _shrunk_key)
@@ -202,7 +234,7 @@ class Triage:
         judge, suite = self.judge, self.judge.suite
         findings, known = list(self.findings), list[Finding]()
         occurrences: Counter[int] = Counter()
-        for fault in faults:
+        for fault in _in_order(join_faults(faults, _convention_key)):
             entries = fault.first.known
             shown = known if entries else findings
             replay = may_run and len(shown) < _MAX_REPLAYED and not is_late(judge.session)
@@ -210,7 +242,9 @@ class Triage:
             shown.append(replace(finding, known="; ".join(suite.known[index].reason for index in entries) or None))
             occurrences.update(dict.fromkeys(entries, fault.count))
         summary = self._summary(occurrences)
-        if unexplained := sum(fault.is_cut_short and not fault.first.known for fault in faults):
+        if unexplained := sum(
+            fault.is_cut_short and not fault.first.known and not fault.convention for fault in faults
+        ):
             summary = replace(summary, notes=(*summary.notes, _unexplained_note(unexplained)))
         gaps = (*self._unchecked(), *twinless_gaps(judge), *refusal_gaps(judge), *self.gaps)
         return Report((summary,), tuple(findings), tuple(known), gaps, tuple(caveats_of(judge)))
@@ -247,6 +281,31 @@ class Triage:
             functions=function_summaries(judge),
             family=suite.family,
         )
+
+
+def _in_order(faults: Iterable[Fault]) -> list[Fault]:
+    """By their most ordinary failure, which each then shows. Of equals, a convention comes first."""
+    faults = [replace(fault, failures=most_ordinary_first(fault.failures)) for fault in faults]
+    return sorted(faults, key=lambda fault: (rank(fault.first), not fault.convention))
+
+
+def _convention_key(fault: Fault) -> Hashable:
+    return (fault.first.hosts, kind_of(convention)) if (convention := fault.convention) else id(fault)
+
+
+def in_explaining_order(triages: Sequence[Triage]) -> list[Triage]:
+    """Suites with findings on more ordinary inputs come first. Each is told which others wait for it."""
+    ranks = {
+        triage: min(
+            (rank(one.first) for one in triage.buckets if not one.first.known and not one.first.convention),
+            default=math.inf,
+        )
+        for triage in triages
+    }
+    ordered = sorted(triages, key=ranks.__getitem__)
+    for at, triage in enumerate(ordered, 1):
+        triage.waiting = [ranks[later] for later in ordered[at:]]
+    return ordered
 
 
 def _shrunk_key(fault: Fault) -> Hashable:

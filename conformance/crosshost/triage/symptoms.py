@@ -102,4 +102,4 @@ def _unusual_inputs(value: Json) -> Iterator[str]:
 
 def ends_its_case(failure: Failure) -> bool:
     """Whether the rest of the case goes uncompared."""
-    return failure.step is not None and not failure.known
+    return failure.step is not None and not failure.known and not failure.convention

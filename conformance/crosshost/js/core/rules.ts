@@ -67,6 +67,26 @@ function decimalDistance(texts: string[]): number {
   return Math.abs(Number(`${scaled(left) - scaled(right)}e${power}`));
 }
 
+const ISO = /^(\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):\d\d:\d\d)(?:\.(\d{1,6}))?(Z|[+-]\d\d:\d\d|)$/;
+
+/** The twin of compare/instants.py. */
+function instantOf(value: unknown): { form: string; milliseconds: number; microseconds: number } | undefined {
+  const isTagged = kindOf(value) === "object" && isTag(value as Members);
+  const [tag, text] = isTagged ? (Object.entries(value as Members)[0] as [string, unknown]) : ["", value];
+  const [, whole, fraction = "", offset] = (typeof text === "string" && ISO.exec(text)) || [];
+  const milliseconds = Date.parse(`${whole}Z`);
+  // Date.parse takes the 30th of February.
+  if (!whole || Number.isNaN(milliseconds) || !new Date(milliseconds).toISOString().startsWith(whole)) return undefined;
+  return { form: `${tag} ${offset}`, milliseconds, microseconds: Number(fraction.padEnd(6, "0")) };
+}
+
+/** Infinity unless both are points in time of one form and with one offset. */
+function secondsApart(expected: unknown, actual: unknown): number {
+  const [left, right] = [instantOf(expected), instantOf(actual)];
+  if (!left || left.form !== right?.form) return Number.POSITIVE_INFINITY;
+  return Math.abs((left.milliseconds - right.milliseconds) * 1000 + left.microseconds - right.microseconds) / 1e6;
+}
+
 function errorIn(unit: string, left: Exact, right: Exact, decimals: string[]): number {
   const [expected, actual] = [Number(left), Number(right)];
   if (unit === "ulps") return Math.abs(Number(rank(expected) - rank(actual)));
@@ -117,6 +137,8 @@ export class Comparer {
   *#walk(expected: unknown, actual: unknown, steps: string[]): Generator<Difference, void> {
     if (expected === actual || this.#ignores(steps)) return;
     if ([expected, actual].every((it) => it !== undefined && isEmpty(it)) && this.#rule(steps, "empty")) return;
+    const seconds = this.#rule(steps, "seconds")?.bounds.seconds;
+    if (seconds && secondsApart(expected, actual) < seconds) return;
     const kind = kindOf(expected) === kindOf(actual) && kindOf(expected);
     const [left, right] = [expected, actual] as [Members, Members];
     let agreed = false;

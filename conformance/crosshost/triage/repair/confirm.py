@@ -33,7 +33,7 @@ def mends_to_the_end(
     A later failure is explained if it shows where only another explained fault does, or if the other edits mend it.
     With `search`, an edit that is found for it on the patched port will do too.
     """
-    explained = (other for other in others if other.blame or other.first.known or other.cause)
+    explained = (other for other in others if other.blame or other.first.known or other.cause or other.first.convention)
     elsewhere = _places(one for other in explained for one in other.failures) - _places(fault.failures)
 
     def unexplained(failures: Iterable[Failure]) -> list[Failure]:
