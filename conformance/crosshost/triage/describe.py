@@ -124,9 +124,12 @@ def _narrowing_advice(judge: Judge, failure: Failure) -> str:
         extremes = list(judge.session.reference("search").stream(judge.suite, FindExtremes(failure.case.commands)))
     except HostFault:
         return ""
-    ranges = ", ".join(dict.fromkeys(f"{name} = {json.dumps(ends)}" for name, *ends in extremes))
+    ranges = ", ".join(
+        dict.fromkeys(f"{name} = {json.dumps(ends if ends[1:] else ends[0])}" for name, *ends in extremes)
+    )
     advice = f"If such values never occur, add this to the suite: ranges = {{ {ranges} }}"
-    return f"This needs an extreme value, which the type hint allows. {advice}" if ranges else ""
+    needed = "an extreme value" if any(ends[1:] for _, *ends in extremes) else "a text beyond ASCII"
+    return f"This needs {needed}, which the type hint allows. {advice}" if ranges else ""
 
 
 def describe_page(judge: Judge, fault: Fault) -> Finding:
