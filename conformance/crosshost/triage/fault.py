@@ -191,14 +191,18 @@ def _with_both_conventions(first: Finding, other: Finding) -> Finding:
     return first
 
 
+def _precedence(finding: Finding) -> tuple[int, ...]:
+    """Of findings that are joined, the least speaks for the others. One that was only counted has no shrunk case."""
+    return patch_key(finding) is None, rank(finding), finding.shrunk is None
+
+
 def join_suites(report: Report) -> Report:
     """Suites that blame one line get one finding for it, and so do a pattern's suites for a convention.
 
     It also puts the findings in their order. Call this last: other steps go by a finding's own suite.
     """
     kept: dict[int, Finding] = {}
-    # One that has a patch speaks for the others.
-    for at, finding in sorted(enumerate(report.findings), key=lambda pair: (patch_key(pair[1]) is None, rank(pair[1]))):
+    for at, finding in sorted(enumerate(report.findings), key=lambda pair: _precedence(pair[1])):
         line = _shared_key(finding)
         homes = (index for index, one in kept.items() if _shared_key(one) == line and finding.suite not in one.suites)
         home = next(homes, at) if line else at
