@@ -150,6 +150,8 @@ def verified(tmp_path_factory):
     add(project, "data", counts, "export const count = () => ({ one: 1 });", {"all": calls("count", "one two")})
     same = "def is_even(n: int) -> bool:\n    return n % 2 == 0"
     add(project, "answers", same, "export const is_even = (n: number) => n < 2;", {"all": calls("is_even", 1, 2)})
+    refusing = CLOCK_PY.replace("self.at = datetime", "raise ValueError; datetime")
+    add(project, "unbuilt", refusing, CLOCK_TS, {"all": []}, "observe = []")
     project.record()
     return project.verify("--explain", "0")
 
@@ -167,8 +169,8 @@ def test_a_convention_is_told_once_and_hides_nothing(verified, name):
     assert sorted(finding["step"] for finding in left) == sorted(finding["step"] for finding in others)
 
 
-@pytest.mark.parametrize("name", ["slip", "data"])
-def test_a_field_that_one_branch_forgets_and_a_missing_key_are_no_convention(verified, name):
+@pytest.mark.parametrize("name", ["slip", "data", "unbuilt"])
+def test_a_forgotten_field_a_missing_key_and_a_missing_check_are_no_convention(verified, name):
     assert verified.finding(name)["convention"] is None
 
 

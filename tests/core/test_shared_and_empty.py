@@ -46,6 +46,15 @@ def test_what_agrees(table, expected, actual, agrees):
     assert Comparer(rules).agree(*frames) is Comparer(rules).agree(*reversed(frames)) is agrees
 
 
+@pytest.mark.parametrize(
+    ("end", "agrees"), [("0.999999Z", True), ("1.000Z", False), ("0.000+01:00", False), ("0.000", False)]
+)
+def test_points_in_time_agree_if_they_are_less_than_the_bound_apart(end, agrees):
+    comparer = Comparer([Rule(Pattern.parse("state"), "seconds", {"seconds": 1})])
+    assert comparer.agree(*(json.dumps({"state": f"2024-01-01T00:00:0{text}"}) for text in ("0.000Z", end))) is agrees
+    assert not comparer.agree('{"state":1}', '{"state":1.5}')
+
+
 def test_a_run_names_what_went_uncompared_and_a_new_field_makes_the_golden_file_stale(tmp_path):
     project = Project(tmp_path)
     python = "def label(n: int):\n    return {'n': n, 'tags': None, 'trace': 'x'}\n"

@@ -21,6 +21,9 @@ KINDS += [
 LEAVES = [0, 1, 1.1, 1.0000000000000002, -1, True, None, "1", {"#number": "NaN"}, {"#bigint": "9007199254740993"}]
 LEAVES += [[], {}, "", False]
 LEAVES += [{"#decimal": text} for text in ("1", "1.1", "1.00000000000000000001", "1e+1001")]
+KINDS += [("seconds", {"seconds": 0.001}), ("seconds", {"seconds": 1})]
+TIMES = [f"2024-01-01T00:00:0{end}" for end in ("0.000Z", "0.000999Z", "0.001Z", "1.000Z", "0")]
+LEAVES += [*TIMES, *({"#instant": text} for text in TIMES[:4])]
 PROGRAM = """
 import { readFileSync } from "node:fs";
 import { Comparer } from "./rules";
@@ -39,6 +42,8 @@ def value(rng, depth):
 
 
 def varied(rng, it):
+    if "2024" in str(it) and it in LEAVES:
+        return rng.choice([it, *(leaf for leaf in LEAVES[-9:] if type(leaf) is type(it))])
     if it in LEAVES:
         return rng.choice([it, it, 1.1, rng.choice(LEAVES)])
     if isinstance(it, dict):

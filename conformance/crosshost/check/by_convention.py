@@ -56,6 +56,9 @@ class Splitter:
         has_frames = mismatch.expected and mismatch.actual
         if failure.kind != "divergence" or failure.known or not has_frames or not self._interface.operations:
             return [failure]
+        # A constructor that raised has left no state to compare.
+        if failure.step == 0 and (mismatch.expected_error is None) != (mismatch.actual_error is None):
+            return [failure]
         shares: dict[Convention | None, list[Difference]] = {}
         for convention, difference in self._sorted_out(failure):
             is_excused = failure.excuse and failure.excuse.entries.get(difference)

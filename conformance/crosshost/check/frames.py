@@ -1,6 +1,6 @@
 """From a step at which two digests differ to a failure with both frames. Only now do whole frames travel."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ from crosshost.values.canonical import digest
 from crosshost.values.trace import Trace
 
 EDITED = "The golden file was edited: a stored frame doesn't give its stored digest."
+# A copy of a host that answers for one that was given up. hosts/session.py has the other lanes below 0.
+_SPARE_LANE = -4
 
 
 class DifferingStep(NamedTuple):
@@ -52,15 +54,11 @@ def failures_after_rerun(
     alike: dict[Hashable, list[DifferingStep]] = {}
     for differing in steps:
         alike.setdefault(differing.way, []).append(differing)
-    wanted: dict[str, dict[tuple[int, int], Case]] = {}
+    wanted: dict[str, dict[Hashable, Case]] = {}
     for (case, host, step, _, _), *_ in alike.values():
         for name in (host, REFERENCE):
             wanted.setdefault(name, {})[id(case), step] = case.until(step)
-    futures = {
-        name: session.host(name, lane).run_later(Batch(suite, list(cases.values())), keep=1)
-        for name, cases in wanted.items()
-    }
-    reruns = {name: dict(zip(wanted[name], future.result(), strict=True)) for name, future in futures.items()}
+    reruns = run_again(session, suite, lane, wanted, keep=1)
     for differing, *others in alike.values():
         case, host, step, expected, actual = differing
         again = reruns[host][id(case), step]
@@ -74,6 +72,25 @@ def failures_after_rerun(
         failure = replace(failure, kind="flaky", hosts=(flaky,), message="") if flaky else failure
         yield failure
         yield from (replace(failure, hosts=(other.host,)) for other in others if flaky != REFERENCE)
+
+
+def run_again(
+    session: Session, suite: Suite, lane: int, wanted: Mapping[str, Mapping[Hashable, Case]], *, keep: int
+) -> dict[str, dict[Hashable, Trace | None]]:
+    """Runs each host's cases, which it has got through before, for their frames.
+
+    The host may since have been given up, for hanging on other cases. Without frames, all failures would look alike.
+    """
+    futures = {
+        name: session.host(name, lane).run_later(Batch(suite, list(cases.values())), keep=keep)
+        for name, cases in wanted.items()
+    }
+    reruns = {name: dict(zip(wanted[name], future.result(), strict=True)) for name, future in futures.items()}
+    for name, traces in reruns.items():
+        if left := {key: wanted[name][key] for key, trace in traces.items() if trace is None}:
+            again = session.host(name, _SPARE_LANE).run(suite, list(left.values()), keep=keep)
+            traces.update(zip(left, again, strict=True))
+    return reruns
 
 
 def _repeats(first: Trace, rerun: Trace | None, step: int) -> bool:

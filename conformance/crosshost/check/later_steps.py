@@ -13,8 +13,8 @@ from itertools import chain
 
 from crosshost.check.by_convention import Splitter
 from crosshost.check.failure import Failure, failure_of_fault
+from crosshost.check.frames import run_again
 from crosshost.check.matcher import Matcher
-from crosshost.hosts.host import Batch
 from crosshost.hosts.session import Session
 from crosshost.suite.case import Case
 from crosshost.suite.interface import Interface
@@ -89,11 +89,8 @@ class LaterSteps:
                 way = _way(first.case, host, trace)
                 if len(trace.frames) < trace.length and runners.setdefault(way, host) == host:
                     wanted.setdefault(host, {})[way] = first.case.until(trace.length - 1)
-        futures = {
-            host: self._session.host(host, lane).run_later(Batch(self._suite, list(cases.values())), keep=ALL_FRAMES)
-            for host, cases in wanted.items()
-        }
-        again = {way: trace for host in wanted for way, trace in zip(wanted[host], futures[host].result(), strict=True)}
+        reruns = run_again(self._session, self._suite, lane, wanted, keep=ALL_FRAMES)
+        again = {way: trace for traces in reruns.values() for way, trace in traces.items()}
         for first, (expected, actual) in work:
             left = again.get(_way(first.case, REFERENCE, expected), expected)
             right = again.get(_way(first.case, first.hosts[0], actual), actual)
