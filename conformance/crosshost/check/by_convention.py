@@ -24,6 +24,7 @@ from crosshost.check.other_forms import (
 from crosshost.compare.rules import MAX_DIFFERENCES, Comparer, Difference, in_order, is_empty, is_field
 from crosshost.findings import Convention
 from crosshost.suite.conventions import camel_case
+from crosshost.suite.field_rules import schema_in
 from crosshost.suite.interface import Interface
 from crosshost.suite.model import Suite
 from crosshost.values.calls import action_of
@@ -47,6 +48,8 @@ class Splitter:
     def __init__(self, suite: Suite, interface: Interface, comparer: Comparer, members: Callable[[], list[str]]):
         """`members` gives the public names of the port's object."""
         self._suite, self._interface, self._comparer, self._members = suite, interface, comparer, members
+        # A machine has no settings for its calls, and a schema suite's findings go by field.
+        self._has_conventions = bool(interface.operations) and schema_in(interface.binding) is None
         self._frames_searched: dict[str | None, int] = {}
         # Each function, with the path of each field that both sides were seen to have.
         self._on_both_sides: set[tuple[str | None, str]] = set()
@@ -54,7 +57,7 @@ class Splitter:
     def split(self, failure: Failure) -> list[Failure]:
         mismatch = failure.mismatch
         has_frames = mismatch.expected and mismatch.actual
-        if failure.kind != "divergence" or failure.known or not has_frames or not self._interface.operations:
+        if failure.kind != "divergence" or failure.known or not has_frames or not self._has_conventions:
             return [failure]
         # A constructor that raised has left no state to compare.
         if failure.step == 0 and (mismatch.expected_error is None) != (mismatch.actual_error is None):
