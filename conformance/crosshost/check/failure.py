@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from crosshost.compare.rules import Difference
 from crosshost.findings import Convention, InputKind, Kind
 from crosshost.suite.case import Case
+from crosshost.values.paths import Steps
 from crosshost.values.trace import Raised, Trace
 
 _FAILED = "CrosshostFailed"
@@ -20,6 +21,9 @@ class Mismatch:
     actual: str | None = None
     expected_error: Raised | None = None
     actual_error: Raised | None = None
+    # The details of each side's step, such as its error's fields.
+    expected_details: Mapping[Steps, str] = field(default_factory=dict, compare=False)
+    actual_details: Mapping[Steps, str] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from crosshost.check.failure import Excuse, Failure, is_typo
+from crosshost.check.field_differences import LAX_COERCION, is_only_lax
 from crosshost.check.matcher import Matcher
 from crosshost.compare import likeness
 from crosshost.compare.rules import Comparer, Difference
@@ -16,6 +17,7 @@ from crosshost.findings import Caveat
 from crosshost.hosts.process import HostFault
 from crosshost.hosts.session import Session
 from crosshost.suite.case import Case
+from crosshost.suite.field_rules import Rules, schema_in
 from crosshost.suite.model import Known, Rule, Suite
 from crosshost.suite.zones import is_among
 from crosshost.values.calls import is_wait
@@ -177,12 +179,19 @@ class _CaseReview:
         facts = {
             likeness.RAISES: (step in expected.raised) != (step in actual.raised),
             likeness.HOSTS: any(other.digest(step) not in ("", actual.digest(step)) for other in self._others),
+            LAX_COERCION: LAX_COERCION in listed and self._is_only_lax(step),
         }
         frames = expected.frames[step], actual.frames[step]
         fitting = {hint for hint in listed if facts.get(hint) or likeness.fits(hint, difference, *frames)}
         if fitting and not by_mistake:
             return fitting
         return self._known_causes.causes(listed, step, difference, expected, actual)
+
+    def _is_only_lax(self, step: int) -> bool:
+        schema = schema_in(self._known.session.interface(self._suite).binding)
+        if schema is None or step in self._expected.raised or step not in self._actual.details:
+            return False
+        return is_only_lax(Rules(schema), self._case.commands[step - 1], self._actual.details[step])
 
     @cached_property
     def _known_causes(self) -> "KnownCauses":

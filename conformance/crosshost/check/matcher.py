@@ -87,7 +87,9 @@ class Matcher:
         else:
             differences = self._comparer(strict).differences(left, right) if left and right else []
             differences[:0] = self._clashes(expected, actual, step, strict)
-        mismatch = Mismatch(tuple(differences), left, right, expected.raised.get(step), actual.raised.get(step))
+        errors = expected.raised.get(step), actual.raised.get(step)
+        details = expected.details.get(step, {}), actual.details.get(step, {})
+        mismatch = Mismatch(tuple(differences), left, right, *errors, *details)
         return Failure(case, (host,), "divergence", step, mismatch=mismatch)
 
     def _clashes(self, expected: Trace, actual: Trace, step: int, strict: bool) -> list[Difference]:

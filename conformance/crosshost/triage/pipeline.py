@@ -29,6 +29,7 @@ from crosshost.findings import (
     SuiteSummary,
 )
 from crosshost.hosts.deadline import is_late
+from crosshost.suite.field_rules import schema_in
 from crosshost.suite.model import REFERENCE
 from crosshost.triage import flaky
 from crosshost.triage.buckets import Bucket, Buckets, finer_key, signature
@@ -44,6 +45,7 @@ from crosshost.triage.fault import (
     join_faults,
     strength_of,
 )
+from crosshost.triage.field_findings import FieldLook, field_faults, with_field_sentence
 from crosshost.triage.order import has_time_for, kind_of_inputs, most_ordinary_first, rank
 from crosshost.triage.shrink.passes import host_survives
 from crosshost.triage.shrink.vocabulary import Vocabulary
@@ -154,7 +156,13 @@ class Triage:
         """The report from the buckets alone, with one finding for each look. It runs nothing on any host."""
         return self._described(self._faults_by_look(), may_run=False)
 
+    @property
+    def _is_of_a_schema(self) -> bool:
+        return bool(self.buckets) and schema_in(self.judge.interface.binding) is not None
+
     def _faults_by_look(self) -> list[Fault]:
+        if self._is_of_a_schema:
+            return field_faults(self.judge, flaky.joined(self.buckets, self.judge.hosts))
         return faults_by_look(flaky.joined(self._without_refuted_conventions(), self.judge.hosts))
 
     def _without_refuted_conventions(self) -> list[Bucket]:
@@ -171,6 +179,9 @@ class Triage:
         It is on the cases that ran: check/whole_suite.py adds what holds only of a whole suite. A fault that one of
         the `earlier` reports shows is only counted, so `join_suites` must join them with this.
         """
+        if self._is_of_a_schema:
+            # Each side names the field, which leaves nothing to explain.
+            return self.verdict()
         if not self.buckets or is_late(self.judge.session):
             return self._described([replace(fault, is_cut_short=True) for fault in self._faults_by_look()])
         return self._described(self._explained([finding for report in earlier for finding in report.findings]))
@@ -239,6 +250,7 @@ class Triage:
             shown = known if entries else findings
             replay = may_run and len(shown) < _MAX_REPLAYED and not is_late(judge.session)
             finding = describe(judge, fault, named=self.named_cases, replay=replay)
+            finding = with_field_sentence(judge, fault, finding)
             shown.append(replace(finding, known="; ".join(suite.known[index].reason for index in entries) or None))
             occurrences.update(dict.fromkeys(entries, fault.count))
         summary = self._summary(occurrences)
@@ -285,7 +297,13 @@ class Triage:
 
 def _in_order(faults: Iterable[Fault]) -> list[Fault]:
     """By their most ordinary failure, which each then shows. Of equals, a convention comes first."""
-    faults = [replace(fault, failures=most_ordinary_first(fault.failures)) for fault in faults]
+    # A schema's fault has chosen its example, and its sentence is about that one.
+    faults = [
+        fault
+        if isinstance(fault.explanation, FieldLook)
+        else replace(fault, failures=most_ordinary_first(fault.failures))
+        for fault in faults
+    ]
     return sorted(faults, key=lambda fault: (rank(fault.first), not fault.convention))
 
 
