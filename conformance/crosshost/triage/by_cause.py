@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 from crosshost.causes.generators import RANDOM_GENERATOR
 from crosshost.check.failure import Failure
-from crosshost.compare.likeness import HOSTS, NOISE, ROUNDED
+from crosshost.compare.likeness import HOSTS, ROUNDED
 from crosshost.compare.rules import Difference
 from crosshost.findings import Cause
 from crosshost.hosts.deadline import is_late
@@ -23,6 +23,7 @@ from crosshost.triage import hints
 from crosshost.triage.buckets import Bucket, finer_key
 from crosshost.triage.fault import cause_key
 from crosshost.triage.repair.trials import limited, own_scripts
+from crosshost.triage.tolerance import later_errors
 
 # Mutations are sought for this many buckets. Those found are then tried on all.
 _STUDIED_BUCKETS = 20
@@ -91,7 +92,7 @@ class CauseSorter:
                 for cause, failure in some:
                     name = cause or hinted[id(failure)]
                     # One `compare` rule settles all noise, or all rounding, however different the failures look.
-                    look = None if cause or name in (NOISE, ROUNDED) else finer_key(failure)
+                    look = None if cause or name in hints.OF_PRECISION else finer_key(failure)
                     part = parts.setdefault((name, failure.hosts, failure.known, look), _Part(name))
                     (part.pure if len(some) == 1 else part.mixed).append(failure)
                     if failure is shares[0][0][1]:
@@ -100,7 +101,8 @@ class CauseSorter:
             failures = part.pure + part.mixed
             found = part.cause
             if isinstance(found, str):
-                found = hints.hint(self._suite, found, failures, hosts_differ=hosts_differ(failures[0]))
+                later = later_errors(self._session, self._suite, failures) if found in hints.OF_PRECISION else []
+                found = hints.hint(self._suite, found, failures, hosts_differ=hosts_differ(failures[0]), later=later)
             yield Bucket(failures, len({id(failure.case) for failure in failures}) + part.unseen, found)
 
     def _shares(self, failure: Failure, causes: Sequence[ConfirmedCause]) -> list[tuple[Cause | None, Failure]]:

@@ -9,6 +9,7 @@ from functools import partial
 
 from crosshost.causes import CATALOGUE
 from crosshost.causes.generators import RANDOM_GENERATOR
+from crosshost.causes.precision import FLOAT32, SINGLE_PRECISION
 from crosshost.check.failure import Failure
 from crosshost.check.judge import Judge
 from crosshost.compare.likeness import NOISE, RAISES
@@ -27,6 +28,7 @@ from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.harm import harm_of, unchecked_callers
 from crosshost.triage.repair.trials import own_scripts
 from crosshost.triage.shrink.passes import host_survives
+from crosshost.triage.tolerance import despite_noise
 from crosshost.values.canonical import parse
 from crosshost.values.stored import scalar_in
 from crosshost.words import listed
@@ -64,10 +66,12 @@ class SuiteExplainer:
             if (note := f"{what_failed}: {error!r}") not in self._notes:
                 self._notes.append(note)
 
-    def _locator(self, hosts: tuple[str, ...]) -> Locator | None:
+    def _locator(self, hosts: tuple[str, ...], cause: Cause | None = None) -> Locator | None:
         session, suite, zone = self._session, self._suite, zone_of(hosts[0])
         if not self._can_locate or is_late(session) or not (scripts := own_scripts(session, suite)):
             return None
+        if cause and cause.id == FLOAT32:
+            suite = session.shared((despite_noise, suite), partial(despite_noise, suite))
         return session.shared((Locator, suite, zone), lambda: Locator(session, suite, scripts, zone))
 
     def by_cause(self, buckets: list[Bucket]) -> list[Bucket]:
@@ -101,7 +105,7 @@ class SuiteExplainer:
         locator, location, hosts = None, Location(), bucket.first.hosts
         if can_be_traced(bucket.first) and self._traced < _MAX_TRACED and self._has_time_for(bucket):
             with self._guarded("no line could be blamed"):
-                if locator := self._locator(hosts):
+                if locator := self._locator(hosts, bucket.cause):
                     location = self._located(locator, bucket)
         key: Hashable = Look.of(bucket).key
         if location.blame and (location.repair or not bucket.first.convention):
@@ -142,14 +146,14 @@ class SuiteExplainer:
             if bucket.first.kind == "timeout"
             else sorted(bucket.failures, key=lambda failure: (failure.is_mixed, locator.simplicity(failure)))
         )
-        is_noise = (bucket.cause is not None and bucket.cause.id == NOISE) or _is_in_far_digits(failures[0])
+        is_noise = (bucket.cause is not None and bucket.cause.id in (NOISE, FLOAT32)) or _is_in_far_digits(failures[0])
         # No small edit turns one random generator into another, though many give a first roll by luck.
         is_random = bucket.cause is not None and bucket.cause.id == RANDOM_GENERATOR.id
         is_small = len(failures[0].mismatch.expected or "") <= _LARGEST_EDITED
         location = locator.locate(
             failures,
             with_edits=self._traced <= _MAX_EDITED and is_small and not is_random,
-            briefly=is_noise,
+            briefly=is_noise and not (bucket.cause and bucket.cause.id == FLOAT32),
             cause=bucket.cause,
             others=self._edits_for(bucket.first.hosts),
         )
@@ -253,6 +257,11 @@ def _cause_of(found: Cause | None, of_patch: Cause | None, failed: frozenset[str
 
     `of_patch` is the cause whose own rewrite the patch is. `failed` are those whose rewrites didn't mend the failure.
     """
+    if found and of_patch and found.id == of_patch.id == FLOAT32 and not found.confirmed:
+        # The port may have single precision on purpose, so the advice on a tolerance stays.
+        return replace(
+            of_patch, fix=f"{of_patch.fix}, or keep the difference.{found.fix.removeprefix(SINGLE_PRECISION.fix)}"
+        )
     if not found or not found.confirmed:
         # That one side raises is plain to see, and the advice for it would compete with the patch.
         return of_patch or (found if found and found.id != RAISES else None)
