@@ -155,9 +155,9 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
   function attributeOf(value: unknown, key: string): unknown {
     const layout = binding.getters?.[key];
     const twin = twins.ofAttribute({ value, kind: "own" }, key, layout);
-    if (!twin) return withOwn(memberOf(Object(value), key), layout);
-    const read = () => called(twin, [], layout);
-    return withOwn(memberOf({ [key]: () => (layout?.fails ? unwrapped(read(), layout.fails) : read()) }, key), layout);
+    const plain = () => (twin ? called(twin, [], layout) : memberOf(Object(value), key));
+    const read = () => (layout?.fails ? unwrapped(plain(), layout.fails) : plain());
+    return withOwn(twin || layout?.fails ? memberOf({ [key]: read }, key) : plain(), layout);
   }
 
   function stateOf(value: unknown): unknown {
