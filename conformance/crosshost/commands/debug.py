@@ -76,7 +76,7 @@ def debug_reference(session: Session, suite: Suite, case: Case) -> None:
     """Stops in the case's last step."""
     name = (session.interface(suite).operation(case.commands[-1]) or "step") if case.commands else ""
     requests = session.workspace.new_folder() / "requests"
-    load = to_line((suite.name, Load(suite.for_worker, session.project.pythonpath, "plain")))
+    load = to_line((suite.name, Load(session.for_worker(suite), session.project.pythonpath, "plain")))
     requests.write_bytes(load + b"\n" + Batch(suite, [case]).request(0, careful=True))
     command = [sys.executable, "-P", "-u", "-m", "crosshost.worker.debug", str(requests), str(len(case.commands)), name]
     # Ctrl-C is pdb's way to stop a loop.
