@@ -17,6 +17,7 @@ from crosshost.hosts.javascript import find_runtime
 from crosshost.hosts.python import HASH_SEEDS, reference_environment
 from crosshost.hosts.session import Session
 from crosshost.suite.case import Case
+from crosshost.suite.field_rules import schema_in
 from crosshost.suite.model import Suite
 from crosshost.suite.zones import bare_host, zone_of
 from crosshost.toolchain.bundle import Bundle
@@ -75,6 +76,8 @@ def _inline_map(bundle: Bundle) -> str:
 def debug_reference(session: Session, suite: Suite, case: Case) -> None:
     """Stops in the case's last step."""
     name = (session.interface(suite).operation(case.commands[-1]) or "step") if case.commands else ""
+    if schema_in(session.interface(suite).binding):
+        name = ""  # A model is no function, so it stops in the first validator that runs.
     requests = session.workspace.new_folder() / "requests"
     load = to_line((suite.name, Load(session.for_worker(suite), session.project.pythonpath, "plain")))
     requests.write_bytes(load + b"\n" + Batch(suite, [case]).request(0, careful=True))
