@@ -125,3 +125,17 @@ class Rules:
             rule = None if holder is None else member_rule(holder, step) if "type" in holder else {}
             value = value_at(value, (step,))
             yield holder, rule
+
+    def fields(self) -> list[tuple[str, str]]:
+        """Each field that can have a value, as its model's name and its key."""
+        pairs = ((name, *field) for name, model in self.models.items() for field in model.get("properties", {}).items())
+        return [(name, key) for name, key, rule in pairs if rule.get("type") != "null"]
+
+    def fields_in(self, value: Json, rule: Rule) -> Iterator[tuple[str, str]]:
+        """The fields that have a value in this input."""
+        if type(value) in (dict, list) and (option := self.closest(rule, value)):
+            for step, member in value.items() if type(value) is dict else enumerate(value):
+                if member is not None and (inner := member_rule(option, step)) is not None:
+                    if "properties" in option:
+                        yield option.get("model", ""), step
+                    yield from self.fields_in(member, inner)

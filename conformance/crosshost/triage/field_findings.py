@@ -77,10 +77,9 @@ def field_faults(judge: Judge, buckets: Iterable[Bucket]) -> list[Fault]:
     faults, written = [], {case.name for case in judge.suite.inputs.written}
     for key, pairs in _without_mere_astral(groups).items():
         pairs.sort(key=lambda pair: (pair[0].case.name not in written, _length(pair[1])))
-        failures, differences = zip(*pairs, strict=True)
-        look = FieldLook(key, differences)
+        failures, look = [failure for failure, _ in pairs], FieldLook(key, [one for _, one in pairs])
         fault = Fault(failures, len({id(failure.case) for failure in failures}), explanation=look)
-        faults.append(fault if _is_convention(fault) else replace(fault, blame=field_blame(judge, differences[0])))
+        faults.append(fault if _is_convention(fault) else replace(fault, blame=field_blame(judge, look.differences[0])))
     return [*faults_by_look(others), *sorted(faults, key=_is_convention)]
 
 

@@ -36,7 +36,7 @@ _LARGE_NUMBER = 2**31 + 1
 _MOST_NESTINGS = 2
 # Where a model is used again this deep, its fields are not broken again.
 _DEEPEST_REPEAT = 3
-_OTHER_TYPES = (None, True, 1, "x", [], {})
+_OTHER_TYPES: tuple[Json, ...] = (None, True, 1, "x", [], {})
 
 
 class Source(NamedTuple):
@@ -228,10 +228,7 @@ def _of_container(rule: Rule) -> Iterator[Change]:
         yield _by(lambda old: old | {EXTRA_KEY: 1})
         yield _by(lambda old: {key: old[key] for key in rule["required"]})
         return
-    is_flat = "type" in (member := rule.get("items", rule.get("values", {}))) and member["type"] not in (
-        "array",
-        "object",
-    )
+    is_flat = (rule.get("items") or rule.get("values") or {}).get("type") not in (None, "array", "object")
     yield from (partial(_of_size, rule, size) for size in _lengths(rule, _LONG_LIST if is_flat else 12, _LONGEST_LIST))
     if rule["type"] == "array":
         yield _by(lambda old: old[:1] + old)
@@ -246,7 +243,7 @@ def _of_size(rule: Rule, size: int, old: Json, source: Source) -> Json:
         if len(members) >= size:
             break
         if type(old) is dict:
-            key = source.draw(rule["keys"])
+            key = str(source.draw(rule["keys"]))
             members.append((f"{key}{attempt}" if key in dict(members) else key, source.draw(rule["values"])))
         elif (item := source.draw(rule.get("items", {}))) not in members or attempt >= 3 * size:
             members.append(item)

@@ -143,7 +143,7 @@ class Drafter:
         while type(value := value_at(whole, steps)) in (dict, list) and (not steps or self._random.random() < 0.85):
             option = self._rules.closest(self._rule_at(whole, steps)[1] or {}, value) or {}
             members: Sequence[str | int] = (
-                range(len(value)) if type(value) is list else [*option.get("properties", value)]
+                range(len(value)) if type(value) is list else list(option.get("properties") or value)
             )
             if not members:
                 break

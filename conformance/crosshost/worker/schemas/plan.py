@@ -38,6 +38,11 @@ class Plan:
         return Drafter(self._rules, self._refusals, random, lambda: self._further(random))
 
     @cached_property
+    def _accepted(self) -> list[Json]:
+        """The written inputs that are valid, the fullest first."""
+        return sorted((one for one in self._written if not self._refusals(one)), key=lambda one: -len(dump(one)))
+
+    @cached_property
     def _valid(self) -> list[Json]:
         """Where drawing finds no valid input, the written cases may have some."""
         first = self._drafter(Random(0)).valid(1, _TRIES_FOR_THE_FIRST_INPUT)
@@ -46,8 +51,8 @@ class Plan:
             drafter.example = first
             others = [drafter.valid(_GIVEN_SHARE) for _ in range(_FURTHER_INPUTS)]
             return [first, *(one for one in others if not self._refusals(one))]
-        if accepted := [one for one in self._written if not self._refusals(one)]:
-            return sorted(accepted, key=lambda one: -len(dump(one)))[:_FURTHER_INPUTS]
+        if self._accepted:
+            return self._accepted[:_FURTHER_INPUTS]
         where = f"`{format_path(refused[0])}`" if refused[0] else "the input as a whole"
         raise InputError(f"no input that the model accepts could be drawn: it kept refusing {where}", hint=HOW_TO_DRAW)
 
@@ -56,7 +61,9 @@ class Plan:
         if one.route not in self._by_route:
             drafter = self._drafter(Random(repr(one.route)))
             having = [whole for whole in self._valid if drafter.has_route(whole, one.route)]
-            self._by_route[one.route] = having or [drafter.with_route(self._valid[0], one.route)]
+            if not having and self._refusals(grafted := drafter.with_route(self._valid[0], one.route)):
+                having = [whole for whole in self._accepted if drafter.has_route(whole, one.route)]
+            self._by_route[one.route] = having or [grafted]
         return self._by_route[one.route]
 
     def input(self, number: int | None, random: Random) -> Json:

@@ -63,6 +63,8 @@ class _Writer(GenerateJsonSchema):
             written["edges"] = [bound.isoformat() for bound in bounds.values() if hasattr(bound, "isoformat")]
         if kind in ("function-before", "function-after", "function-wrap", "function-plain"):
             self._note_constants(written, schema["function"]["function"])
+        if kind == "dict" and "keys_schema" in schema:
+            written["propertyNames"] = self.generate_inner(schema["keys_schema"])
         if kind == "default" and _varies(schema):
             written["hasVaryingDefault"] = True
         return written
@@ -171,8 +173,9 @@ def _reduced(written: Any) -> Rule:
     for key, name in (_BOUNDS | {name: name for name in _BOUNDS.values()} | _LENGTHS).items():
         if type(written.get(key)) in (int, float) and abs(written[key]) <= MAX_SAFE_INTEGER:
             rule[name] = written[key]
-    examples = written.get("examples") if type(written.get("examples")) is list else []
-    if near := list(dict.fromkeys(filter(_is_plain, [*examples, *rule.pop("near", ())])))[:_MOST_CONSTANTS]:
+    examples = written["examples"] if type(written.get("examples")) is list else []
+    constants = [one for one in (*examples, *rule.pop("near", ())) if _is_plain(one)]
+    if near := list(dict.fromkeys(constants))[:_MOST_CONSTANTS]:
         rule["near"] = near
     return rule | _members(written)
 
@@ -188,9 +191,8 @@ def _members(written: dict[str, Any]) -> Rule:
         return rule | {"required": written.get("required", [])} | ({"varies": varying} if varying else {})
     if written.get("type") != "object":
         return {}
-    pattern, values = next(iter(written.get("patternProperties", {}).items()), (None, None))
-    names = {"type": "string"} | written.get("propertyNames", {}) | ({"pattern": pattern} if pattern else {})
-    return {"values": _reduced(values or written.get("additionalProperties")), "keys": _reduced(names)}
+    values = next(iter(written.get("patternProperties", {}).values()), written.get("additionalProperties"))
+    return {"values": _reduced(values), "keys": _reduced(written.get("propertyNames"))}
 
 
 def places_of(classes: dict[str, Any]) -> dict[tuple[str, str], tuple[str, int]]:

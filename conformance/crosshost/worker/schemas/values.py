@@ -113,7 +113,7 @@ def _text(rule: Rule, random: Random) -> str:
     if "pattern" in rule and (text := matching(rule, random, shortest or 1, longest)) is not None:
         return text
     word = random.choice(_WORDS)
-    return (word * (shortest + 1))[: max(len(word), shortest + 1)][:longest]
+    return str(word * (shortest + 1))[: max(len(word), shortest + 1)][:longest]
 
 
 def ordinary(rule: Rule, random: Random) -> Json:
