@@ -6,10 +6,14 @@ import sys
 import numpy as np
 import pytest
 
+from crosshost.suite.conventions import Conventions
 from crosshost.values.readable import readable
 from crosshost.values.simpler import simpler, weight
 from crosshost.values.stored import scalar_in
+from crosshost.worker.hints.array_axes import axes_used
+from crosshost.worker.hints.catalogue import Hints
 from crosshost.worker.hints.drawing import as_typed, from_typed
+from crosshost.worker.hints.hint import Misfit
 
 
 @pytest.mark.parametrize(
@@ -73,3 +77,18 @@ assert Hints(Conventions()).of(list[float] | None).read([1.5]) == [1.5]
 sys.exit("numpy" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_the_source_tells_the_number_of_axes():
+    def uses(grid, image, points, matrix, row):
+        height, width, _ = image.shape
+        return grid[height, width], np.sum(points, axis=1), np.linalg.det(matrix), row[:, None], row.sum(axis=0)
+
+    assert [axes_used(uses, name) for name in ("grid", "image", "points", "matrix", "row")] == [2, 3, 2, 2, 1]
+
+
+def test_a_float_takes_a_numpy_scalar_but_no_array():
+    hint = Hints(Conventions()).of(float)
+    assert type(hint.read({"#ndarray": "float32 0.5"})) is np.float32
+    with pytest.raises(Misfit):
+        hint.read({"#ndarray": "float32[1] 0.5"})

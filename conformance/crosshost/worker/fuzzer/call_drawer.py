@@ -16,6 +16,7 @@ from crosshost.worker.fuzzer.datetimes import Datetimes
 from crosshost.worker.fuzzer.nudges import Nudges
 from crosshost.worker.fuzzer.options import Chooser, Drawer
 from crosshost.worker.fuzzer.own_constants import Boundary, Definitions, OwnConstants
+from crosshost.worker.hints.array_axes import axes_used
 from crosshost.worker.hints.arrays import Array, note_examples
 from crosshost.worker.hints.drawing import as_typed
 from crosshost.worker.hints.hint import Hint, Misfit, NoValue
@@ -47,7 +48,7 @@ class CallDrawer(Drawer):
         self._note_arrays()
 
     def _note_arrays(self) -> None:
-        """The cases tell an array's dtype and axes where its hint doesn't."""
+        """The cases and the source tell an array's dtype and axes where its hint doesn't."""
         subject = self._subject
         calls = [(subject.callees[name], given) for name, known in self._written.items() for given in known]
         if constructor := getattr(subject, "constructor", None):
@@ -58,6 +59,10 @@ class CallDrawer(Drawer):
             for callee in dict(calls)
             if any(isinstance(part, Array) for hint in callee.hints for part in hint.walk())
         }
+        for callee in [*subject.callees.values(), *filter(None, [constructor])]:
+            for name, slot in callee.by_name.items():
+                for array in (option for option in slot.hint.options if isinstance(option, Array)):
+                    array.note_axes(callee.name, name, axes_used(callee.function, name))
         for callee, given in calls:
             for slot, value in callee.slots(given) if callee in takers else ():
                 note_examples(slot.hint, value, callee.name, slot.name)

@@ -22,6 +22,8 @@ _ROWS_SHARE = 0.3
 
 
 def _kind(value: Json) -> object:
+    if (scalar := scalar_in(value)) and isinstance(array := scalar[1], NumericArray):
+        return array.dtype, len(array.shape or ())
     return next(iter(value)) if is_tag(value) else type(value)
 
 

@@ -2,7 +2,7 @@
 
 What the annotation leaves open is taken from the suite's cases: if they give `points` a float32 array of the shape
 (4, 2), drawn ones are float32 too, have two axes, and mostly two columns.
-Where neither tells, an array is float64 with one axis.
+Where neither tells, an array is float64, with as many axes as the function's source uses.
 """
 
 import math
@@ -49,6 +49,8 @@ class Array(Coded):
             self.problem = "has a dtype that can't be carried to the port: only numbers and bool can"
         # By function and parameter, the dtypes and shapes that the suite's cases give it.
         self._examples: dict[tuple[str, str], list[Layout]] = {}
+        # The same for a parameter that has no example, going by the function's source.
+        self._guesses: dict[tuple[str, str], list[Layout]] = {}
         self._item_hints: dict[str, Hint] = {}
 
     @property
@@ -102,10 +104,14 @@ class Array(Coded):
             if is_new and self.holds(to_numpy(array)):
                 known.append(layout)
 
+    def note_axes(self, function: str, name: str, axes: int) -> None:
+        if axes > 1 and self.declared.shape is None and self.declared.dtypes and not self.declared.is_scalar:
+            self._guesses[function, name] = [(self.declared.dtypes[0], (rows, *[3] * (axes - 1))) for rows in (3, 4)]
+
     def _layouts(self, function: str, name: str) -> list[Layout]:
-        """Those of this parameter's examples, or else of its namesakes in other functions."""
+        """From this parameter's examples, or else from its use, or else from its namesakes in other functions."""
         namesakes = (layout for (_, other), known in self._examples.items() if other == name for layout in known)
-        return self._examples.get((function, name)) or list(namesakes)
+        return self._examples.get((function, name)) or self._guesses.get((function, name)) or list(namesakes)
 
     def fresh(self, drawing: Drawing, name: str) -> Json:
         layouts = self._layouts(drawing.function, name)

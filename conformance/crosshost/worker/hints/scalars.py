@@ -110,7 +110,7 @@ class Real(Ranged):
 
     def read(self, value: Any) -> Any:
         if not isinstance(value, float) and type(value) is not int:
-            expect(is_numpy(type(value := numpy_or_itself(value))), value, "float")
+            expect(is_numpy(type(value := numpy_or_itself(value))) and not value.shape, value, "float")
         return value
 
     def holds(self, value: Any) -> bool:
@@ -340,6 +340,16 @@ class Anything(Hint):
         if isinstance(value, list | tuple | Set):
             return all(self.admits(item, drawing, name) for item in value)
         return super().admits(value, drawing, name)
+
+    def within_ranges(self, value: Json, drawing: Drawing, name: str) -> Json:
+        """The plain value, with a new text in place of each that `admits` refuses."""
+        if type(value) is dict:
+            return {
+                key: self.within_ranges(one, drawing, key if key in self.ranges else name) for key, one in value.items()
+            }
+        if type(value) is list:
+            return [self.within_ranges(item, drawing, name) for item in value]
+        return value if self.admits(value, drawing, name) else Text(self.ranges).fresh(drawing, name)
 
     def extreme(self, value: Any) -> tuple[Json, ...] | None:
         members = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple | Set) else ()
