@@ -168,6 +168,8 @@ class Caveat:
     certain: bool = False
     # Whether it makes the agreement of every call worthless, as rules that ignore every value do.
     voids: bool = False
+    # Whether it is about an entry of the suite's table, so that any member of a pattern suite may lift it.
+    of_table: bool = False
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def _of_all_cases(judge: Judge) -> Iterator[Caveat]:
     for name in suite.errors:
         if name not in raised:
             message = f"no step raised {name}, which `errors` lists; check its spelling, or add a case"
-            yield Caveat(suite.name, message)
+            yield Caveat(suite.name, message, of_table=True)
 
 
 def reference_caveats(suite: Suite, tally: Tally, comparer: Comparer) -> Iterator[Caveat]:

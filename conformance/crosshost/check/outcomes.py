@@ -82,7 +82,7 @@ class OutcomeTally:
         found: Iterable[Failure | DifferingStep],
     ) -> None:
         """Counts one batch. `found` is all that the judge has against its cases."""
-        if interface.binding is None and not interface.operations:
+        if not function_names(interface):
             return
         found_in: dict[int, list[Failure | DifferingStep]] = defaultdict(list)
         for item in found:
@@ -95,7 +95,7 @@ class OutcomeTally:
             if reference and id(case) not in self.unjudged:
                 self._constructions += 1
                 self._failed_constructions += 0 in reference.raised
-                outcomes = _CaseOutcomes(suite, interface, matcher, case, reference, ports).of(found_in[id(case)])
+                outcomes = _CaseOutcomes(interface, matcher, case, reference, ports).of(found_in[id(case)])
             self.counts.update(zip(names, outcomes, strict=False))
         self.unjudged.clear()
 
@@ -125,14 +125,13 @@ class OutcomeTally:
 class _CaseOutcomes:
     def __init__(
         self,
-        suite: Suite,
         interface: Interface,
         matcher: Matcher,
         case: Case,
         reference: Trace,
         ports: Sequence[Trace | None],
     ):
-        self._suite, self._interface, self._matcher, self._case = suite, interface, matcher, case
+        self._interface, self._matcher, self._case = interface, matcher, case
         self._reference, self._ports = reference, [port for port in ports if port]
         self._all_hosts_ran = 0 < len(self._ports) == len(ports)
         traces = [reference, *self._ports]
@@ -169,22 +168,21 @@ class _CaseOutcomes:
                 # A host that hangs or dies takes the answers of the whole case with it.
                 yield "hidden" if wrong else "unchecked"
             elif (found and self._differs(step)) or step in excused:
-                yield self._of_a_difference(step, is_reported=step in excused, has_parted=has_parted)
+                yield self._of_a_difference(step, excused, has_parted=has_parted)
             elif not self._all_hosts_ran:
                 yield "unchecked"
             else:
                 yield "both_raised" if step in self._reference.raised else "agreed"
 
-    def _of_a_difference(self, step: int, *, is_reported: bool, has_parted: bool) -> Outcome:
+    def _of_a_difference(self, step: int, excused: Collection[int | None], *, has_parted: bool) -> Outcome:
         """For a step that differs, and is not among the judge's failures."""
-        if is_reported:
+        if step in excused:
             return "excused"
-        if has_parted:
-            # The judge stopped before this step, so it never asked whether a known difference excuses it.
-            return "unchecked" if self._suite.known else "differed"
+        if has_parted and not excused:
+            return "differed"
         # The judge reports a known difference once in a case. If the states were apart already, this call inherits it.
         inherited = self._interface.has_object and step > 0 and self._differs_in_state(step - 1)
-        return "excused" if self._suite.known and not inherited else "hidden"
+        return "excused" if excused and not inherited else "hidden"
 
     def _differs(self, step: int) -> bool:
         steps = range(step, step + 1)

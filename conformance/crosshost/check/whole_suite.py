@@ -1,5 +1,6 @@
 """Verdicts that hold only of a whole suite, and so wait until all its shards or items are in."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -36,9 +37,9 @@ def common_caveats(parts: Sequence[Report]) -> tuple[Caveat, ...]:
 def settled(report: Report) -> Report:
     """For a report on whole suites: adds a gap for each suite that proved nothing, and a note for each other caveat."""
     troubled = {finding.suite for finding in report.findings} | {gap.suite for gap in report.gaps}
-    gaps, suites = list(report.gaps), []
+    gaps, suites, standing = list(report.gaps), [], _standing_caveats(report)
     for suite in report.suites:
-        caveats = [caveat for caveat in report.caveats if caveat.suite == suite.name]
+        caveats = [caveat for caveat in standing if caveat.suite == suite.name]
         notes = [caveat.message for caveat in caveats if not caveat.fails]
         failing = [caveat for caveat in caveats if caveat.fails]
         if any(caveat.voids for caveat in failing):
@@ -52,6 +53,18 @@ def settled(report: Report) -> Report:
         gaps += [Gap(suite.name, caveat.host, caveat.message) for caveat in failing]
         suites.append(replace(suite, notes=(*suite.notes, *notes)))
     return replace(report, suites=tuple(suites), gaps=tuple(gaps), caveats=())
+
+
+def _standing_caveats(report: Report) -> list[Caveat]:
+    """One about a pattern suite's table stands only if every member has it."""
+    table_of = {suite.name: suite.family or suite.name for suite in report.suites}
+    sizes = Counter(table_of.values())
+    raised_by = Counter((table_of.get(one.suite), one.message) for one in set(report.caveats) if one.of_table)
+    return [
+        one
+        for one in report.caveats
+        if not one.of_table or raised_by[(table := table_of.get(one.suite)), one.message] >= sizes[table or ""]
+    ]
 
 
 def _without_agreement(suite: SuiteSummary) -> SuiteSummary:

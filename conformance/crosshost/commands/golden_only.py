@@ -40,12 +40,16 @@ def verify_golden_only(
     session.warm_up(hosts)
     verdicts = Verdicts(session, suites, observer)
     with verdicts.checking(), ExitStack() as files:
-        runs = [_Run(session, Fixtures(suite, files), hosts[suite], shard) for suite in suites]
-        for run in in_turn(session, runs):
-            verdicts.add(run.finish())
+        runs: dict[str, _Run] = {}
+        for suite in suites:
+            with verdicts.broken.set_aside(suite):
+                runs[suite.name] = _Run(session, Fixtures(suite, files), hosts[suite], shard)
+        for suite in in_turn(session, verdicts.broken.sound):
+            with verdicts.broken.set_aside(suite):
+                verdicts.add(runs[suite.name].finish())
 
     def conclude(parts: Sequence[Report]) -> Report:
-        reports = [run.without_reference(part) for run, part in zip(runs, parts, strict=False)]
+        reports = [runs[part.suites[0].name].without_reference(part) for part in parts]
         return concluded(session, suites, reports, shard, fingerprint)
 
     return conclude(verdicts.reports(conclude, joined=False))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from crosshost.check.outcomes import function_names
+from crosshost.commands.broken_members import BrokenMembers
 from crosshost.errors import InputError, did_you_mean
 from crosshost.hosts.session import Session
 from crosshost.suite.model import Suite
@@ -15,10 +16,16 @@ def chosen_functions(session: Session, suites: Sequence[Suite], names: Sequence[
     for name in names:
         owner, _, function = name.rpartition(".")
         candidates = [suite for suite in suites if not owner or _is_called(suite, owner)]
-        having = [suite for suite in candidates if function in function_names(session.interface(suite))]
+        broken, having = BrokenMembers(candidates), []
+        for suite in candidates:
+            with broken.set_aside(suite):
+                having += [suite] if function in function_names(session.interface(suite)) else []
         if not having:
-            raise InputError(f"--only {name}: there is no such function", hint=_hint(session, suites, candidates, name))
-        for suite in having:
+            raise InputError(
+                f"--only {name}: there is no such function", hint=_hint(session, suites, broken.sound, name)
+            )
+        # A module that can't be loaded may have the function too, and the run will say so.
+        for suite in (*having, *(one for one in candidates if one.name in broken.errors)):
             chosen.setdefault(suite, set()).add(function)
     return {suite: chosen[suite] for suite in suites if suite in chosen}
 

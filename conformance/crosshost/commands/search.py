@@ -95,9 +95,10 @@ def search_suites(
     verdicts = Verdicts(session, suites, observer)
     with verdicts.checking():
         for suite in in_turn(session, suites):
-            search = Search(session, suite, hosts[suite], verdicts)
-            run(search)
-            verdicts.add(search.triage)
+            with verdicts.broken.set_aside(suite):
+                search = Search(session, suite, hosts[suite], verdicts)
+                run(search)
+                verdicts.add(search.triage)
 
     def conclude(parts: Sequence[Report]) -> Report:
         return replace(join_suites(settled(Report.join(map(_commonest_first, parts)))), seed=seed)
@@ -108,7 +109,8 @@ def search_suites(
         reports = [with_note(one, f"nothing was saved, since {STOPPED}") if one.findings else one for one in reports]
     elif save:
         with Session(session.project) if session.is_closed else nullcontext(session) as saving:
-            reports = [_saved(saving, suite, _commonest_first(one)) for suite, one in zip(suites, reports, strict=True)]
+            named = {suite.name: suite for suite in suites}
+            reports = [_saved(saving, named[one.suites[0].name], _commonest_first(one)) for one in reports]
     return conclude(reports)
 
 

@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
+from crosshost.commands.broken_members import BrokenMembers
 from crosshost.commands.explaining import STOPPED, explained, unexplained
 from crosshost.commands.progress import in_turn
 from crosshost.commands.stop_signals import StopSignals
 from crosshost.findings import Gap, Report
 from crosshost.hosts.session import Session
 from crosshost.suite.model import Suite
-from crosshost.triage.pipeline import Triage
+from crosshost.triage.pipeline import Triage, in_explaining_order
 
 
 class Observer:
@@ -45,6 +46,7 @@ class Verdicts:
         self._unfinished = [suite.name for suite in suites]
         self._triages: dict[str, Triage] = {}
         self._announced: set[str] = set()
+        self.broken = BrokenMembers(suites)
 
     @contextmanager
     def checking(self) -> Iterator[None]:
@@ -58,11 +60,14 @@ class Verdicts:
     def add(self, triage: Triage, *, finished: bool = True) -> None:
         """A suite may be added while it is under way, so that its first failure is told at once."""
         name = triage.judge.suite.name
+        if finished and triage.judge.suite.family and not triage.judge.tally.cases:
+            # Nothing has loaded its code yet, and only now can it be set aside.
+            triage.verdict()
         self._triages[name] = triage
         if finished:
             self._unfinished.remove(name)
         if self._signals:
-            self._signals.interrupts = bool(self._unfinished)
+            self._signals.interrupts = bool(set(self._unfinished) - self.broken.errors.keys())
         if name not in self._announced and differs(triage):
             self._announced.add(name)
             if self._signals:
@@ -80,15 +85,18 @@ class Verdicts:
             if self._signals:
                 self._signals.catch()
             so_far = [unexplained(verdict, "this report was written before that began") for verdict in verdicts]
-            self._observer.explaining(conclude(so_far), seconds)
-        reports: list[Report] = []
-        turns = in_turn(self._session, [triage for triage in triages if triage.buckets])
-        for triage, verdict in zip(triages, verdicts, strict=True):
-            if triage.buckets:
-                next(turns)
-                self._session.progress(f"{triage.judge.suite.name}: explaining", 0, None)
-            reports.append(explained(triage, verdict, self._observer.reason_to_stop, reports[:] if joined else ()))
-        turns.close()
-        if gaps := [Gap(name, None, f"{STOPPED} before this suite was fully checked") for name in self._unfinished]:
-            reports[-1] = replace(reports[-1], gaps=(*reports[-1].gaps, *gaps))
-        return reports
+            self._observer.explaining(conclude(_with_gaps(so_far, self.broken.gaps)), seconds)
+        by_triage, earlier = dict(zip(triages, verdicts, strict=True)), list[Report]()
+        for triage in in_turn(self._session, in_explaining_order([triage for triage in triages if triage.buckets])):
+            self._session.progress(f"{triage.judge.suite.name}: explaining", 0, None)
+            report = explained(triage, by_triage[triage], self._observer.reason_to_stop, earlier[:] if joined else ())
+            by_triage[triage] = report
+            earlier.append(report)
+        stopped = (name for name in self._unfinished if name not in self.broken.errors)
+        gaps = [Gap(name, None, f"{STOPPED} before this suite was fully checked") for name in stopped]
+        return _with_gaps(list(by_triage.values()), [*self.broken.gaps, *gaps])
+
+
+def _with_gaps(reports: list[Report], gaps: Sequence[Gap]) -> list[Report]:
+    """For the gaps of suites that have no report of their own."""
+    return [*reports[:-1], replace(reports[-1], gaps=(*reports[-1].gaps, *gaps))] if gaps else reports

@@ -61,25 +61,27 @@ def verify_suites(
     session.warm_up(hosts)
     verdicts = Verdicts(session, suites, observer)
     with verdicts.checking(), ExitStack() as files:
-        under_way = [
-            Verification.of(session, Fixtures(suite, files), hosts[suite], shard, functions.get(suite, ()))
-            for suite in suites
-        ]
+        under_way: dict[Suite, Verification] = {}
+        for suite in suites:
+            with verdicts.broken.set_aside(suite):
+                fixtures = Fixtures(suite, files)
+                under_way[suite] = Verification.of(session, fixtures, hosts[suite], shard, functions.get(suite, ()))
         _pack_ahead(session, [suite for suite in suites if any(map(is_browser, hosts[suite]))])
         to_measure: list[tuple[Callable[[Session, Triage], None], Triage]] = []
-        for verification in in_turn(session, under_way):
-            triage = verification.finish()
-            # The first shard measures all the cases, since shares of branches can't be added up.
-            if only or (shard and shard.index > 1):
-                verdicts.add(triage)
-            elif coverage or triage.judge.suite.min_coverage:
-                to_measure.append((_measure_both, triage))
-                verdicts.add(triage, finished=False)
-            elif verification.header.coverage and not triage.coverage.reference:
-                to_measure.append((_measure_again, triage))
-                verdicts.add(triage, finished=False)
-            else:
-                verdicts.add(triage)
+        for suite, verification in in_turn(session, under_way.items()):
+            with verdicts.broken.set_aside(suite):
+                triage = verification.finish()
+                # The first shard measures all the cases, since shares of branches can't be added up.
+                if only or (shard and shard.index > 1):
+                    verdicts.add(triage)
+                elif coverage or triage.judge.suite.min_coverage:
+                    to_measure.append((_measure_both, triage))
+                    verdicts.add(triage, finished=False)
+                elif verification.header.coverage and not triage.coverage.reference:
+                    to_measure.append((_measure_again, triage))
+                    verdicts.add(triage, finished=False)
+                else:
+                    verdicts.add(triage)
         for measure, triage in in_turn(session, to_measure):
             session.progress(f"{triage.judge.suite.name}: measuring coverage", 0, None)
             measure(session, triage)
@@ -111,8 +113,14 @@ def concluded(
 ) -> Report:
     """One report from those on each suite's cases."""
     report = Report.join(parts)
-    summaries = (_as_part_of_the_run(session, suites, summary, is_narrowed=bool(only)) for summary in report.suites)
+    summaries = (
+        _as_part_of_the_run(session, report.suites, summary, is_narrowed=bool(only)) for summary in report.suites
+    )
     report = replace(report, suites=tuple(summaries), only=tuple(dict.fromkeys(only)))
+    partial_run = {one.name for one in report.suites if not _has_whole_table(session, report.suites, one)}
+    report = replace(
+        report, caveats=tuple(one for one in report.caveats if not (one.of_table and one.suite in partial_run))
+    )
     if not only:
         of_files = [caveat for suite in suites for caveat in file_caveats(session.project, suite)]
         of_files += [caveat for suite in suites for caveat in export_caveats(suite)]
@@ -122,15 +130,19 @@ def concluded(
     return replace(join_suites(with_unused_known(settled(report))), shard=shard)
 
 
+def _has_whole_table(session: Session, ran: Sequence[SuiteSummary], summary: SuiteSummary) -> bool:
+    """False for a member of a pattern suite of which others were not chosen, or could not be loaded."""
+    members = sum(suite.family == summary.family for suite in session.project.suites.values())
+    return not summary.family or sum(suite.family == summary.family for suite in ran) == members
+
+
 def _as_part_of_the_run(
-    session: Session, suites: Sequence[Suite], summary: SuiteSummary, *, is_narrowed: bool
+    session: Session, ran: Sequence[SuiteSummary], summary: SuiteSummary, *, is_narrowed: bool
 ) -> SuiteSummary:
     """A run of some functions, or of some of a pattern's modules, can't tell that a setting has no effect."""
     if is_narrowed:
         summary = replace(summary, exercised=True, coverage=SuiteCoverage())
-    elif not summary.family or sum(suite.family == summary.family for suite in suites) == sum(
-        suite.family == summary.family for suite in session.project.suites.values()
-    ):
+    elif _has_whole_table(session, ran, summary):
         return summary
     return replace(
         summary,

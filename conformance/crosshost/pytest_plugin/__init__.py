@@ -77,6 +77,14 @@ def _paths(config: pytest.Config) -> list[Path]:
     return [(config.invocation_params.dir / argument.partition("::")[0]).resolve() for argument in config.args]
 
 
+def _expanded(argument: str, path: Path) -> list[str]:
+    if path.name != _CONFIG or argument.count("::") != 1:
+        return [argument]
+    from crosshost.pytest_plugin.families import expanded
+
+    return expanded(argument, path)
+
+
 def _due_configs(config: pytest.Config) -> list[Path]:
     """The configs whose suites must run whatever pytest's settings say, since the user named no path."""
     here = config.invocation_params.dir.resolve()
@@ -115,6 +123,7 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection(session: pytest.Session) -> None:
     config = session.config
+    config.args[:] = [one for pair in zip(config.args, _paths(config), strict=True) for one in _expanded(*pair)]
     config.stash[_DUE] = _due_configs(config)
     folders = [path for path in _paths(config) if path.is_dir()]
     config.args.extend(str(file) for file in config.stash[_DUE] if not any(map(file.is_relative_to, folders)))
@@ -139,7 +148,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
 
 def pytest_terminal_summary(terminalreporter: "TerminalReporter") -> None:
     reports = (report for reports in terminalreporter.stats.values() for report in reports)
-    if attached := [getattr(report, WARNINGS) for report in reports if hasattr(report, WARNINGS)]:
+    if attached := [one for report in reports for one in getattr(report, WARNINGS, ())]:
         from crosshost.pytest_plugin.warnings import show_warnings
 
         show_warnings(terminalreporter, attached)

@@ -20,9 +20,13 @@ Attached = tuple[str, list[str]]
 def attach_warnings(item: pytest.Item, report: Report, of_files: Sequence[Caveat]) -> None:
     assert item.parent
     for suite in report.suites:
-        warnings = [caveat.message for caveat in (*of_files, *report.caveats) if not caveat.fails]
-        warnings += [unmatched_rule(rule.path) for rule in suite.rules if not rule.matched]
-        setattr(item, WARNINGS, (item.parent.nodeid, warnings))
+        caveats = [caveat for caveat in (*of_files, *report.caveats) if not caveat.fails]
+        own = [caveat.message for caveat in caveats if not caveat.of_table]
+        # Any member of a pattern suite may lift these.
+        shared = [caveat.message for caveat in caveats if caveat.of_table]
+        shared += [unmatched_rule(rule.path) for rule in suite.rules if not rule.matched]
+        table = f"{item.parent.nodeid.rpartition('::')[0]}::table::{suite.family or suite.name}"
+        setattr(item, WARNINGS, [(item.parent.nodeid, own), (table, shared)])
 
 
 def show_warnings(terminal: "TerminalReporter", attached: Sequence[Attached]) -> None:

@@ -63,11 +63,16 @@ def as_one_suite(name: str, members: Sequence[SuiteSummary]) -> SuiteSummary:
 
 def folded_gaps(report: Report) -> list[Gap]:
     """Of a family's gaps of one kind, one speaks for the others."""
-    members = {suite.name: suite for suite in report.suites if suite.family}
-    gaps = [gap for gap in report.gaps if gap.suite not in members]
-    of_members = (gap for gap in report.gaps if gap.suite in members)
-    for of_family in _grouped(of_members, lambda gap: members[str(gap.suite)].family):
-        said = [_Said(short_name(members[str(gap.suite)]), gap.message, gap) for gap in of_family]
+    families = {suite.family for suite in report.suites if suite.family}
+
+    def family_of(gap: Gap) -> str | None:
+        """By its name, since a member that could not be loaded has no summary."""
+        return next((family for family in families if (gap.suite or "").startswith(f"{family}.")), None)
+
+    gaps = [gap for gap in report.gaps if not family_of(gap)]
+    for of_family in _grouped(filter(family_of, report.gaps), family_of):
+        prefix = f"{family_of(of_family[0])}."
+        said = [_Said(str(gap.suite).removeprefix(prefix), gap.message, gap) for gap in of_family]
         for same in _alike(said):
             assert same[0].gap
             gaps.append(replace(same[0].gap, message=same[0].message + _likewise(same, "\n(", ")")))

@@ -81,6 +81,9 @@ def function_totals(modules: Iterable[ModuleRow]) -> Counter[FunctionStatus]:
 def module_totals(report: Report, modules: Iterable[ModuleRow]) -> Counter[FunctionStatus]:
     totals = Counter(module.status for module in modules)
     totals["no-twin"] += sum(map(len, report.unpaired.values()))
+    # A suite that could not be loaded has a gap, and nothing else.
+    unloaded = {gap.suite for gap in report.gaps} - {None, *report.unpaired, *(suite.name for suite in report.suites)}
+    totals["unproven"] += len(unloaded)
     return +totals
 
 
