@@ -145,7 +145,10 @@ def test_a_function_is_found_however_it_is_exported(tmp_path, files):
 
 def test_what_a_function_returns_is_read_from_its_body_only_where_no_type_is_declared(tmp_path):
     source = """
-        export function find(x) { if (x) { [].map(() => { return 1; }); return null; } return x ? find(x) : { ok: true }; }
+        export function find(x) {
+          if (x) { [].map(() => { return 1; }); return null; }
+          return x ? find(x) : { ok: true };
+        }
         export function count(x): number { return null; }
     """
     port = read(tmp_path, {"a.ts": source}).exports

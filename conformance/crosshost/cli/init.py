@@ -1,38 +1,56 @@
 import shlex
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from crosshost.check.generation import GenerationFault, generate_for_calls, generated_cases
+from crosshost.check.generation import generate_for_calls
 from crosshost.cli.common import open_session, show
-from crosshost.cli.init_advice import pairing_lines
-from crosshost.cli.init_plans import Plan, own_plan, plans_within, sample_plan
+from crosshost.cli.init_advice import family_lines, pairing_lines
+from crosshost.cli.init_plans import (
+    Plan,
+    Survey,
+    own_survey,
+    plans_within,
+    sample_plan,
+    survey_of_folder,
+    with_distinct_names,
+)
+from crosshost.cli.init_recording import FirstRecording, first_recording, unrecorded
+from crosshost.cli.init_steps import left_out_lines, next_lines, tests_in
 from crosshost.cli.scaffold import Scaffold, exists
+from crosshost.commands.conventions.family import family_pairing, sample_of
 from crosshost.commands.conventions.search import ConventionSearch, Pairing
-from crosshost.commands.record import record_suite
 from crosshost.errors import CrosshostError, InputError, UnavailableError, short_path
 from crosshost.files import read_text
 from crosshost.hosts.session import Session
 from crosshost.report.finding import safe
-from crosshost.report.terminal import coverage_notes, problem_blocks
-from crosshost.suite.case import Case
 from crosshost.suite.config import DEFAULTS, load_project
+from crosshost.suite.families import is_pattern
 from crosshost.suite.model import REFERENCE, Generate, Members, Project, Suite, parse_port
 from crosshost.suite.zones import SECOND_ZONE, UTC
-from crosshost.words import counted
+from crosshost.words import listed, shortened
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _NOTHING_ADDED = "Nothing was added."
+# What each module of a pattern suite generates, where the project has no tests to record.
+_FOR_EACH_MEMBER = Generate(cases=10, steps=25)
 _DATES = {"date", "time", "datetime"}
 
 
 def init(
-    suite: Annotated[str | None, typer.Argument(metavar="SUITE", help="The name of the new suite.")] = None,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[SUITE] [REFERENCE PORT]",
+            help="A name for the new suite, and its two sides: files, modules, folders or patterns.",
+        ),
+    ] = None,
     reference: Annotated[
         str | None,
         typer.Option(metavar="FILE[:NAME]", help="Your Python file or module, or a class or function in it."),
@@ -47,15 +65,58 @@ def init(
         list[str] | None, typer.Option(metavar="NAME", help="Never call this function, class or method. Repeatable.")
     ] = None,
 ) -> None:
-    """Add a recorded suite to this folder: a small sample, or your own code. Overwrites nothing."""
+    """Add suites for your own code to this folder, or a small sample if it has none. Overwrites nothing."""
     root, members = Path.cwd(), Members(tuple(only or ()), tuple(skip or ()))
-    if reference is None and port is None and not only and not skip:
-        plans = [sample_plan(suite)]
-    else:
-        plans = _surveyed(root, own_plan(root, suite, reference, port, members), is_named_by_user=suite is not None)
+    name, reference, port = _arguments(words or [], reference, port)
+    if reference is not None or port is not None or only or skip:
+        survey = own_survey(root, name, reference, port, members)
+    elif name is not None or not (survey := survey_of_folder(root)).plans:
+        survey = Survey([sample_plan(name)])
+    failures: list[InputError] = []
+    plans, left = list[Plan](), list(survey.left)
+    for whole in survey.plans:
+        with _going_on(failures if len(survey.plans) > 1 else None, whole):
+            plans += (within := _surveyed(root, whole, is_named_by_user=name is not None))
+            left += [] if within else [whole.reference]
+    if not plans and not failures:
+        raise InputError(
+            f"nothing in {listed(left)} has a twin in the port", hint="Name one module and its twin's file."
+        )
+    plans = with_distinct_names(plans)
     for index, plan in enumerate(plans):
         plan = replace(plan, beside=tuple(other.reference for other in plans[index + 1 :]))
-        _carry_out(root, plan, f"The suite {plan.name} was not added." if index else _NOTHING_ADDED)
+        with _going_on(failures if len(plans) > 1 and (plan.is_found or index) else None, plan):
+            outcome = f"The suite {plan.name} was not added." if len(plans) > 1 else _NOTHING_ADDED
+            _say(_carry_out(root, plan, outcome, is_one_of_many=len(plans) > 1))
+    if project := _existing_project(root / "pyproject.toml"):
+        is_recorded = all(suite.golden_file.exists() for suite in project.suites.values())
+        sample = plans[0].sample if plans else None
+        _say([*left_out_lines(sorted(left)), *next_lines(root, is_recorded=is_recorded, sample=sample)])
+    if failures:
+        raise failures[0]
+
+
+def _arguments(words: list[str], reference: str | None, port: str | None) -> tuple[str | None, str | None, str | None]:
+    """The suite's name, the reference and the port."""
+    if len(words) < 2:
+        return words[0] if words else None, reference, port
+    if len(words) > 3 or reference is not None or port is not None:
+        hint = "Give a reference and a port, and put a pattern in quotes: crosshost init 'shop.*' 'src/*.ts'"
+        raise InputError(f"there are too many arguments: {shortened(shlex.join(words), 100)}", hint=hint)
+    return words[0] if len(words) == 3 else None, words[-2], words[-1]
+
+
+@contextmanager
+def _going_on(failures: list[InputError] | None, plan: Plan) -> Iterator[None]:
+    """One module that fails shall not cost the others their suites. With no list of failures, its error is raised."""
+    try:
+        yield
+    except InputError as error:
+        if failures is None:
+            raise
+        error.hint = error.hint.removesuffix(_NOTHING_ADDED).rstrip()
+        failures.append(error)
+        _say([f"added no suite for {plan.reference}: {error.message}", ""])
 
 
 @contextmanager
@@ -73,7 +134,7 @@ def _undone_on_error(scaffold: Scaffold, outcome: str) -> Iterator[None]:
 
 def _surveyed(root: Path, whole: Plan, *, is_named_by_user: bool) -> list[Plan]:
     """Loads both sides under a suite that is taken back at once."""
-    if ":" in whole.reference and whole.port != parse_port(root, whole.port).specifier:
+    if whole.sample or is_pattern(whole.reference):
         return [whole]
     scaffold = Scaffold(root)
     existing = _existing_project(scaffold.config)
@@ -88,7 +149,7 @@ def _surveyed(root: Path, whole: Plan, *, is_named_by_user: bool) -> list[Plan]:
 
 
 def _sides(plan: Plan) -> dict[str, Any]:
-    return {"reference": plan.reference, "port": plan.port}
+    return {"reference": plan.reference, "port": plan.ports}
 
 
 def _shared(scaffold: Scaffold, plan: Plan, existing: Project | None) -> dict[str, Any]:
@@ -99,17 +160,27 @@ def _shared(scaffold: Scaffold, plan: Plan, existing: Project | None) -> dict[st
     return {} if existing or not plan.source_folder else {"pythonpath": [plan.source_folder, "."]}
 
 
-def _carry_out(root: Path, plan: Plan, outcome_of_an_error: str) -> None:
+def _carry_out(root: Path, plan: Plan, outcome_of_an_error: str, *, is_one_of_many: bool) -> list[str]:
+    """Returns what to say of the suite."""
     scaffold = Scaffold(root)
     project = _existing_project(scaffold.config)
-    if project and plan.name in project.suites:
-        _say([*plan.notes, *_already_there(project.suites[plan.name], plan)])
-        return
+    if project and (there := _suite_for(project, plan)):
+        return [*plan.notes, _already_there(there, plan)]
     with _undone_on_error(scaffold, outcome_of_an_error):
         advice = _add(scaffold, plan, project)
+    if is_one_of_many:
+        heading = f"{plan.name}: {plan.reference} against {listed([plan.port, *plan.further])}"
+        return [heading, *(f"  {line}" for line in advice if line), ""]
     files = [("extended" if scaffold.had_config else "wrote", scaffold.config)]
     files += [("wrote", file) for file in scaffold.written]
-    _say([*(f"{verb} {short_path(file)}" for verb, file in files), "", *advice])
+    return [*(f"{verb} {short_path(file)}" for verb, file in files), "", *advice]
+
+
+def _suite_for(project: Project, plan: Plan) -> Suite | None:
+    """The one of the plan's name or, where `init` chose the name, one that checks the same code."""
+    suites = project.suites.values()
+    same = (suite for suite in suites if plan.is_found and suite.reference == plan.reference)
+    return next(chain(same, (suite for suite in suites if suite.table_name == plan.name)), None)
 
 
 def _say(lines: list[str]) -> None:
@@ -127,21 +198,19 @@ def _existing_project(config: Path) -> Project | None:
     return load_project(config)
 
 
-def _already_there(suite: Suite, plan: Plan) -> list[str]:
-    if not plan.sample and (suite.reference, suite.port) != (plan.reference, parse_port(suite.root, plan.port)):
-        hint = "Give the new one another name, as in: crosshost init NAME --reference ... --port ..."
-        raise suite.error("reference", f"there is a suite {suite.name} already, with other code", hint)
-    command = "verify" if suite.golden_file.exists() else "record"
-    return [
-        f"pyproject.toml has the suite {suite.name} already, so nothing was written.",
-        f"Next: crosshost {command}. For a further suite: crosshost init NAME",
-    ]
+def _already_there(suite: Suite, plan: Plan) -> str:
+    is_same = suite.reference == plan.reference and (plan.is_found or suite.port == parse_port(suite.root, plan.ports))
+    if not plan.sample and not is_same and not (suite.family and is_pattern(plan.reference)):
+        hint = "Give the new one another name, as in: crosshost init NAME REFERENCE PORT"
+        raise suite.error("reference", f"there is a suite {suite.table_name} already, with other code", hint)
+    further = " For a further suite: crosshost init NAME" if plan.sample else ""
+    return f"pyproject.toml has the suite {suite.table_name} already, so nothing was written.{further}"
 
 
 def _add(scaffold: Scaffold, plan: Plan, existing: Project | None) -> list[str]:
-    """Writes the suite and records it if it can be. Returns what to do next."""
-    shared, chosen = _shared(scaffold, plan, existing), {"only": plan.members.only, "skip": plan.members.skip}
-    settings = _sides(plan) | {key: list(names) for key, names in chosen.items() if names}
+    """Writes the suite and records it if it can be. Returns what to say."""
+    shared, settings = _shared(scaffold, plan, existing), _sides(plan) | _members(plan.members)
+    styles = settings if existing else shared
 
     def configured(generate: Generate | None) -> Project:
         table = settings | ({"generate": asdict(generate)} if generate else {})
@@ -149,56 +218,99 @@ def _add(scaffold: Scaffold, plan: Plan, existing: Project | None) -> list[str]:
         return load_project(scaffold.config)
 
     project, said, obstacle = configured(None), list[str](), ""
+    if is_pattern(plan.reference):
+        said = _work_out_family(project, plan, settings, styles)
+        shared = shared or {"hosts": DEFAULTS["hosts"]}
+        # Drawn calls of a whole package would take long, and bury what its own tests show.
+        configured(None if tests_in(project.root) else _FOR_EACH_MEMBER)
+        return said
     suite, generate = project.suites[plan.name], Generate() if ":" in plan.reference else None
     if plan.sample:
         _write_sample(scaffold, suite, next(iter(project.pythonpath), project.root) / f"{plan.sample}.py")
     else:
         with open_session(project) as session:
             if session.interface(suite).operations:
-                generate = generate_for_calls(session.interface(suite))
-                try:
-                    pairing = ConventionSearch(session, suite).run()
-                except UnavailableError as error:
-                    said = [f"The port could not be tried, so `names` and `types` may be missing: {error}"]
-                else:
-                    _adopt(pairing, suite, settings, settings if existing else shared)
-                    said, obstacle = list(pairing_lines(pairing)), _pairing_obstacle(pairing)
-                if suite.timezones == (UTC,) and not _DATES.isdisjoint(session.interface(suite).types):
-                    (settings if existing else shared)["timezones"] = [UTC, SECOND_ZONE]
+                # A schema suite draws its own cases.
+                generate = None if plan.is_schema else generate_for_calls(session.interface(suite))
+                said, obstacle = _work_out(session, suite, plan, settings, styles)
             elif generate:
                 scaffold.create(suite.inputs.spec_file, "{}\n")
         scaffold.create(suite.inputs.cases_file, "[]\n")
-    if not existing and not said:
+    if not existing and (not said or not shared):
         shared = {"hosts": DEFAULTS["hosts"]} | shared
     said = [*said, *plan.notes, ""] if said or plan.notes else []
     project = configured(generate)
-    if obstacle:
-        return [*said, *_unrecorded(suite, [obstacle])]
-    return [*said, *_first_recording(scaffold, plan, project, lambda: configured(None))]
+    return [*said, *_recorded(scaffold, plan, project, lambda: configured(None), obstacle)]
 
 
-def _first_recording(
-    scaffold: Scaffold, plan: Plan, project: Project, without_generate: Callable[[], Project]
-) -> list[str]:
-    suite = project.suites[plan.name]
-    suite = replace(suite, checked_elsewhere=(*suite.checked_elsewhere, *plan.beside))
+def _members(members: Members) -> dict[str, list[str]]:
+    chosen = {key: list(names) for key, names in (("only", members.only), ("skip", members.skip)) if names}
+    return chosen | ({} if members.observe is None else {"observe": list(members.observe)})
+
+
+def _work_out(
+    session: Session, suite: Suite, plan: Plan, settings: dict[str, Any], styles: dict[str, Any]
+) -> tuple[list[str], str]:
+    """Adds the suite's conventions to the tables. Returns what to say, and what keeps the suite from being recorded."""
+    if plan.is_schema:
+        return [f"paired the model {plan.reference} with the schema {plan.port}: each gets the same JSON inputs"], ""
+    try:
+        pairing = ConventionSearch(session, suite).run()
+    except UnavailableError as error:
+        said, obstacle = [f"The port could not be tried, so `names` and `types` may be missing: {error}"], ""
+    else:
+        settings |= _members(pairing.members)
+        _adopt(pairing, suite, settings, styles)
+        said, obstacle = list(pairing_lines(pairing)), _pairing_obstacle(pairing)
+    _add_zone(session, [suite], styles)
+    return said, obstacle
+
+
+def _work_out_family(project: Project, plan: Plan, settings: dict[str, Any], styles: dict[str, Any]) -> list[str]:
+    members = [suite for suite in project.suites.values() if suite.family == plan.name]
+    sample = sample_of(members)
     with open_session(project) as session:
-        if session.interface(suite).has_no_function:
-            return [f"The suite {suite.name} has no function to record. It reports the classes that go unchecked."]
-        obstacle = _spec_obstacle(session, suite)
-        if obstacle or exists(suite.golden_file):
-            return _unrecorded(suite, obstacle or [f"{short_path(suite.golden_file)} was there already."])
-        if not (advice := list(_generation_obstacle(session, suite))):
-            return _record(scaffold, session, suite, plan)
-        suite = without_generate().suites[plan.name]
-        if suite.inputs.written:
-            return [*advice, "", *_record(scaffold, session, suite, plan)]
-        example = '[{"name": "first", "commands": [...]}]'
-        return _unrecorded(suite, [*advice, f"You can write cases in {short_path(suite.inputs.cases_file)}: {example}"])
+        pairing = family_pairing(session, sample)
+        _add_zone(session, sample, styles)
+    _adopt(pairing, sample[0], settings, styles)
+    return list(family_lines(plan, pairing, len(members), len(sample), project.unpaired.get(plan.name, ())))
+
+
+def _add_zone(session: Session, suites: Sequence[Suite], styles: dict[str, Any]) -> None:
+    for suite in suites:
+        with suppress(InputError):
+            if suite.timezones == (UTC,) and not _DATES.isdisjoint(session.interface(suite).types):
+                styles["timezones"] = [UTC, SECOND_ZONE]
+
+
+def _recorded(
+    scaffold: Scaffold, plan: Plan, project: Project, without_generate: Callable[[], Project], obstacle: str
+) -> list[str]:
+    """Records the suite if it can be. Drawn cases that can't be recorded must not keep the tests' calls from it."""
+
+    def attempt(project: Project) -> FirstRecording:
+        suite = project.suites[plan.name]
+        with open_session(project) as session:
+            return first_recording(
+                scaffold, session, replace(suite, checked_elsewhere=(*suite.checked_elsewhere, *plan.beside))
+            )
+
+    suite = project.suites[plan.name]
+    first = FirstRecording(unrecorded(suite, [f"{obstacle.capitalize()}."]), obstacle) if obstacle else attempt(project)
+    if first.drawing_problem and suite.generate and tests_in(project.root) and not suite.inputs.written:
+        without_generate()
+        return [f"Its cases must come from your tests, since drawn ones fail: {first.drawing_problem.rstrip('.')}."]
+    if not first.draws_nothing:
+        return first.lines
+    project = without_generate()
+    if suite.inputs.written:
+        return [*first.lines, "", *attempt(project).lines]
+    example = '[{"name": "first", "commands": [...]}]'
+    return unrecorded(suite, [*first.lines, f"You can write cases in {short_path(suite.inputs.cases_file)}: {example}"])
 
 
 def _pairing_obstacle(pairing: Pairing) -> str:
-    return "Its drawn calls would time out." if any(call.host == REFERENCE for call in pairing.slow) else ""
+    return "its drawn calls would time out" if any(call.host == REFERENCE for call in pairing.slow) else ""
 
 
 def _adopt(pairing: Pairing, suite: Suite, settings: dict[str, Any], styles: dict[str, Any]) -> None:
@@ -208,6 +320,7 @@ def _adopt(pairing: Pairing, suite: Suite, settings: dict[str, Any], styles: dic
     if types := {kind: form for kind, form in found.types.items() if given.types.get(kind) != form}:
         styles["types"] = types
     tables = {"rename": found.rename, "errors": pairing.errors, "calls": found.calls}
+    settings |= {} if found.fails == "throw" else {"fails": found.fails}
     settings |= {key: dict(table) for key, table in tables.items() if table}
 
 
@@ -226,62 +339,3 @@ def _write_sample(scaffold: Scaffold, suite: Suite, module: Path) -> None:
             hint = "Name the sample otherwise (crosshost init NAME), or use your code: --reference and --port."
             raise InputError("it is there already, and init overwrites nothing", file=file, hint=hint)
         scaffold.create(file, text)
-
-
-def _spec_obstacle(session: Session, suite: Suite) -> list[str]:
-    """Cases drawn while the constructor rejects the spec would be empty, and `record` would keep them."""
-    if session.interface(suite).operations:
-        return []
-    (trace,) = session.host(REFERENCE).run(suite, [Case("start", [])], keep=1, careful=True)
-    assert trace
-    problem = trace.fault.message if trace.fault else trace.raised.get(0)
-    if not problem:
-        return []
-    return [
-        f"The reference can't start from its spec: {problem}",
-        f"Put what its constructor takes in {short_path(suite.inputs.spec_file)}.",
-    ]
-
-
-def _generation_obstacle(session: Session, suite: Suite) -> Iterator[str]:
-    try:
-        list(generated_cases(session, suite, Generate(cases=1)))
-    except (InputError, GenerationFault) as error:
-        problem, hint = (error.message, error.hint) if isinstance(error, InputError) else (str(error), "")
-        yield f"It has no generated cases: {problem}"
-        yield from (f"  {line}" for line in hint.splitlines())
-        yield "  To get them after that, add to the suite in pyproject.toml: generate = { cases = 200 }"
-
-
-def _unrecorded(suite: Suite, advice: list[str]) -> list[str]:
-    name = shlex.quote(suite.name)
-    return [f"The suite {suite.name} is not recorded yet.", *advice, "", f"Then: crosshost record {name}"]
-
-
-def _record(scaffold: Scaffold, session: Session, suite: Suite, plan: Plan) -> list[str]:
-    scaffold.expect(suite.golden_file)
-    recording, report = record_suite(session, suite)
-    # A refused call leaves the other calls recorded, and `verify` then repeats the gap.
-    if report.exit and not (recording.written and recording.triage.judge.tally.unrun):
-        scaffold.discard(suite.golden_file)
-        advice = [f"\n{block.plain}" for block in problem_blocks(report)]
-        if session.interface(suite).operations and any(finding.kind == "timeout" for finding in report.findings):
-            advice.append("\nTo draw smaller values, add to the suite the like of: ranges = { int = [0, 20] }")
-        if len(session.interface(suite).operations) > 1:
-            advice.append('\nTo leave a function out, add to the suite: skip = ["NAME"]')
-        return _unrecorded(suite, advice)
-    (summary,) = report.suites
-    advice = [
-        *coverage_notes(summary),
-        *(f"incomplete: {gap.message}" for gap in report.gaps),
-        *(f"warning: {note}" for note in summary.notes),
-        f"Recorded {suite.name}: {counted(summary.cases, 'case')}, {counted(summary.steps, 'step')}. Next:",
-        "  crosshost verify   checks the port on every host, as pytest does too",
-        "  crosshost record   after a change to the reference, its spec or its cases",
-    ]
-    if plan.sample:
-        advice += [
-            f"To see a finding, change > 0 to >= 0 in {plan.sample}.ts. To check your own code:",
-            "  crosshost init --reference FILE.py --port FILE.ts",
-        ]
-    return advice

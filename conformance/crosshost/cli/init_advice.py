@@ -1,8 +1,11 @@
 """What `init` says of a pairing: the twins, each choice that changes what is compared, and what is left open."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from crosshost.cli.init_examples import own_function_lines
+from crosshost.cli.init_plans import Plan
+from crosshost.cli.init_steps import some_of
 from crosshost.commands.conventions.forms import default_form
 from crosshost.commands.conventions.search import Pairing
 from crosshost.commands.conventions.trials import SECONDS_FOR_A_CALL, SlowCall
@@ -10,7 +13,8 @@ from crosshost.suite.conventions import camel_case, is_converter
 from crosshost.suite.model import REFERENCE
 from crosshost.suite.outline import CONSTRUCTOR
 from crosshost.values.readable import command_text, readable
-from crosshost.words import listed, shortened
+from crosshost.values.stored import Json
+from crosshost.words import counted, listed, shortened
 
 # A value in Python, and what it is in the port under each form.
 _EXAMPLES = {
@@ -21,26 +25,43 @@ _EXAMPLES = {
     "timedelta": ("timedelta(seconds=90)", {"ms": "90000", "s": "90", "": "a Duration"}),
     "None": ("None", {"null": "null", "": "undefined, and a field that is None is left out"}),
     "dict": ('{"a": 1}', {"Map": 'new Map([["a", 1]])', "": "{ a: 1 }"}),
+    "Random": ("random.Random(7)", {"seed": "its seed, 7", "": "a function like Math.random"}),
+    "ndarray": ("np.array([0.5])", {"array": "[0.5]", "": "a Float64Array"}),
     "NamedTuple": ("Point(x=1, y=2)", {"array": "[1, 2]", "": "{ x: 1, y: 2 }"}),
 }
 _BY_TRIAL = "The port doesn't declare this, and most calls agree so: check it"
 _SMALL_RANGE = [0, 20]
 
 
-def pairing_lines(pairing: Pairing) -> Iterator[str]:
-    twins = pairing.evidence.twins
-    width = max(map(len, twins), default=0)
-    yield from (f"paired {name:{width}}  with {twin}" for name, twin in twins.items())
+def pairing_lines(pairing: Pairing, *, is_sample: bool = False) -> Iterator[str]:
+    twins, free = pairing.evidence.twins, pairing.evidence.free
+    shown = (
+        {CONSTRUCTOR: free.maker, **twins, **{name: twin for name, (twin, _) in free.twins.items()}} if free else twins
+    )
+    width = max(map(len, shown), default=0)
+    yield from (f"paired {name:{width}}  with {twin}" for name, twin in shown.items())
     yield from (f"chose {choice}" for choice in _choices(pairing))
+    for reason in dict.fromkeys(pairing.unobserved.values()):
+        names = [name for name, why in pairing.unobserved.items() if why == reason]
+        yield f"doesn't compare the attribute{'s' if names[1:] else ''} {listed(names)}: {reason}."
+    for name, namesake in free.misfits.items() if free else ():
+        yield f"left out {name}, under `skip`: the port's {namesake} doesn't take the state first."
     if pairing.unpaired_errors:
         yield f"found no twin of the error {listed(pairing.unpaired_errors)}, so any error agrees with it."
+    names = [operation.name for operation in pairing.operations if operation.name not in twins]
     if pairing.unused is None:
         yield "paired nothing, since the port's class could not be built from the arguments of Python's."
-    elif names := [operation.name for operation in pairing.operations if operation.name not in twins]:
+    elif names:
         yield f"found no twin of {listed(names)}, so verify will be incomplete."
-        yield f"  Port what is missing, pair it through `rename`, or add to the suite: skip = {json.dumps(names)}"
+        rest = (
+            f"only = {json.dumps(list(twins))}"
+            if is_sample
+            else f"skip = {json.dumps([*pairing.members.skip, *names])}"
+        )
+        yield f"  Port what is missing, pair it through `rename`, or add to the suite: {rest}"
         if pairing.unused:
             yield f"  The port also has {shortened(listed(pairing.unused), 300)}."
+    yield from own_function_lines(pairing, [*(free.misfits if free else ()), *names])
     for operation in pairing.operations:
         if operation.cannot_draw and operation.name in twins and len(twins) > 1:
             yield f"can't draw calls of {operation.name}: {operation.cannot_draw}."
@@ -48,9 +69,22 @@ def pairing_lines(pairing: Pairing) -> Iterator[str]:
         yield from _slow_lines(pairing, call)
 
 
+def family_lines(plan: Plan, pairing: Pairing, members: int, sampled: int, unpaired: Sequence[str]) -> Iterator[str]:
+    yield f"paired {counted(members, 'module')} of {plan.reference} with {plan.port}"
+    if unpaired:
+        count, example = counted(len(unpaired), "module"), json.dumps(unpaired[:1])
+        yield f"found no file for {count}, so verify will be incomplete: {some_of(unpaired)}."
+        yield f"  Port them, pair them through `rename`, or name them under `skip`, as in: skip = {example}"
+    if sampled < members:
+        yield f"In a sample of {sampled} modules:"
+    yield from pairing_lines(pairing, is_sample=sampled < members)
+
+
 def _choices(pairing: Pairing) -> Iterator[str]:
     conventions, evidence = pairing.conventions, pairing.evidence
-    if conventions.names != "same":
+    if conventions.names == "same" != pairing.given.names:
+        yield 'names = "same": this port keeps Python\'s names'
+    elif conventions.names not in ("same", pairing.given.names):
         spelt = {**evidence.naming.declared, **evidence.naming.mentioned}
         name = next((name for name, twin in spelt.items() if name != twin == camel_case(name)), "net_total")
         yield f'names = "{conventions.names}": {name} is {camel_case(name)}'
@@ -58,20 +92,43 @@ def _choices(pairing: Pairing) -> Iterator[str]:
         f'rename.{name} = "{twin}": the port has no {_plain(pairing, name)}'
         for name, twin in conventions.rename.items()
     )
-    if conventions.keywords != "options" and (example := evidence.keywords[conventions.keywords]):
-        reason = f". {_BY_TRIAL}" if len(evidence.keywords) > 1 else ""
+    if conventions.keywords != pairing.given.keywords and (example := evidence.keywords.styles[conventions.keywords]):
+        reason = f". {_BY_TRIAL}" if len(evidence.keywords.styles) > 1 else ""
         yield f'keywords = "{conventions.keywords}": the port is called as {example}{reason}'
     for kind, forms in evidence.forms.items():
-        if (form := conventions.types.get(kind)) and form != default_form(kind):
+        if (form := conventions.types.get(kind)) and form != pairing.given.types.get(kind, default_form(kind)):
             reason = f". {_BY_TRIAL}" if len(forms.options) > 1 else ""
             if forms.declared_at:
                 reason = f", as the port declares for {forms.declared_at.label}"
             yield f'types.{kind} = "{form}": {_example(pairing, kind, form)}{reason}'
     for name, call in conventions.calls.items():
-        way = "null" if call["fails"] == "null" else f"{{ {call['fails']['ok']}: false }}"
-        yield f"calls.{name}.fails: where Python raises, the port is declared to return {way}"
+        yield from (f"calls.{name}.{key}: {_reason(pairing, name, key)}" for key in call if key != "port")
+    if conventions.fails != "throw":
+        yield f"fails: {_failing(conventions.fails)}"
+    if len(alike := [raised for raised, thrown in pairing.errors.items() if raised == thrown]) > 1:
+        yield f"errors: where Python raises {listed(alike)}, the port must throw its class of the same name"
     for raised, thrown in pairing.errors.items():
-        yield f'errors.{raised} = "{thrown}": where Python raises {raised}, the port must throw {thrown}'
+        if raised != thrown or len(alike) == 1:
+            yield f'errors.{raised} = "{thrown}": where Python raises {raised}, the port must throw {thrown}'
+
+
+def _reason(pairing: Pairing, name: str, key: str) -> str:
+    evidence, value = pairing.evidence, pairing.conventions.calls[name][key]
+    if key == "keywords":
+        return f"the port is called as {evidence.keywords.exceptions[name][1]}"
+    if key == "returns":
+        beside = "" if value == "state" else " beside the result"
+        is_guessed = evidence.free and name in evidence.free.guessed
+        doubt = f". It is the one reducer that fits {name}: check it" if is_guessed else ""
+        return f"{evidence.twins[name]} returns the next state{beside}, where Python changes its object{doubt}"
+    return _failing(value)
+
+
+def _failing(value: Json) -> str:
+    if value == "null":
+        return "where Python raises, the port returns null"
+    failure = f"{value['ok']}: false" if "ok" in value else value["error"]
+    return f"where Python raises, the port returns {{ {failure} }}. Otherwise its `{value['value']}` is the result"
 
 
 def _plain(pairing: Pairing, name: str) -> str:

@@ -9,10 +9,22 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+from crosshost.commands.conventions.free_functions import free_functions
+from crosshost.commands.conventions.names import paired_names
 from crosshost.commands.conventions.port import PortExports
+from crosshost.commands.conventions.search import outline_of
+from crosshost.commands.conventions.survey import (
+    PortFolder,
+    PythonModule,
+    further_files,
+    packages_in,
+    twins_of_module,
+    twins_of_package,
+)
 from crosshost.errors import InputError, short_path
 from crosshost.hosts.session import Session
 from crosshost.suite.config import SUITE_NAME
+from crosshost.suite.families import is_pattern
 from crosshost.suite.model import Members, Suite, parse_port
 from crosshost.toolchain.port_entry import package_folder
 from crosshost.words import is_named, listed
@@ -37,6 +49,17 @@ class Plan:
     notes: Sequence[str] = ()
     # The references of the suites that are added after this one.
     beside: tuple[str, ...] = ()
+    # The port's other files, where its twins lie in several.
+    further: tuple[str, ...] = ()
+    # Whether the port is a Standard Schema, which has no conventions to work out.
+    is_schema: bool = False
+    # Whether `init` chose the two sides itself, so that it adds no suite if nothing of them pairs.
+    is_found: bool = False
+
+    @property
+    def ports(self) -> str | list[str]:
+        """As the config has it."""
+        return [self.port, *self.further] if self.further else self.port
 
 
 def _checked_name(name: str) -> str:
@@ -57,23 +80,91 @@ def sample_plan(name: str | None) -> Plan:
     return Plan(name, f"{module}:Counter", f"{module}.ts:Counter", module)
 
 
-def own_plan(root: Path, name: str | None, reference: str | None, port: str | None, members: Members) -> Plan:
-    """The one suite that the arguments name, before either side is looked at."""
+class Survey(NamedTuple):
+    """The plans for whole modules, before either side is loaded."""
+
+    plans: list[Plan]
+    # The package's modules that none of them covers.
+    left: Sequence[str] = ()
+
+
+def survey_of_folder(root: Path) -> Survey:
+    """For a bare `init`: each of the project's packages against all of its scripts."""
+    folders = dict.fromkeys(one for pattern in _SOURCE_FOLDERS for one in _matching(root, pattern))
+    port = PortFolder(root)
+    packages = (
+        package for folder in folders if not (folder / "__init__.py").exists() for package in packages_in(folder)
+    )
+    surveys = [survey for package in packages if (survey := _package_survey(root, package, port, Members())).plans]
+    return Survey([plan for one in surveys for plan in one.plans], [name for one in surveys for name in one.left])
+
+
+def own_survey(root: Path, name: str | None, reference: str | None, port: str | None, members: Members) -> Survey:
     if reference is None or port is None:
-        hint = "Give both, as in: crosshost init --reference shop/pricing.py --port web/pricing.ts"
+        hint = "Give both, as in: crosshost init shop/pricing.py web/pricing.ts"
         raise InputError("--reference and --port go together", hint=hint)
+    name, port = name if name is None else _checked_name(name), port.removeprefix(f"{root}/")
+    if is_pattern(reference):
+        package = re.split(r"\.?\w*\*", reference)[0]
+        folder = _locate(root, package)[1] if package else None
+        return Survey([Plan(name or _suite_name(package) or "modules", reference, port, None, folder, members)])
     module, _, attribute = reference.partition(":")
     module, folder = _locate(root, module)
     if not all(part.isidentifier() for part in filter(None, (*module.split("."), *attribute.split(".")))) or not module:
         hint = "Give a Python file, or the module as Python imports it. Either may be followed by :NAME."
         raise InputError(f"--reference {reference} names no file and no module", hint=hint)
-    port = port.removeprefix(f"{root}/")
-    twin = parse_port(root, port)
-    if not twin.file.is_file() and not package_folder(root, twin.specifier):
+    chosen, twin = name or _checked_name(_suite_name(attribute or module)), parse_port(root, port)
+    plan = Plan(chosen, ":".join(filter(None, (module, attribute))), port, None, folder, members)
+    source = _source_of(root / (folder or "."), module)
+    if twin.file.is_file():
+        is_whole = source and not attribute and port == twin.specifier
+        further = further_files(source, twin.file, PortFolder(twin.file.parent)) if source and is_whole else []
+        return Survey([replace(plan, further=tuple(_path(root, file) for file in further))])
+    if package_folder(root, twin.specifier):
+        return Survey([plan])
+    if not twin.file.is_dir():
         hint = "Give its path from this folder, or the name of an npm package that is installed."
         raise InputError(f"--port {port}: there is no file {short_path(twin.file)}", hint=hint)
-    chosen = _checked_name(_suite_name(attribute or module) if name is None else name)
-    return Plan(chosen, ":".join(filter(None, (module, attribute))), port, None, folder, members)
+    return _within_folder(root, plan, source, PortFolder(twin.file), is_named_by_user=name is not None)
+
+
+def _within_folder(
+    root: Path, plan: Plan, source: PythonModule | None, port: PortFolder, *, is_named_by_user: bool
+) -> Survey:
+    if source and source.is_package and ":" not in plan.reference:
+        survey = _package_survey(root, source, port, plan.members)
+        if len(survey.plans) > 1 and (is_named_by_user or plan.members != Members()):
+            hint = f"Name one of them, such as {survey.plans[0].reference}, or leave out the name, --only and --skip."
+            raise InputError(f"{plan.reference} has {len(survey.plans)} modules with twins", hint=hint)
+        if survey.plans:
+            return survey._replace(plans=[replace(survey.plans[0], name=plan.name)]) if is_named_by_user else survey
+    twins = twins_of_module(source, port) if source else None
+    if not (files := [_path(root, file) for file in (twins.files if twins else port.entries[:1])]):
+        hint = "Name the file that holds its twins."
+        raise InputError(f"no file in {plan.port} exports a name that {plan.reference} has", hint=hint)
+    export = plan.port.removeprefix(parse_port(root, plan.port).specifier)
+    return Survey([replace(plan, port=files[0] + export, further=tuple(files[1:]))])
+
+
+def _package_survey(root: Path, package: PythonModule, port: PortFolder, members: Members) -> Survey:
+    found, left = twins_of_package(package, port)
+    folder, plans = _relative(root, package.file.parents[package.name.count(".") + 1]), []
+    for reference, files in found:
+        first, *further = (_path(root, file) for file in files)
+        name = _suite_name(package.name if is_pattern(reference) else reference)
+        plans.append(Plan(name, reference, first, None, folder, members, further=tuple(further), is_found=True))
+    return Survey(plans, left)
+
+
+def with_distinct_names(plans: Sequence[Plan]) -> list[Plan]:
+    """Two modules of one package may have a class or a submodule of one name."""
+    named: list[Plan] = []
+    for plan in plans:
+        spelt_out = "-".join(map(_suite_name, re.split("[.:]", plan.reference)))
+        options = (plan.name, *([f"{plan.name}-class"] if ":" in plan.reference else []))
+        taken = {other.name for other in named}
+        named.append(replace(plan, name=next((one for one in options if one not in taken), spelt_out)))
+    return named
 
 
 def _suite_name(member: str) -> str:
@@ -86,16 +177,17 @@ def plans_within(session: Session, suite: Suite, whole: Plan, *, is_named_by_use
     `suite` is that of `whole`, with nothing left out. Nothing is called.
     """
     assert suite.port
-    suite = replace(suite, checked_elsewhere=())
-    interface, port = session.interface(suite), PortExports(session, suite)
-    names = [*(operation.name for operation in interface.operations), *interface.classes]
-
-    def export_of(name: str) -> str | None:
-        return port.export_of(name, names) if suite.port and whole.port == suite.port.specifier else None
-
+    is_open, suite = whole.port == suite.port.specifier, replace(suite, checked_elsewhere=())
+    port = PortExports(session, suite)
     if ":" in whole.reference:
-        return [replace(whole, port=_port_of(whole, export_of(re.split("[:.]", whole.reference)[-1])))]
-    parts = [_part(session, suite, whole, name, export_of(name)) for name in interface.classes]
+        return [_lone_plan(session, suite, whole, port, is_open=is_open)]
+    interface = session.interface(suite)
+    models = outline_of(session, suite).models if is_open else ()
+    schemas = {model: export for model in models if (export := port.schema_of(model))}
+    classes = [name for name in interface.classes if name not in schemas]
+    names = [*(operation.name for operation in interface.operations), *classes, *schemas]
+    parts = [_part(session, suite, whole, name, port if is_open else None, names) for name in classes]
+    parts += [_schema_part(whole, model, port, export) for model, export in schemas.items()]
     plans = [part.plan for part in parts if part.is_wanted and not part.obstacle]
     # A base class is checked through its subclass's suite.
     covered = replace(suite, name=f"{suite.name} 2", checked_elsewhere=tuple(plan.reference for plan in plans))
@@ -104,14 +196,25 @@ def plans_within(session: Session, suite: Suite, whole: Plan, *, is_named_by_use
     has_functions = _chosen(names[: len(interface.operations)], members) and (members.only or not whole.members.only)
     # The module's suite refuses a pattern that names nothing.
     has_typo = any(not _matches(pattern, names) for pattern in (*members.only, *members.skip))
+    if whole.is_found and not plans and not paired_names(names[: len(interface.operations)], port.names, "same"):
+        return []
     if has_functions or lacking or has_typo or not plans:
         plans.insert(0, replace(whole, members=members, notes=list(_notes(lacking))))
     elif is_named_by_user:
         plans[0] = replace(plans[0], name=whole.name)
-    for index, plan in enumerate(plans):
-        if any(other.name == plan.name for other in plans[:index]):
-            plans[index] = replace(plan, name=f"{plan.name}-class")
     return plans
+
+
+def _lone_plan(session: Session, suite: Suite, whole: Plan, port: PortExports, *, is_open: bool) -> Plan:
+    """For a reference that names a class or a function. With `is_open`, the port names no export yet."""
+    name = re.split("[:.]", whole.reference)[-1]
+    if not is_open:
+        return replace(whole, is_schema=port.target.is_schema)
+    if schema := port.schema_of(name) or ("default" if port.target.is_schema else None):
+        return _with_export(whole, port, schema, is_schema=True)
+    interface = session.interface(suite)
+    export = port.export_of(name, [one.name for one in interface.operations], is_class=interface.has_object)
+    return _with_export(whole, port, export)
 
 
 class _Part(NamedTuple):
@@ -127,20 +230,38 @@ class _Part(NamedTuple):
     patterns: set[str]
 
 
-def _part(session: Session, suite: Suite, whole: Plan, name: str, export: str | None) -> _Part:
-    reference, port, wanted = f"{whole.reference}:{name}", _port_of(whole, export), whole.members
-    methods, obstacle = list[str](), "" if export else _NO_TWIN
+def _schema_part(whole: Plan, model: str, port: PortExports, export: str) -> _Part:
+    plan = replace(whole, name=_suite_name(model), reference=f"{whole.reference}:{model}", members=Members())
+    return _Part(
+        model, _with_export(plan, port, export, is_schema=True), bool(_chosen([model], whole.members)), "", set()
+    )
+
+
+def _part(
+    session: Session, suite: Suite, whole: Plan, name: str, port: PortExports | None, names: Sequence[str]
+) -> _Part:
+    """`port` is None if the user named one export, which can't be this part's twin."""
+    reference, wanted, methods, obstacle = f"{whole.reference}:{name}", whole.members, list[str](), ""
+    export, has_functions = port.export_of(name, names) if port else None, False
     try:
-        interface = session.interface(replace(suite, name=f"{suite.name} {name}", reference=reference, port=None))
+        own = replace(suite, name=f"{suite.name} {name}", reference=reference, port=None)
+        interface = session.interface(own)
         methods = [operation.name for operation in interface.operations]
         reference = f"{whole.reference}.{name}" if not interface.has_object else reference
+        if port and not export and interface.has_object and methods:
+            export, exports = port.export_of(name, names, is_class=True), port.declarations.exports
+            has_functions = bool(
+                export or free_functions(name, outline_of(session, own), interface.operations, exports)
+            )
     except InputError as error:
-        obstacle = obstacle or error.message
+        obstacle = error.message
+    obstacle = obstacle if export or has_functions else _NO_TWIN
     only, skip = (_for_methods(patterns, name, methods) for patterns in (wanted.only, wanted.skip))
     is_chosen = is_named(name, wanted.only or ["*"])
     members = Members(() if is_chosen else tuple(only.values()), tuple(skip.values()))
     is_skipped = is_named(name, wanted.skip) or (methods and not _chosen(methods, members))
-    plan = replace(whole, name=_suite_name(name), reference=reference, port=port, members=members)
+    plan = replace(whole, name=_suite_name(name), reference=reference, members=members)
+    plan = _with_export(plan, port, export) if port else plan
     return _Part(name, plan, bool(is_chosen or only) and not is_skipped, obstacle, {*only, *skip})
 
 
@@ -167,8 +288,11 @@ def _matches(pattern: str, names: Sequence[str]) -> bool:
     return any(is_named(name, [pattern]) for name in names)
 
 
-def _port_of(plan: Plan, export: str | None) -> str:
-    return plan.port if export in (None, "default") else f"{plan.port}:{export}"
+def _with_export(plan: Plan, port: PortExports, export: str | None, *, is_schema: bool = False) -> Plan:
+    if export is None:
+        return plan
+    file = port.file_of(export)
+    return replace(plan, port=file if export == "default" else f"{file}:{export}", further=(), is_schema=is_schema)
 
 
 def _for_methods(patterns: Sequence[str], owner: str, methods: Sequence[str]) -> dict[str, str]:
@@ -193,12 +317,26 @@ def _locate(root: Path, module: str) -> tuple[str, str | None]:
         parts = file.relative_to(folder).with_suffix("").parts
         return ".".join(parts).removesuffix(".__init__"), _relative(root, folder)
     for pattern in _SOURCE_FOLDERS:
-        for folder in [root] if pattern == "." else sorted(root.glob(pattern)):
-            stem = folder.joinpath(*module.split("."))
-            if (stem / "__init__.py").is_file() or Path(f"{stem}.py").is_file():
+        for folder in _matching(root, pattern):
+            if _source_of(folder, module):
                 return module, _relative(root, folder)
     return module, None
 
 
+def _matching(root: Path, pattern: str) -> list[Path]:
+    return [root] if pattern == "." else sorted(root.glob(pattern))
+
+
+def _source_of(folder: Path, module: str) -> PythonModule | None:
+    stem = folder.joinpath(*module.split("."))
+    return next(
+        (PythonModule(module, file) for file in (stem / "__init__.py", Path(f"{stem}.py")) if file.is_file()), None
+    )
+
+
+def _path(root: Path, file: Path) -> str:
+    return Path(os.path.relpath(file, root)).as_posix()
+
+
 def _relative(root: Path, folder: Path) -> str | None:
-    return None if folder == root else Path(os.path.relpath(folder, root)).as_posix()
+    return None if folder == root else _path(root, folder)

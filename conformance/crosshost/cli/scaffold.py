@@ -82,12 +82,15 @@ def exists(file: Path) -> bool:
 
 
 def _keys(table: dict[str, Any]) -> str:
-    return "".join(f"{key} = {_value(value)}\n" for key, value in table.items())
+    """Each entry of `calls` gets a line of its own, so that a user can add one without editing another."""
+    lines = {tomlkit.key(key).as_string(): value for key, value in table.items() if key != "calls"}
+    lines |= {f"calls.{tomlkit.key(name).as_string()}": entry for name, entry in table.get("calls", {}).items()}
+    return "".join(f"{key} = {_value(value)}\n" for key, value in lines.items())
 
 
 def _value(value: Any) -> str:
     if isinstance(value, dict):
-        return "{ " + ", ".join(_keys(value).splitlines()) + " }"
+        return "{ " + ", ".join(f"{tomlkit.key(key).as_string()} = {_value(one)}" for key, one in value.items()) + " }"
     return str(tomlkit.item(value).as_string())
 
 

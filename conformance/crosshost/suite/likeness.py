@@ -35,6 +35,9 @@ _ABBREVIATIONS = {
     "val": "value",
 }
 _BRITISH = ((r"(?<=\w{3})our$", "or"), (r"(?<=\w{3}[iy])s(?=e$|ed$|ation$)", "z"), (r"(?<=\w{2}t)re$", "er"))
+_FACTORY_OR_SCHEMA = re.compile(
+    r"^(new|create|make|init|initial|empty|start)(_|(?=[A-Z]))|(?<=.)(Schema|_schema|Validator)$"
+)
 
 
 def words_of(name: str) -> list[str]:
@@ -61,3 +64,8 @@ def likely_twin(name: str, candidates: Iterable[str]) -> str | None:
     alike = [one for one in candidates if words_of(one) == words_of(name)]
     alike = alike or [one for one in candidates if _are_alike(_meaning(name), _meaning(one))]
     return alike[0] if len(alike) == 1 else None
+
+
+def bare_name(export: str) -> str:
+    """The class that a factory or a schema is named for, as `Game` in `newGame` and `order` in `orderSchema`."""
+    return _FACTORY_OR_SCHEMA.sub("", export)

@@ -33,6 +33,8 @@ class Use:
     choices: tuple[tuple[str, object], ...] = ()
     # Whether the port could get it as a plain object.
     is_record: bool = False
+    # Whether it is a class of the reference's own with no public attribute, so that there is nothing to compare.
+    holds_no_data: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,13 @@ class Signature:
     uses: tuple[Use, ...]
     # The names that its own `raise` statements give.
     raises: tuple[str, ...] = ()
+    # How many of the parameters have no default.
+    required: int = 0
+    # What the source shows: a `raise` in it or in a function that it calls, and what its `return` statements give.
+    may_raise: bool = False
+    gives_value: bool = False
+    gives_self: bool = False
+    may_return_none: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,3 +57,11 @@ class Outline:
     signatures: Mapping[str, Signature]
     # The exception classes that the reference's modules define or import, but for Python's own.
     errors: tuple[str, ...]
+    # A module's public pydantic models, or the class itself if it is one.
+    models: tuple[str, ...] = ()
+
+    @property
+    def attributes(self) -> list[str]:
+        """Of a class: the public attributes and properties."""
+        uses = self.signatures[STATE].uses if STATE in self.signatures else ()
+        return list(dict.fromkeys(use.path[0].name for use in uses))

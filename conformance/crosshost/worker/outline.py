@@ -3,8 +3,9 @@
 import ast
 import inspect
 import typing
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from enum import Enum
 from textwrap import dedent
 from types import NoneType, UnionType
@@ -16,33 +17,42 @@ from crosshost.worker.hints.annotations import (
     MISSING,
     class_annotations,
     fields_of_class,
+    is_model,
     is_named_tuple,
     property_annotations,
     public_fields,
     signature_of,
 )
+from crosshost.worker.origins import is_library
 from crosshost.worker.subjects.calls import CallSubject
+from crosshost.worker.subjects.members import public_members
 from crosshost.worker.subjects.subject import Subject
 
 # Models that refer to each other have ever more paths, and the first few levels show a port's style.
 _DEEPEST_PATH = 4
+# The search for a `raise` reads at most this many functions, since each must be parsed.
+_MOST_FOLLOWED_CALLS = 20
 
 
 def outline_of(subject: Subject) -> Outline:
     assert isinstance(subject, CallSubject)
-    signatures = {name: _signature(callee.signature, callee.function) for name, callee in subject.callees.items()}
-    if isinstance(kind := subject.target, type):
-        signatures[CONSTRUCTOR] = _signature(
-            signature_of(kind).replace(return_annotation=None), getattr(kind, "__init__", None)
-        )
+    kind = subject.target
+    signatures = {name: _signature(callee.signature, callee.function, kind) for name, callee in subject.callees.items()}
+    if isinstance(kind, type):
+        constructor = _signature(signature_of(kind).replace(return_annotation=None), vars(kind).get("__init__"), kind)
+        # A base class, a validator or `__post_init__` may raise for it.
+        signatures[CONSTRUCTOR] = replace(constructor, may_raise=True, may_return_none=False)
         signatures[STATE] = Signature((), tuple(_fields(kind, None, (), ())))
     modules = dict.fromkeys(filter(None, map(inspect.getmodule, subject.code())))
     members = (member for module in modules for member in vars(module).values())
     errors = (one for one in members if isinstance(one, type) and issubclass(one, Exception))
-    return Outline(signatures, tuple(dict.fromkeys(one.__name__ for one in errors if one.__module__ != "builtins")))
+    own_errors = tuple(dict.fromkeys(one.__name__ for one in errors if one.__module__ != "builtins"))
+    public = public_members(kind) if inspect.ismodule(kind) else {getattr(kind, "__name__", ""): kind}
+    models = tuple(name for name, member in public.items() if isinstance(member, type) and is_model(member))
+    return Outline(signatures, own_errors, models)
 
 
-def _signature(signature: inspect.Signature, function: Any) -> Signature:
+def _signature(signature: inspect.Signature, function: Any, owner: Any) -> Signature:
     named = [one for one in signature.parameters.values() if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)]
     uses = [
         use
@@ -52,15 +62,57 @@ def _signature(signature: inspect.Signature, function: Any) -> Signature:
         if use.kind != "None" or use.path or one.default is not None
     ]
     uses += _uses(signature.return_annotation, None, (), ())
-    return Signature(tuple(one.name for one in named), tuple(uses), tuple(_raised_in(function)))
+    nodes = _nodes_of(function)
+    results = [node.value for node in nodes if isinstance(node, ast.Return)]
+    values = [value for value in results if value and ast.unparse(value) != "None"]
+    is_unhinted = any(use.kind == UNHINTED and use.parameter is None and not use.path for use in uses)
+    return Signature(
+        tuple(one.name for one in named),
+        tuple(uses),
+        tuple(_raised_in(nodes)),
+        required=sum(one.default is one.empty for one in named),
+        may_raise=_may_raise(function, owner, set()),
+        gives_value=bool(values),
+        gives_self=bool(values) and all(ast.unparse(value) == "self" for value in values),
+        may_return_none=is_unhinted and not (results == values and _ends_in_exit(nodes)),
+    )
 
 
-def _raised_in(function: Any) -> Iterator[str]:
+def _nodes_of(function: Any) -> list[ast.AST]:
     with suppress(OSError, TypeError, SyntaxError):
-        for node in ast.walk(ast.parse(dedent(inspect.getsource(function)))):
-            match node:
-                case ast.Raise(ast.Call(ast.Name(name)) | ast.Name(name)):
-                    yield name
+        return list(ast.walk(ast.parse(dedent(inspect.getsource(function))).body[0]))
+    return []
+
+
+def _ends_in_exit(nodes: Sequence[ast.AST]) -> bool:
+    """Whether the function's last statement returns or raises, so that it can't run off its end and give None."""
+    return bool(nodes) and isinstance(getattr(nodes[0], "body", [None])[-1], ast.Return | ast.Raise)
+
+
+def _raised_in(nodes: Sequence[ast.AST]) -> Iterator[str]:
+    for node in nodes:
+        match node:
+            case ast.Raise(ast.Call(ast.Name(name)) | ast.Name(name)):
+                yield name
+
+
+def _may_raise(function: Any, owner: Any, seen: set[int]) -> bool:
+    """Whether it has a `raise`, or calls by name a function, a class or a method of `owner` that has."""
+    if id(function) in seen or len(seen) >= _MOST_FOLLOWED_CALLS:
+        return False
+    seen.add(id(function))
+    nodes, names = _nodes_of(function), getattr(function, "__globals__", {})
+    called = []
+    for node in nodes:
+        match node:
+            case ast.Raise():
+                return True
+            case ast.Call(ast.Name(name)):
+                called.append(names.get(name))
+            case ast.Call(ast.Attribute(ast.Name(holder), name)):
+                called.append(inspect.getattr_static(names.get(holder, owner), name, None))
+    functions = (vars(one).get("__init__") if isinstance(one, type) else one for one in called)
+    return any(_may_raise(one, owner, seen) for one in functions if inspect.isfunction(one))
 
 
 def _uses(annotation: Any, parameter: str | None, path: tuple[Step, ...], within: tuple[int, ...]) -> Iterator[Use]:
@@ -89,7 +141,9 @@ def _uses(annotation: Any, parameter: str | None, path: tuple[Step, ...], within
         yield from _fields(kind, parameter, path, within)
     else:
         is_mapping = issubclass(kind, Mapping)
-        yield Use(parameter, path, "dict" if is_mapping else kind.__name__)
+        is_own = (file := getattr(inspect.getmodule(kind), "__file__", None)) is not None and not is_library(file)
+        holds_no_data = is_own and not hasattr(kind, "__iter__") and not property_annotations(kind)
+        yield Use(parameter, path, "dict" if is_mapping else kind.__name__, holds_no_data=holds_no_data)
         for item in inner[1:] if is_mapping else inner:
             if item is not ...:
                 yield from _uses(item, parameter, (*path, Step()), within)

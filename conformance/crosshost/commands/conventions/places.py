@@ -36,14 +36,16 @@ def spelt_in(shape: Shape, name: str) -> str | None:
 def arguments_of(signature: Signature, twin: Shape) -> dict[str, Argument]:
     """How the port's function takes each of the reference's parameters."""
     declared = [one for one in twin.parameters or () if not one.is_rest]
-    last, found = len(declared) - 1, {}
-    options = declared[last].shape if declared and _holds_options(signature, declared[last].shape, last) else UNKNOWN
+    # Further parameters may follow the options, as in `new Rule({ freq, count }, noCache)`.
+    holders = (at for at, one in enumerate(declared) if _holds_options(signature, one.shape, at, len(declared) - 1))
+    holder, found = next(holders, None), {}
+    last, options = (len(declared) - 1, UNKNOWN) if holder is None else (holder, declared[holder].shape)
     for index, name in enumerate(signature.parameters):
         if index >= last and options is not UNKNOWN:
             spelling = spelt_in(options, name)
             found[name] = Argument(spelling or "", options.member(spelling or name) or UNKNOWN, True)
         elif index <= last:
-            own, shape, _ = declared[index]
+            own, shape = declared[index][:2]
             is_plain = all(one.kind != "unknown" and not one.package for one in shape.options)
             is_placed = index < last or is_plain or own in (name, camel_case(name))
             found[name] = Argument(own, shape, False if is_placed else None)
@@ -52,12 +54,13 @@ def arguments_of(signature: Signature, twin: Shape) -> dict[str, Argument]:
     return found
 
 
-def _holds_options(signature: Signature, shape: Shape, index: int) -> bool:
+def _holds_options(signature: Signature, shape: Shape, index: int, last: int) -> bool:
     """Whether the parameter at this index holds the remaining ones, and is no record whose fields have like names."""
     rest = signature.parameters[index:]
     fields = {use.path[0].name for use in signature.uses if rest and use.parameter == rest[0] and use.path}
     objects = union([one for one in shape.options if one.kind == "object"] or [UNKNOWN])
-    return any(spelt_in(objects, name) for name in rest if name not in fields)
+    held = [name for name in rest if name not in fields and spelt_in(objects, name)]
+    return bool(held) if index == last else len(held) > max(len(rest) / 2, 1) and rest[0] in held
 
 
 def places_of(outline: Outline, twins: Mapping[str, tuple[str, Shape]], port: Declarations) -> Iterator[Place]:

@@ -9,7 +9,7 @@ from crosshost.hosts.host import Batch
 from crosshost.hosts.session import Session
 from crosshost.suite.case import Case
 from crosshost.suite.conventions import camel_case
-from crosshost.suite.likeness import likely_twin
+from crosshost.suite.likeness import bare_name, likely_twin
 from crosshost.suite.model import Suite
 from crosshost.toolchain.declarations.reader import Declarations
 from crosshost.toolchain.declarations.shape import UNKNOWN, Shape
@@ -53,14 +53,29 @@ class PortExports:
         names = parse(trace.frames[-1]).get("result") if trace and trace.frames else None
         return [name for name in (names if type(names) is list else self.declarations.exports) if name != "default"]
 
-    def export_of(self, name: str, others: Sequence[str] = ()) -> str | None:
+    def export_of(self, name: str, others: Sequence[str] = (), *, is_class: bool = False) -> str | None:
         """The export that is the twin of a class or a function. `others` are the reference's further names."""
         exports = self.declarations.exports
+        if exports.get("default", UNKNOWN).name == name and name not in exports:
+            return "default"
         if spelt := next((one for one in (name, camel_case(name)) if one in self.names), None):
             return spelt
         if aliased := next((key for key, shape in exports.items() if shape.name in (name, camel_case(name))), None):
             return aliased
         taken = {spelling for other in others for spelling in (other, camel_case(other))}
-        free = (one for one in self.names if one not in taken and one[:1].isupper() == name[:1].isupper())
+        is_capital = is_class or name[:1].isupper()
+        free = (one for one in self.names if one not in taken and one[:1].isupper() == is_capital)
         default = exports.get("default", UNKNOWN)
         return likely_twin(name, free) or ("default" if default.kind == "class" and not default.name else None)
+
+    def schema_of(self, model: str) -> str | None:
+        """The export that is a pydantic model's twin, as `Order`, `OrderSchema` or `orderSchema` may be."""
+        schemas = {bare_name(name): name for name, shape in self.declarations.exports.items() if shape.is_schema}
+        return schemas.get(likely_twin(bare_name(model), schemas) or "")
+
+    def file_of(self, export: str) -> str:
+        """The first of the port's files that has this export, as the config spells it."""
+        assert self._suite.port
+        ports = (self._suite.port, *self._suite.port.further)
+        having = (one for one in ports if one.file.is_file() and export in self.declarations.exports_of(one.file))
+        return next(having, ports[0]).specifier if len(ports) > 1 else ports[0].specifier

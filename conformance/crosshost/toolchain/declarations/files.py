@@ -70,7 +70,7 @@ def entry_of(folder: Path) -> Path | None:
     named = [Path(path) for field in fields for path in _paths_in(field) if ".d." not in path]
     built = [path for path in named if path.parts[:1] and path.parts[0] in BUILT_FOLDERS]
     sources = [*(path for path in named if path not in built), *(Path("src", path.name) for path in built)]
-    paths = (folder / path for path in (*sources, "src/index", *built, "index"))
+    paths = (folder / path for path in (*sources, Path("src", "index"), *built, Path("index")))
     stems = (path.with_suffix("") if path.suffix in SCRIPTS else path for path in paths)
     files = (Path(f"{base}{suffix}") for stem in stems for base in (stem, stem / "index") for suffix in SCRIPTS)
     return next(filter(Path.is_file, files), None)

@@ -31,7 +31,9 @@ class Declarations:
     def own_exports(self) -> Mapping[str, Shape]:
         """Those that the port's first file doesn't merely pass on from another, as a barrel does."""
         module = self._scope(self._entries[0]).module
-        meanings = {name: module.values.get(one) if isinstance(one, str) else one for name, one in module.exports.items()}
+        meanings = {
+            name: module.values.get(one) if isinstance(one, str) else one for name, one in module.exports.items()
+        }
         passed_on = {name for name, meaning in meanings.items() if isinstance(meaning, Imported)}
         own = self.exports.keys() - passed_on if WHOLE in meanings else meanings.keys() - passed_on
         return {name: shape for name, shape in self.exports.items() if name in own}

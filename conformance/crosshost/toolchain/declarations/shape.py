@@ -18,6 +18,7 @@ class Parameter(NamedTuple):
     name: str
     shape: "Shape"
     is_rest: bool = False
+    is_optional: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,11 @@ class Shape:
     def returned(self) -> "Shape":
         """The declared result or, if there is none, what the function's `return` statements show of it."""
         return self.read_returned() or UNKNOWN if self.result.kind == "unknown" else self.result
+
+    @property
+    def gives_value(self) -> bool:
+        """Whether a function has a declared result, or a `return` with a value."""
+        return self.result.kind != "unknown" or self.read_returned() is not None
 
     @property
     def is_nothing(self) -> bool:

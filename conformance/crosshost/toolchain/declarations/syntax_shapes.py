@@ -129,7 +129,7 @@ class Scope:
         first = arguments[0] if arguments else UNKNOWN
         if text_of(called) in ("Object.freeze", "Object.assign"):
             return replace(first, read_members=self._object(None, arguments).read_members)
-        # A wrapper, as in `callable(Parser)` or `memoize(total)`, stands for what it wraps unless it declares otherwise.
+        # A wrapper, as in `callable(Parser)` or `memoize(total)`, stands for what it wraps, if not declared otherwise.
         says_nothing = all(one.kind != "named" and not one.members for one in callee.result.options)
         if first.kind in ("class", "function") and says_nothing and callee.result.kind not in ("array", "tuple"):
             return first
@@ -279,10 +279,10 @@ class Scope:
         shape = self.shape(field(node, "type"))
         if pattern.type == "object_pattern" and not any(option.members for option in shape.options):
             shape = self.shape(pattern)
-        if node.type == "optional_parameter" or field(node, "value"):
+        if is_optional := node.type == "optional_parameter" or bool(field(node, "value")):
             shape = optional(shape)
         name = "" if pattern.type in ("object_pattern", "array_pattern") else text_of(pattern).removeprefix("...")
-        return Parameter(name, shape, pattern.type == "rest_pattern")
+        return Parameter(name, shape, pattern.type == "rest_pattern", is_optional)
 
 
 def _children(node: Node | None) -> list[Node]:
