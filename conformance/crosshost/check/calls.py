@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from crosshost.check.field_tally import FieldTally
 from crosshost.findings import CallSummary, Caveat
 from crosshost.suite.case import Case
 from crosshost.suite.interface import Interface, Operation
@@ -23,8 +24,10 @@ class CallTally:
         self._digests: dict[str, set[str]] = defaultdict(set)
         self._most_arguments: Counter[str] = Counter()
         self._keywords: dict[str, set[str]] = defaultdict(set)
+        self._fields = FieldTally()
 
     def count(self, interface: Interface, case: Case, trace: Trace) -> None:
+        self._fields.count(interface, case, trace)
         names = []
         for step, command in enumerate(case.commands[: trace.length - 1] if interface.operations else (), 1):
             if type(command) is list:
@@ -49,6 +52,7 @@ class CallTally:
         return tuple(CallSummary(one.name, self.calls[one.name], self.raised[one.name]) for one in interface.operations)
 
     def caveats(self, suite: str, interface: Interface) -> Iterator[Caveat]:
+        yield from self._fields.caveats(suite)
         for name in interface.classes:
             advice = f'Port it and run crosshost init again. To leave it out, add skip = ["{name}"].'
             yield Caveat(suite, f"no suite checks {name}. {advice}", fails=True, certain=True)
