@@ -99,7 +99,7 @@ def test_life(tally):
 def test_changed_from_outside():
     tally = Tally()
     tally.add(2)
-    tally.total = 9
+    tally._offset = 9
     tally.add(3)
 def test_subclass():
     class Other(Tally): ...

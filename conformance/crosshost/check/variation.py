@@ -8,7 +8,7 @@ from random import Random
 from crosshost.suite.case import Case
 from crosshost.suite.interface import Interface
 from crosshost.suite.model import Suite
-from crosshost.values.calls import RAISE, REF, action_name
+from crosshost.values.calls import CLASS, RAISE, REF, action_name
 from crosshost.values.codecs.numbers import MAX_SAFE_INTEGER
 from crosshost.values.stored import Json, is_tag
 
@@ -18,7 +18,7 @@ _MAGNIFICATION = 20
 _LARGEST_MAGNIFIED = 10**6
 
 # The keys of a command that hold names, not values.
-_NAMING = ("call", "set", "new", "on", "as", REF, RAISE)
+_NAMING = ("call", "set", "new", "on", "as", REF, RAISE, CLASS)
 
 Position = tuple[Hashable, ...]
 

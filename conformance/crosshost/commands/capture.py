@@ -10,11 +10,13 @@ from pathlib import Path
 from crosshost.commands.captured_cases import Merged, Tests, merge
 from crosshost.errors import CrosshostError, Exit, InputError
 from crosshost.files import write_file
+from crosshost.hosts.host import Batch
 from crosshost.hosts.session import Session
 from crosshost.secrets import learn
 from crosshost.suite.case import Case
 from crosshost.suite.inputs import secrets_in
 from crosshost.suite.model import REFERENCE, Suite
+from crosshost.values.calls import called_name
 from crosshost.worker.capture.outcome import Outcome
 from crosshost.worker.messages import Captured, CaptureJob, from_line, to_line
 
@@ -23,6 +25,7 @@ _SHOWN_OUTPUT_LINES = 25
 _ALL_PASSED = 0
 _SOME_FAILED = 1
 _CHANGED = "are made on an object that was changed from outside, or whose replay went another way"
+_UNASSIGNABLE = "follow an assignment to an attribute that the port lacks, or doesn't let be assigned"
 _OUTSIDE_SCHEMA = "are made on an object whose spec doesn't fit spec.schema.json"
 
 
@@ -62,6 +65,7 @@ def capture_tests(
         captured = results[suite.name]
         if captured.cases:
             _keep_replayable(session, suite, captured)
+            _keep_assignable(session, suite, captured)
         merged = merge(suite, earlier[suite.name], captured, tests, session.interface(suite).has_object)
         # The recording tells of these cases, so they must not be counted as kept.
         captured.cases = [case for case in captured.cases if not secrets_in(case)]
@@ -126,7 +130,32 @@ def _keep_replayable(session: Session, suite: Suite, captured: Captured) -> None
         new: captured.checkpoints[old] for new, old in enumerate(kept) if old in captured.checkpoints
     }
     for index, count in list(session.reference("capture").stream(suite, captured)) if captured.checkpoints else ():
-        case = captured.cases[index]
-        if lost := len(case.commands[count:]):
-            captured.dropped.setdefault(_CHANGED, []).extend([case.name] * lost)
-            captured.cases[index] = case.until(count)
+        _cut(captured, index, count, _CHANGED)
+
+
+def _cut(captured: Captured, index: int, count: int, reason: str) -> None:
+    case = captured.cases[index]
+    if lost := len(case.commands[count:]):
+        captured.dropped.setdefault(reason, []).extend([case.name] * lost)
+        captured.cases[index] = case.until(count)
+
+
+def _keep_assignable(session: Session, suite: Suite, captured: Captured) -> None:
+    """A test may assign to an attribute that the port rightly keeps to itself. The case then ends there."""
+    setters = {operation.name for operation in session.interface(suite).operations}
+
+    def assignments(case: Case) -> list[int]:
+        names = ((step, called_name(command) or "") for step, command in enumerate(case.commands, 1))
+        return [step for step, name in names if name.endswith("=") and name not in setters]
+
+    steps = {index: found for index, case in enumerate(captured.cases) if (found := assignments(case))}
+    if not steps or not suite.port or not session.interface(suite).operations:
+        return
+    batch = session.translate(Batch(suite, [captured.cases[index].until(own[-1]) for index, own in steps.items()]))
+    try:
+        traces = session.host("node").run_later(batch).result()
+    except CrosshostError:
+        return  # The port doesn't load, which `verify` tells.
+    for (index, own), trace in zip(steps.items(), traces, strict=True):
+        if trace and (step := next(filter(trace.left_unrun, own), None)):
+            _cut(captured, index, step - 1, _UNASSIGNABLE)

@@ -7,6 +7,8 @@
 from crosshost.values.stored import Json
 
 WAIT, REF, STUB, RAISE = "#wait", "#ref", "#stub", "#raise"
+# Names the class of an argument where no hint does: {"#class": "Weekday", "day": 0}.
+CLASS = "#class"
 # Ten thousand years. Beyond that, the two sides have no date in common.
 _LONGEST_WAIT = 3e11
 _KEYS = {

@@ -18,6 +18,10 @@ export interface Layout {
   neverReturns?: true;
   /** For an operator or a setter: the names that the port may have for it, the likeliest first. */
   twins?: string[];
+  /** For an assignment: the attribute that holds what is assigned to. */
+  within?: string;
+  /** Whether a result of the class under test shows only what is observed of it. */
+  mayGiveOwn?: true;
   gives?: "function" | "nothing";
   fails?: Fails;
   /** Its key under `calls`, if that has a `port`. */

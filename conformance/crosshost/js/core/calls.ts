@@ -165,6 +165,13 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
     return withOrder(Object.fromEntries(observe.map((key) => [key, attributeOf(value, key)])), binding.ordered);
   }
 
+  /** The twin of `_state_of_result` in worker/subjects/instance.py. */
+  function isOwn(result: unknown, target: Held | undefined): boolean {
+    if (Object(result) !== result || Object(target?.value) !== target?.value) return false;
+    const isAlike = Object.getPrototypeOf(result) === Object.getPrototypeOf(target?.value);
+    return result === target?.value || (isAlike && observe.length > 0);
+  }
+
   /** The view of a value, in which a plain value that stands for an object shows what is observed of it. */
   function withOwn(value: unknown, layout: Layout | undefined): unknown {
     if (!layout?.own || Object(value)["#raised"]) return view(value);
@@ -233,6 +240,7 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
           keep(target && layout?.returns === "state" ? target : heldAs(result));
           if (command.call === undefined || layout?.gives === "nothing") return null;
           if (layout?.gives === "function" && typeof result === "function") return FUNCTION;
+          if (layout?.mayGiveOwn && isOwn(result, target)) return stateOf(result);
           if (!layout?.own) noteRows(result);
           return withOrder(withOwn(result, layout), layout?.ordered);
         };

@@ -61,3 +61,12 @@ export function assign(owner: object, [property = "", method = ""]: string[], va
   members[property] = value;
   return undefined;
 }
+
+/** Assigns to an entry or a field of an attribute. Only one that is there tells which of `names` the port reads. */
+export function assignWithin(owner: object, attribute: string, names: string[], value: unknown): void {
+  const holder = Object((owner as Members)[attribute]) as Members | Map<string, unknown>;
+  const name = names.find((one) => (holder instanceof Map ? holder.has(one) : one in holder));
+  if (name === undefined) refuse([NO_TWIN], `${attribute}.${names[0]}`);
+  else if (holder instanceof Map) holder.set(name, value);
+  else assign(holder, [name], value);
+}

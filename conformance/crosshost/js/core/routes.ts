@@ -17,7 +17,7 @@ import {
   routedTo,
   routesOf,
 } from "./machine";
-import { assign, type Held } from "./objects";
+import { assign, assignWithin, type Held } from "./objects";
 
 type Members = Record<string, unknown>;
 
@@ -95,7 +95,10 @@ export class Twins {
 
   ofSetter(held: Held, layout: Layout | undefined): Twin {
     if (layout?.route) return this.routed(layout.route, [held.value]);
-    const names = layout?.twins ?? [];
+    const [names, within] = [layout?.twins ?? [], layout?.within];
+    if (within !== undefined) {
+      return { member: (value: unknown) => assignWithin(Object(held.value), within, names, value), leading: [] };
+    }
     const member = (value: unknown) => assign(Object(held.value), names, value);
     return this.#freeFunction(held, names.slice(1), [held.value]) ?? { member, leading: [] };
   }

@@ -19,6 +19,7 @@ from crosshost.worker.hints.annotations import signature_of
 from crosshost.worker.hints.catalogue import Hints
 from crosshost.worker.hints.drawing import Drawing
 from crosshost.worker.hints.hint import Hint, Misfit, NoValue, Rejected
+from crosshost.worker.hints.named_class import with_objects_built
 from crosshost.worker.hints.records import GIVEN_SHARE
 from crosshost.worker.hints.scalars import Anything
 from crosshost.worker.hints.stubs import Stub
@@ -59,17 +60,22 @@ class Callee:
         takes_self: bool = False,
         has_twin: bool = True,
         key: str = "",
+        hint_of_class: Callable[[str], Hint | None] = lambda name: None,
     ):
         """A setter's name ends in "=". `key` is its name under `calls`."""
         self.name, self.function, self.attribute = name, function, name.removesuffix("=")
         self.action = "new" if isinstance(function, type) else "call" if name == self.attribute else "set"
         self.port_name, self.has_twin, self._any_stub = conventions.port_name(self.attribute), has_twin, hints.any_stub
+        self._hint_of_class = hint_of_class
         # For an operator or a setter: the names that the port may have for it.
         self.twins: tuple[str, ...] = ()
         # Whether "calling" it only reads it.
         self.is_property = False
         self.key, self._shape, self._suite_fails = key, conventions.calls.get(key, {}), conventions.fails
         self.route: str = self._shape.get("port", "")
+        # Gives the observed state of a result that is of the class under test, and None for any other. It gets the
+        # result, and whether that is the object on which the method was called.
+        self.state_of_result: Callable[[Any, bool], Any] | None = None
         # The `returns` of a reducer.
         self.reduces: Json = self._shape.get("returns")
         # What else the layout says, where the port has functions in place of a class.
@@ -206,7 +212,7 @@ class Callee:
                 stub_log.parameter = slot.name
                 hint = self._any_stub if isinstance(hint, Anything) and marked(value, STUB) else hint
             try:
-                values.append(hint.read(value))
+                values.append(hint.read(with_objects_built(value, self._hint_of_class) if takes_stubs else value))
             except Misfit as misfit:
                 if strict or isinstance(misfit, Rejected):
                     misfit.args = (f'has an argument for "{slot.name}" that doesn\'t fit: {misfit}',)

@@ -80,7 +80,10 @@ def setter_signature(kind: type, name: str) -> Signature:
         *_, value = signature_of(member.fset).parameters.values()
         hints[:0] = value.annotation, signature_of(member.fget).return_annotation
     annotation = next((hint for hint in hints if hint is not MISSING), MISSING)
-    return Signature([Parameter(name, Parameter.POSITIONAL_ONLY, annotation=annotation)], return_annotation=None)
+    return Signature(
+        [Parameter(name if name.isidentifier() else "value", Parameter.POSITIONAL_ONLY, annotation=annotation)],
+        return_annotation=None,
+    )
 
 
 def with_signature(signature: Signature, owner: Any) -> Callable[..., Any]:

@@ -127,6 +127,10 @@ class Caller:
             return FUNCTION
         if callee.reduces == "state" and result is getattr(function, "__self__", None):
             return None
+        if callee.state_of_result:
+            state = callee.state_of_result(result, result is getattr(function, "__self__", None))
+            if state is not None:
+                return state
         if type(result) is list and "own" not in callee.further_layout:
             details.note_rows(result)
         viewed = (

@@ -7,23 +7,27 @@ until all tests are over.
 import inspect
 import re
 from collections import deque
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from enum import Enum
+from random import Random
 from typing import Any, NamedTuple
 
 import pytest
 
 from crosshost.values.attributes import attributes_of
+from crosshost.values.calls import CLASS
 from crosshost.values.codecs import codec_of
+from crosshost.values.numpy_values import is_numpy
 from crosshost.values.stored import Json, ValueProblem, restore, store
 from crosshost.worker.calls.callee import Arguments, Callee
 from crosshost.worker.capture.fingerprint import fingerprint
 from crosshost.worker.capture.frozen import frozen_milliseconds, is_mock, plain_date
+from crosshost.worker.capture.seeds import seed_of
 from crosshost.worker.hints.annotations import fields_of_class, is_url, signature_of
 from crosshost.worker.hints.drawing import as_typed
 from crosshost.worker.hints.hint import Hint, Misfit
-from crosshost.worker.hints.records import Named
+from crosshost.worker.hints.records import Named, Record
 from crosshost.worker.hints.scalars import Anything
 from crosshost.worker.origins import OwnFailure
 from crosshost.worker.subjects.calls import CallSubject
@@ -31,7 +35,10 @@ from crosshost.worker.subjects.objects import with_objects
 from crosshost.worker.surroundings.stubs import StandIn
 
 _MOST_MEMBERS = 1_000_000
+_PLAIN = frozenset((str, int, float, bool))
+_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 _PRIVATE = "have an argument with a private attribute, which is never stored"
+_NO_STUB = "are given a callback where no stub can stand"
 _UNLIKE = "have an argument that its constructor's arguments don't build again"
 # Reading an argument may run the test's own code, which can end in any of these ways.
 ERRORS = (Exception, SystemExit, OwnFailure, pytest.fail.Exception)
@@ -70,7 +77,7 @@ class _Shape(NamedTuple):
     # Fingerprints: of a mapping's keys, and of each private attribute.
     keys: int | None
     private: dict[str, int]
-    # Of a scalar.
+    # Of a scalar, or of the dtype of a NumPy value.
     content: int | None = None
 
     @property
@@ -112,6 +119,8 @@ class _Shaper:
         self.placeholders: list[Placeholder] = []
 
     def __call__(self, value: Any) -> _Shape:
+        if type(value) in _PLAIN:
+            return _Shape(type(value), [], {}, None, {}, hash(value))
         kind = type(value := plain_date(value))
         if is_mock(value):
             raise NotKept("are given a mock where no stub can stand")
@@ -119,16 +128,16 @@ class _Shaper:
             self.placeholders.append(value)
         if issubclass(kind, StandIn | Named):
             return _Shape(StandIn, [], {}, None, {})
-        if _is_scalar(value) or id(value) in self._parents:
-            return _Shape(kind, [], {}, None, {}, hash(value) if kind in (str, int, float, bool) else None)
-        if callable(value):
-            raise NotKept(
-                "are given a class" if inspect.isclass(value) else "are given a callback where no stub can stand"
-            )
+        if _is_scalar(value) or isinstance(value, Random) or id(value) in self._parents:
+            return _Shape(kind, [], {}, None, {})
+        if callable(value) and (inspect.isclass(value) or not attributes_of(value)):
+            raise NotKept("are given a class" if inspect.isclass(value) else _NO_STUB)
         is_container = isinstance(value, Mapping | Sequence | Set)
-        self._left -= len(value) if is_container else 1
+        self._left -= len(value) if is_container else value.size if is_numpy(kind) else 1
         if self._left < 0:
             raise NotKept(f"have an argument of more than {_MOST_MEMBERS:,} items")
+        if is_numpy(kind):
+            return _Shape(kind, [], {}, None, {}, hash(value.dtype.name))
         self._parents.add(id(value))
         keys = None
         if isinstance(value, Mapping):
@@ -155,35 +164,85 @@ class _Fields(dict[str, Any]):
     __hash__ = object.__hash__  # type: ignore[assignment]
 
 
-def _public(value: Any) -> Any:
-    """A copy of the value in which each record has only the public fields that build it."""
-    if _is_scalar(value := plain_date(value)) or isinstance(value, StandIn):
-        return value
-    if isinstance(value, Mapping):
-        if not all(_is_scalar(key) for key in value) and _Shaper()(list(value)).has_private:
-            raise NotKept(_PRIVATE)
-        return _Fields({plain_date(key): _public(member) for key, member in value.items()})
-    if isinstance(value, set | frozenset):
-        return frozenset(map(_public, value))
-    if isinstance(value, Sequence):
-        return tuple(map(_public, value))
-    if not attributes_of(value):
-        return value
-    fields = fields_of_class(type(value))
-    names = signature_of(type(value)).parameters if fields is None else [one.name for one in fields]
+class _Stored(StandIn):
+    def __init__(self, stored: Json):
+        self._stored = stored
+
+
+def _constructor_arguments(value: Any) -> dict[str, Any]:
+    """A guess from the public attributes, which `_compare` checks later. `Day(number)` may keep its `self.day`."""
+    if (fields := fields_of_class(type(value))) is not None:
+        return _present(value, [one.name for one in fields])
+    parameters = signature_of(type(value)).parameters
+    found = _present(value, list(parameters))
+    lacking = [name for name, one in parameters.items() if name not in found and one.default is one.empty]
+    lacking = [name for name in lacking if parameters[name].kind not in _VARIADIC and name[0] != "_"]
+    spare = [one for name, one in attributes_of(value).items() if name not in parameters and name[0] != "_"]
+    return dict(zip(lacking, spare, strict=False)) | found
+
+
+def _present(value: Any, names: list[str]) -> dict[str, Any]:
     found = ((name, getattr(value, name, _Fields)) for name in names if name[0] != "_")
-    return _Fields({name: _public(member) for name, member in found if member is not _Fields})
+    return {name: member for name, member in found if member is not _Fields}
 
 
-def read_call(test: str, name: str, is_outermost: bool, given: Arguments, *, is_typed: bool) -> Call:
-    """A machine's arguments are not typed: it gets plain data."""
+@dataclass(frozen=True)
+class Copier:
+    """Gives a copy of a value in which each record has only the public fields that build it."""
+
+    # By name, the classes that a case can name where no hint does.
+    classes: Mapping[str, type] = field(default_factory=dict)
+    # The stored arguments with which a test built an object, if those are known.
+    recipe_of: Callable[[Any], Json] = lambda value: None
+
+    def under(self, hint: Hint) -> "Copier":
+        is_named = any(isinstance(part, Record) for part in hint.walk())
+        return Copier({}, self.recipe_of) if is_named else self
+
+    def __call__(self, value: Any) -> Any:
+        if _is_scalar(value := plain_date(value)) or isinstance(value, StandIn):
+            return value
+        if isinstance(value, Random):
+            if (seed := seed_of(value)) is None:
+                raise NotKept("are given a Random that is not fresh from a seed of 32 bits")
+            return seed
+        if isinstance(value, Mapping):
+            if not all(_is_scalar(key) for key in value) and _Shaper()(list(value)).has_private:
+                raise NotKept(_PRIVATE)
+            return _Fields({plain_date(key): self(member) for key, member in value.items()})
+        if isinstance(value, set | frozenset):
+            return frozenset(map(self, value))
+        if isinstance(value, Sequence):
+            return tuple(map(self, value))
+        if not (attributes := attributes_of(value)):
+            return value
+        kind = type(value)
+        fields = _Fields({CLASS: kind.__name__} if self.classes.get(kind.__name__) is kind else {})
+        if any(name[0] == "_" for name in attributes) and (recipe := self.recipe_of(value)) is not None:
+            fields.update({name: _Stored(stored) for name, stored in recipe.items()})
+        else:
+            fields.update({name: self(member) for name, member in _constructor_arguments(value).items()})
+        return fields
+
+
+def read_call(test: str, name: str, is_outermost: bool, given: Arguments, callee: Callee, copier: Copier) -> Call:
     shaper = _Shaper()
     shape = shaper([*given.args, *given.kwargs.values()])
-    if is_typed:
-        return Call(test, name, is_outermost, Arguments(*as_typed(_public(list(given)))), shape, shaper.placeholders)
-    if shape.has_private:
+    stored = [
+        as_typed(value if type(value) in _PLAIN else copier.under(slot.hint)(value))
+        for slot, value in callee.slots(given)
+    ]
+    count = len(given.args)
+    arguments = Arguments(stored[:count], dict(zip(given.kwargs, stored[count:], strict=True)))
+    return Call(test, name, is_outermost, arguments, shape, shaper.placeholders)
+
+
+def read_machine_call(test: str, name: str, is_outermost: bool, given: Arguments) -> Call:
+    """A machine's arguments are not typed: it gets plain data."""
+    values = [*given.args, *given.kwargs.values()]
+    if (shape := _Shaper()(values)).has_private:
         raise NotKept(_PRIVATE)
-    return Call(test, name, is_outermost, Arguments(store([*given.args, *given.kwargs.values()]), {}), shape, [])
+    return Call(test, name, is_outermost, Arguments(store(values), {}), shape, [])
 
 
 def stored_answer(answer: Any, hint: Hint) -> Json:
@@ -193,7 +252,7 @@ def stored_answer(answer: Any, hint: Hint) -> Json:
         raise NotKept(_PRIVATE)
     if isinstance(hint, Anything) and _has_records(shape):
         raise NotKept("have an argument of a class that no type hint names")
-    return as_typed(_public(answer))
+    return as_typed(Copier()(answer))
 
 
 def _has_records(shape: _Shape) -> bool:
@@ -253,6 +312,10 @@ def _compare(parameter: str, given: _Shape, replayed: _Shape) -> None:
             lost = f"a value of the type {kind.__name__}"
     if not lost and None not in (given.keys, replayed.keys) and given.keys != replayed.keys:
         lost = "a dict with keys other than text"
+    if is_numpy(kind) and replayed.kind is kind and given.content != replayed.content:
+        raise NotKept(f'give "{parameter}" an array of another dtype than its type hint names')
+    if lost and kind is StandIn:
+        raise NotKept(_NO_STUB)
     if lost and kind.__module__ == "numpy":
         raise NotKept(f'give "{parameter}" {lost}, which a replay can\'t build again')
     if lost and not (given.private and replayed.kind is not dict):

@@ -3,6 +3,7 @@
 from collections import OrderedDict, deque
 from collections.abc import Callable
 from enum import Enum
+from functools import lru_cache
 from itertools import islice
 from logging import Logger
 from types import FunctionType
@@ -16,11 +17,14 @@ from crosshost.worker.capture.frozen import plain_date
 from crosshost.worker.surroundings.stubs import StandIn
 
 _SCALARS = frozenset((type(None), bool, int, float, str, bytes))
+_CONTAINERS = frozenset((dict, list, tuple))
 _GLANCE_DEPTH = 2
 _GLANCE_ITEMS = 2
 _GLANCE_ATTRIBUTES = 30
 # Hashing this many bytes takes about as long as visiting one member.
 _BYTES_PER_MEMBER = 200
+# Gives a text the hash that `_text` gives it.
+_TEXT_SEED = crc32(b"'")
 
 # By id(), what the tests gave as stubs.
 _stubs: dict[int, Callable[[], Any]] = {}
@@ -53,10 +57,13 @@ def _text(value: Any) -> bytes | None:
     return repr(value).encode() if value is None or codec_of(kind) else None
 
 
-def _base(kind: type) -> Any:
+def _container_base(kind: type) -> Any:
     return next(
         (base for base in (OrderedDict, dict, list, tuple, deque, set, frozenset) if issubclass(kind, base)), None
     )
+
+
+_base: Callable[[type], Any] = lru_cache(maxsize=1000)(_container_base)
 
 
 def _label(value: Any) -> str:
@@ -69,12 +76,16 @@ def _label(value: Any) -> str:
 
 def _members(value: Any) -> list[Any]:
     kind, base = type(value), _base(type(value))
-    if issubclass(kind, Logger | type):
+    if issubclass(kind, (Logger, type)):
         return []
     members = [] if base is None else list(base.__iter__(value))
     if issubclass(kind, dict):
         members += dict.values(value)
-    return members if kind is base else [*members, *attributes_of(value).values()]
+    if kind is base:
+        return members
+    # A copy may have its attributes in another order.
+    attributes = attributes_of(value)
+    return [*members, *map(attributes.get, sorted(attributes, key=str))]
 
 
 def fingerprint(root: Any) -> tuple[int, int]:
@@ -87,13 +98,16 @@ def fingerprint(root: Any) -> tuple[int, int]:
         holder, members, done = stack[-1]
         for member in members:
             work += 1
-            if member is not root and (id(member) in _stubs or issubclass(type(member), StandIn)):
+            if type(member) is str:
+                work += len(member) // _BYTES_PER_MEMBER
+                done.append(crc32(member.encode("utf-8", "surrogatepass"), _TEXT_SEED))
+            elif member is not root and (id(member) in _stubs or issubclass(type(member), StandIn)):
                 done.append(0)
-            elif (text := _text(member)) is not None:
-                work += len(text) // _BYTES_PER_MEMBER
-                done.append(crc32(text))
             elif id(member) in hashes:
                 done.append(hashes[id(member)])
+            elif type(member) not in _CONTAINERS and (text := _text(member)) is not None:
+                work += len(text) // _BYTES_PER_MEMBER
+                done.append(crc32(text))
             else:
                 hashes[id(member)] = 0
                 stack.append((member, iter(_members(member)), [crc32(_label(member).encode())]))

@@ -7,18 +7,23 @@ A gap can't be watched at all while a coroutine, a generator or another thread i
 
 From the first such gap on, fingerprints are kept as checkpoints, as often as the work is earned. The worker replays
 the case, and it is cut after the last checkpoint that the replay reaches with the same fingerprint.
+
+A change of plain settings becomes assignments in the case. The same replay tells whether those were the whole change.
 """
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from types import FrameType
-from typing import Any
+from dataclasses import replace
+from types import FrameType, GeneratorType
+from typing import Any, NamedTuple
 from weakref import ref
 
+from crosshost.values.attributes import attributes_of
 from crosshost.values.calls import is_wait
 from crosshost.worker.capture.arguments import Call
 from crosshost.worker.capture.fingerprint import fingerprint, glance
+from crosshost.worker.capture.settings import Settings, assigned, settings_of
 from crosshost.worker.messages import Captured
 from crosshost.worker.replay import Replayer, advance
 from crosshost.worker.subjects.subject import Subject
@@ -33,6 +38,14 @@ _WORK_PER_CALL = 100
 def frame_of(result: Any) -> FrameType | None:
     """The frame of a generator or a coroutine, until it has finished."""
     return getattr(result, "gi_frame", None) or getattr(result, "cr_frame", None) or getattr(result, "ag_frame", None)
+
+
+class Moment(NamedTuple):
+    """A life after so many calls and steps."""
+
+    life: "Life"
+    calls: int
+    steps: int
 
 
 class Life:
@@ -60,6 +73,7 @@ class Life:
         self._entries = 0
         self._fingerprint: int | None = None
         self._glance: Any = None
+        self._settings: Settings = {}
         # An object must be freed when the test lets go of it. It is held only if there is no other way to know it
         # again, or from an unwatched gap until the checkpoint at the end of that test.
         self._weak = ref(instance) if type(instance).__weakrefoffset__ else None
@@ -73,8 +87,8 @@ class Life:
     def is_of(self, instance: Any) -> bool:
         return self.instance is instance
 
-    def before_call(self, instance: Any) -> None:
-        """Ends the life if the object has changed since the last call."""
+    def before_call(self, instance: Any, assign: Callable[[str, Any], None] | None = None) -> None:
+        """Ends the life if the object has changed since the last call, unless `assign` can repeat the change."""
         self._entries += 1
         self._work_left += _WORK_PER_CALL
         entries, earlier, glanced = self._entries, self._fingerprint, self._glance
@@ -88,8 +102,12 @@ class Life:
         if entries != self._entries:  # Another thread began a call meanwhile.
             has_changed, now = False, None
         if has_changed:
-            self.ended = CHANGED
-            return
+            if not assign or earlier is None or not (made := assigned(self._settings, settings_of(instance))):
+                self.ended = CHANGED
+                return
+            self.checkpoints[len(self.steps)], self._has_unwatched_gap = earlier, True
+            for name, value in made.items():
+                assign(name, value)
         self._has_unwatched_gap |= earlier is None or now is None
         if now is None:
             self._held = instance
@@ -106,6 +124,35 @@ class Life:
                 self.ended = CHANGED
             if entries == self._entries:
                 self._fingerprint, self._glance = now, glanced
+                self._settings = {} if now is None else settings_of(instance)
+
+    def after_refused_call(self, instance: Any, reason: str) -> None:
+        """The life goes on without a call that can't be kept, if that was seen to change nothing and use no stub."""
+        before = self.checkpoints.get(len(self.steps))
+        self.after_call(instance, may_change=True)
+        has_stubs = any(call and call.placeholders for call in (self.construction, *self.calls))
+        if before is None or before != self._fingerprint or has_stubs:
+            self.ended = reason
+
+    def note_moment(self, moments: dict[int, Moment]) -> None:
+        """Files the present moment under the object's fingerprint, unless this life was in that state before."""
+        if (state := self._fingerprint) is None or self.ended or not self.is_built:
+            return
+        if state not in moments or moments[state].life is not self:
+            moments[state] = Moment(self, len(self.calls), len(self.steps))
+
+    def begin_as_copy(self, moments: dict[int, Moment], instance: Any) -> bool:
+        """A copy, or an unpickled object, is built by the calls that brought its original to the same state."""
+        if not (moment := moments.get(self._take(instance))) or not moment.life.construction:
+            return False
+        calls = [moment.life.construction, *moment.life.calls[: moment.calls]]
+        if any(call.on or call.given_by or call.alias or call.placeholders for call in calls):
+            return False
+        self.construction, *self.calls = (replace(call, is_outermost=False, test=self.test) for call in calls)
+        self.steps, self.is_built = moment.life.steps[: moment.steps], True
+        self.after_call(instance, may_change=True)
+        self.note_moment(moments)
+        return True
 
     def add(self, call: Call) -> None:
         self.calls.append(call)
@@ -125,9 +172,16 @@ class Life:
         return self._has_unwatched_gap and len(self.checkpoints) > 1
 
     def _is_at_rest(self) -> bool:
-        while self.unfinished and not frame_of(self.unfinished[0]()):
+        while self.unfinished and not self._may_run(self.unfinished[0]()):
             self.unfinished.popleft()
         return not self.unfinished and len(self.threads) <= 1
+
+    def _may_run(self, resumable: Any) -> bool:
+        """A generator that the object keeps, as to fill a cache, runs only within its calls."""
+        if not frame_of(resumable):
+            return False
+        kept = attributes_of(self.instance).values() if type(resumable) is GeneratorType else ()
+        return not any(one is resumable for one in kept)
 
     def _take(self, instance: Any) -> int:
         taken, work = fingerprint(instance)

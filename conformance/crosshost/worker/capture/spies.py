@@ -197,7 +197,9 @@ class Spies:
             place = partial(self._placed, hint=inner, callee=callee, others=others)
             return {key: place(one) for key, one in value.items()} if kind is dict else kind(map(place, value))
         fitting = (one for one in stubs if is_mock(value) or _fits(value, one))
-        is_open = isinstance(hint, Anything) and (is_mock(value) or (callable(value) and not isinstance(value, type)))
+        # An object of one of the reference's own classes is data, even if it can be called.
+        is_data = isinstance(value, type) or self._subject.known_classes.by_name.get(kind.__name__) is kind
+        is_open = isinstance(hint, Anything) and (is_mock(value) or (callable(value) and not is_data))
         if not (stub := next(fitting, None)) and not is_open:
             return value
         spy = Spy(self._subject, stub, value, may_be_keyed=callee.action != "new")

@@ -18,20 +18,24 @@ from crosshost.worker.calls.callee import Arguments, Callee
 from crosshost.worker.capture.arguments import (
     ERRORS,
     Call,
+    Copier,
     NotKept,
     by_name,
     by_position,
     checked_arguments,
     read_call,
+    read_machine_call,
     reason_of,
 )
 from crosshost.worker.capture.frozen import frozen_milliseconds, stored_instant
-from crosshost.worker.capture.life import Life, frame_of
+from crosshost.worker.capture.life import CHANGED, Life, Moment, frame_of
 from crosshost.worker.capture.progress import Progress
 from crosshost.worker.capture.results import Reference, Result, Results
+from crosshost.worker.capture.settings import is_plain
 from crosshost.worker.capture.spies import Spies
 from crosshost.worker.capture.taps import RAISED, Leave, identity, listen, listen_to_method
-from crosshost.worker.hints.annotations import fields_of_class
+from crosshost.worker.hints.annotations import fields_of_class, public_fields
+from crosshost.worker.hints.drawing import as_typed
 from crosshost.worker.messages import Captured
 from crosshost.worker.origins import is_library_module
 from crosshost.worker.subjects.calls import CallSubject
@@ -49,6 +53,10 @@ _RESUMABLE = (GeneratorType, CoroutineType, AsyncGeneratorType)
 
 def _is_of_library(kind: type) -> bool:
     return is_library_module(sys.modules.get(kind.__module__))
+
+
+def _has_constructor(kind: type) -> bool:
+    return inspect.getattr_static(kind, _BUILDING) is not vars(object)[_BUILDING]
 
 
 class _Thread(threading.local):
@@ -99,6 +107,8 @@ class Watcher:
         self._watched: dict[object, Any] = {}
         self._lives: list[Life] = []
         self._life_by_id: dict[int, Life] = {}
+        # By fingerprint, a moment at which some object was in that state.
+        self._moments: dict[int, Moment] = {}
         # By the id() of its frame, each generator or coroutine that a call gave, with the life that it belongs to.
         self._resumable: dict[int, tuple[ref[Any], Life | None]] = {}
         # The calls that need no object, each with the fixture that made it.
@@ -107,7 +117,7 @@ class Watcher:
         self._results = Results(subject, self._enter_result) if isinstance(subject, CallSubject) else None
         if isinstance(subject, CallSubject):
             # It reads the source, which must not happen while a test has patched `open`.
-            subject.known_classes.by_name  # noqa: B018
+            self._copier = Copier(subject.known_classes.by_name, progress.recipe_of)
 
     def targets(self) -> Iterator[tuple[str, Any]]:
         """The class or the functions to watch, by name. Of two names for a function, its own comes first."""
@@ -198,9 +208,28 @@ class Watcher:
             given = Arguments([*map(invite, given.args)], {key: invite(one) for key, one in given.kwargs.items()})
         if callee and spies:
             given = spies.placed_in(callee, given)
-        call = read_call(self._progress.test, name, is_outermost, given, is_typed=bool(self._callees))
-        call.given_by, call.on = used, (on.named(), callee) if on and callee else None
+        if not callee:
+            return read_machine_call(self._progress.test, name, is_outermost, given)
+        call = read_call(self._progress.test, name, is_outermost, given, callee, self._copier)
+        call.given_by, call.on = used, (on.named(), callee) if on else None
         return call
+
+    def _assign(self, life: Life, name: str, value: Any) -> None:
+        """Adds an assignment that the test made between two calls."""
+        subject, attribute = self._subject, name.partition(".")[0]
+        if not isinstance(subject, ClassSubject) or attribute not in public_fields(subject.target):
+            raise NotKept(CHANGED)
+        if attribute in subject.reference.members.skip:
+            raise NotKept(CHANGED)
+        given = Arguments([value], {})
+        life.add(read_call(self._progress.test, f"{name}=", False, given, self._callee(f"{name}="), self._copier))
+
+    def _callee(self, name: str) -> Callee:
+        """Of one of the suite's functions, or of an assignment to its object."""
+        assert isinstance(self._subject, CallSubject)
+        if not (callee := self._callees.get(name) or self._subject.known_classes.member(self._subject.target, name)):
+            raise NotKept(CHANGED)
+        return callee
 
     def _invited(self, life: Life, used: list[Call], value: Any) -> Any:
         """A second object of an ordinary class is built again within the case, by the calls of its own life so far.
@@ -223,7 +252,7 @@ class Watcher:
             new.alias = f"other_{len(life.guests) + 1}"
             life.add(new)
         for call in calls:
-            life.add(replace(call, is_outermost=False, on=(new, self._callees[call.name]), alias=""))
+            life.add(replace(call, is_outermost=False, on=(new, self._callee(call.name)), alias=""))
         life.guests[guest] = new, len(guest.calls)
         used.append(new)
         return Reference(new.alias)
@@ -280,15 +309,17 @@ class Watcher:
         is_outermost = not self._thread.depth and not resumed
         known = self._life_by_id.get(id(instance))
         life = known if known and known.is_of(instance) else Life(instance, self._progress.test, self._progress.fixture)
-        if thread in life.threads or life in resumed:
+        call, is_command = None, bool(on) or self._is_command(name)
+        # A copy is still being filled, as by `__setstate__`. Its life begins when the test calls it.
+        is_unfinished = life is not known and name != _BUILDING and _has_constructor(kind)
+        if thread in life.threads or life in resumed or (is_unfinished and not (is_command and is_outermost)):
             self._thread.depth += 1
             return partial(self._leave, life)
         life.is_used |= is_outermost
         life.threads.add(thread)
         self._progress.used.add(life)
-        call, is_command = None, bool(on) or self._is_command(name)
         earlier = {guest: len(guest.calls) for guest in life.guests}
-        spies = self._spies.get(life) or self._new_spies()
+        spies, refusal = self._spies.get(life) or self._new_spies(), ""
         try:
             if spies and not life.ended:
                 self._spies[life] = spies
@@ -296,16 +327,19 @@ class Watcher:
             if life is not known:
                 self._begin(life, kind, name, instance, args[1:], kwargs)
             if not life.ended and (life is known or name != _BUILDING):
-                life.before_call(instance)
-            if not life.ended and is_command:
-                call = self._read(name, is_outermost, Arguments(list(args[1:]), kwargs), life, spies, on)
-                life.add(call)
-            elif not life.ended and may_change and name != _BUILDING:
-                life.steps.append(name)
+                life.before_call(instance, partial(self._assign, life))
         except ERRORS as error:
             life.ended = reason_of(error)
-        if life.ended and is_outermost and (is_command or name == _BUILDING):
-            self._drop(life.ended, self._progress.test)
+        if not life.ended and is_command:
+            try:
+                call = self._read(name, is_outermost, Arguments(list(args[1:]), kwargs), life, spies, on)
+                life.add(call)
+            except ERRORS as error:
+                refusal = reason_of(error)
+        elif not life.ended and may_change and name != _BUILDING:
+            life.steps.append(name)
+        if (life.ended or refusal) and is_outermost and (is_command or name == _BUILDING):
+            self._drop(life.ended or refusal, self._progress.test)
         self._thread.depth += 1
 
         def leave(result: Any) -> None:
@@ -320,8 +354,11 @@ class Watcher:
                         life.guests[guest] = new, len(guest.calls)
                 if call and is_outermost and self._results:
                     self._results.note(result, call, life)
-                if not life.ended:
+                if refusal:
+                    life.after_refused_call(instance, refusal)
+                elif not life.ended:
                     life.after_call(instance, may_change=may_change and (name != _BUILDING or life is not known))
+                    life.note_moment(self._moments)
             finally:
                 life.threads.discard(thread)
 
@@ -338,16 +375,22 @@ class Watcher:
             life.construction = self._read(
                 name, life.is_used, Arguments(list(args), kwargs), life, self._spies.get(life)
             )
-        elif inspect.getattr_static(kind, _BUILDING) is vars(object)[_BUILDING]:
+            if isinstance(self._subject, ClassSubject):
+                self._progress.built[id(instance)] = life, self._subject.constructor
+        elif not _has_constructor(kind):
             life.construction = self._read(_BUILDING, life.is_used, Arguments([], {}), life, None)
             life.after_call(instance, may_change=True)
-        else:
+        elif not life.begin_as_copy(self._moments, instance):
             raise NotKept("are made on an object that its constructor didn't build")
 
     def _spec(self, call: Call) -> Json:
         subject = self._subject
         if isinstance(subject, ClassSubject):
             spec = by_name(subject.constructor, checked_arguments(subject, subject.constructor, call))
+            # spec.json would fill an argument that the test left out, so its default must be given.
+            defaults = {name: one.default for name, one in subject.constructor.signature.parameters.items()}
+            left_out = (name for name in defaults if name in subject.reference.spec and name not in spec)
+            spec |= {name: as_typed(defaults[name]) for name in left_out if is_plain(type(defaults[name]))}
         else:
             spec = next(iter(call.stored.args), {})
         if patched(subject.reference.spec, spec) != spec:
@@ -363,7 +406,7 @@ class Watcher:
         if call.name == _BUILDING and isinstance(self._subject, ClassSubject):
             constructor = self._subject.constructor
             return as_command(constructor, checked_arguments(self._subject, constructor, call)) | {"as": call.alias}
-        callee: Callee = call.on[1] if call.on else self._callees[call.name]
+        callee: Callee = call.on[1] if call.on else self._callee(call.name)
         stored = checked_arguments(self._subject, callee, call)
         if call.on:
             command = {"on": call.on[0].alias} | as_command(callee, by_position(callee, stored))

@@ -90,10 +90,21 @@ class CallSubject(Subject):
         conventions, has_twin = self.reference.conventions, name not in self.reference.twinless
         key = key_in_calls(name, function, of, self.target)
         callee = Callee(
-            name, function, conventions, self.hints, self.view, takes_self=takes_self, has_twin=has_twin, key=key
+            name,
+            function,
+            conventions,
+            self.hints,
+            self.view,
+            takes_self=takes_self,
+            has_twin=has_twin,
+            key=key,
+            hint_of_class=self._hint_of_class,
         )
         callee.further_layout = further_layout(callee, of, self.target, conventions)
         return callee
+
+    def _hint_of_class(self, name: str) -> Hint | None:
+        return self.hints.of(kind) if (kind := self.known_classes.by_name.get(name)) else None
 
     def member_callee(self, kind: type, name: str) -> Callee:
         """Of a method, an operator or a setter."""
@@ -101,6 +112,11 @@ class CallSubject(Subject):
         if name != attribute:
             callee = self.callee(name, with_signature(setter_signature(kind, attribute), kind), of=kind)
             callee.twins = (callee.port_name, conventions.port_name(f"set_{attribute}"))
+            holder, _, key = attribute.partition(".")
+            if key:
+                # A field has the port's name, and a dict's key stays as it is.
+                callee.twins = (conventions.port_name(key), key)
+                callee.further_layout["within"] = conventions.port_name(holder)
         elif is_operator(kind, name):
             callee = self.callee(name, with_signature(operator_signature(kind, name), kind), of=kind)
             taken = {conventions.port_name(method) for method in method_names(kind) if method != name}

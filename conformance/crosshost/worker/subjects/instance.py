@@ -35,6 +35,7 @@ from crosshost.worker.messages import BadCommand
 from crosshost.worker.subjects.calls import CallSubject
 from crosshost.worker.subjects.members import is_method, method_names
 from crosshost.worker.subjects.objects import Kind, NamedObjects, as_command
+from crosshost.worker.subjects.own_results import may_give_own
 from crosshost.worker.subjects.shapes import getter_layout
 from crosshost.worker.subjects.subject import Machine
 
@@ -141,10 +142,24 @@ class ClassSubject(CallSubject):
             if is_a_call and name not in self.reference.members.skip:
                 callees[name] = self.callee(name, getter, takes_self=True, of=self.target)
                 callees[name].is_property = True
+        # What `observe` leaves out of the state is left out of a returned object too.
+        if not self.constructor.route and self._observes_less:
+            for callee in (one for one in callees.values() if may_give_own(one, self.target) and not one.reduces):
+                callee.state_of_result, callee.further_layout["mayGiveOwn"] = self._state_of_result, True
         if not callees:
             hint = "Check the functions that take or return it, by naming their module."
             raise InputError(f"{self.target.__name__} has no public method or property to check", hint=hint)
         return callees
+
+    @property
+    def _observes_less(self) -> bool:
+        listed = self.reference.members.observe
+        is_all = set(self.view.without_stubs(self.target, self.attributes)) <= set(self.observed_entries)
+        return not is_all or (listed is not None and not self.attributes)
+
+    def _state_of_result(self, result: Any, is_itself: bool) -> Any:
+        """With nothing observed, any two other objects would agree."""
+        return self.state_of(result) if type(result) is self.target and (is_itself or self._observed) else None
 
     @cached_property
     def _members(self) -> dict[str, Callee]:

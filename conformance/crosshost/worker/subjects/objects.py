@@ -4,8 +4,9 @@ What a name stands for is told from the commands alone, by the hint of the call 
 the port's terms without being run.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, MutableMapping
 from functools import cached_property, partial
+from operator import setitem
 from typing import Any, Protocol
 
 from crosshost.values.calls import REF, action_of, is_plain_call, marked, member_name
@@ -82,7 +83,10 @@ class Classes:
         """The classes that the reference's modules define. The class under test comes first."""
         target, modules = self._owner.target, self._owner.signs.modules
         names = {module.__name__ for module in modules}
-        found = [target, *(one for module in modules for one in vars(module).values())]
+        members = [member for module in modules for member in vars(module).items()]
+        # A base class that is imported under another name may have the name of its subclass.
+        members.sort(key=lambda pair: not (issubclass(type(pair[1]), type) and pair[1].__name__ == pair[0]))
+        found = [target, *(one for _, one in members)]
         classes = [one for one in found if issubclass(type(one), type) and one.__module__ in names]
         return {kind.__name__: kind for kind in reversed(classes)}
 
@@ -98,7 +102,9 @@ class Classes:
         for owner in (kind, *reversed(self.by_name.values())):
             if owner is self._owner.target and name in self._owner.callees:
                 return self._owner.callees[name]
-            if (owner, name) not in self._callees and name in self.names_of(owner):
+            # "options.html=" assigns within the attribute `options`.
+            of_owner = f"{name.partition('.')[0]}=" if name.count(".") == 1 and name.endswith("=") else name
+            if (owner, name) not in self._callees and of_owner in self.names_of(owner):
                 self._callees[owner, name] = self._new_member(owner, name)
             if (owner, name) in self._callees:
                 return self._callees[owner, name]
@@ -203,6 +209,10 @@ class NamedObjects:
 
 
 def _member_of(target: Any, callee: Callee) -> Callable[..., Any]:
+    if callee.action == "set" and "." in callee.attribute:
+        attribute, key = callee.attribute.split(".")
+        holder = getattr(target, attribute)
+        return partial(setitem, holder, key) if isinstance(holder, MutableMapping) else partial(setattr, holder, key)
     if callee.action == "set" or callee.is_property:
         return partial(getattr if callee.is_property else setattr, target, callee.attribute)
     method: Callable[..., Any] = getattr(target, callee.attribute)
