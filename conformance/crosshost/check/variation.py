@@ -3,17 +3,20 @@
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 from random import Random
 
 from crosshost.suite.case import Case
 from crosshost.suite.interface import Interface
 from crosshost.suite.model import Suite
 from crosshost.values.calls import CLASS, RAISE, REF, action_name
+from crosshost.values.codecs.arrays import NumericArray
 from crosshost.values.codecs.numbers import MAX_SAFE_INTEGER
-from crosshost.values.stored import Json, is_tag
+from crosshost.values.stored import Json, is_tag, scalar_in
 
 _MAX_COMMANDS = 30
 _LEARNT_COMMANDS = 5000
+_VARIED_ITEMS = 3
 _MAGNIFICATION = 20
 _LARGEST_MAGNIFIED = 10**6
 
@@ -116,6 +119,8 @@ class _Variation:
                 and (not self._words or at[-1] in _NAMING or random.random() < 0.4)
             )
             return value if is_name else self._text(value, peers)
+        if (scalar := scalar_in(value)) and isinstance(scalar[1], NumericArray):
+            return scalar[0].store(self._array(scalar[1]))
         if value is None or is_tag(value):
             return random.choice(self._seen[at] or [value])
         members = {
@@ -126,6 +131,14 @@ class _Variation:
             return dict(random.sample(list(members.items()), len(members))) if random.random() < 0.3 else members
         items = list(members.values())
         return items if _is_record(value, at) else self._list(items, peers)
+
+    def _array(self, array: NumericArray) -> NumericArray:
+        """The shape stays, since another argument's may depend on it."""
+        for index in self.random.choices(range(len(array.items)), k=_VARIED_ITEMS) if array.items else ():
+            item = array.items[index] if math.isfinite(array.items[index]) else 0.0
+            with suppress(ValueError):
+                array = array.with_item(index, not item if type(item) is bool else self._number(item, [item]))
+        return array
 
     def _number(self, value: float, peers: list[float]) -> float:
         random = self.random
