@@ -83,7 +83,7 @@ def _run_tests(
     session: Session, suites: Sequence[Suite], arguments: Sequence[str]
 ) -> tuple[Outcome, dict[str, Captured]]:
     project, folder = session.project, session.workspace.new_folder()
-    job = CaptureJob({suite.name: suite.for_worker for suite in suites}, folder / "result")
+    job = CaptureJob({suite.name: session.for_worker(suite) for suite in suites}, folder / "result")
     (folder / "job").write_bytes(to_line(job))
     pythonpath = [*map(str, project.pythonpath), *filter(None, [os.environ.get("PYTHONPATH")])]
     env = {"CROSSHOST_CAPTURE": str(folder / "job"), "PYTHONPATH": os.pathsep.join(pythonpath), "PYTHONHASHSEED": "1"}

@@ -19,7 +19,7 @@ from crosshost.worker.capture.outcome import MOST_PARAMETER_SETS, Outcome
 from crosshost.worker.capture.progress import Progress
 from crosshost.worker.capture.pytest_options import without_coverage_and_workers
 from crosshost.worker.capture.taps import Leave, listen
-from crosshost.worker.capture.watcher import Watcher
+from crosshost.worker.capture.watchers import AnyWatcher, watcher_of
 from crosshost.worker.messages import CaptureJob, from_line, to_line
 from crosshost.worker.sources import ProjectImporter
 from crosshost.worker.subjects import load_subject
@@ -57,7 +57,7 @@ def _is_for_doctests(collector: pytest.Collector) -> bool:
 class _Capture:
     def __init__(self, job: CaptureJob):
         self._job, self._root = job, Path.cwd()
-        self._watchers: dict[str, Watcher] = {}
+        self._watchers: dict[str, AnyWatcher] = {}
         self._outcome, self._progress = Outcome(), Progress()
         self._file = cache(self._path_from_root)
         self._partly_ran: set[str] = set()
@@ -65,7 +65,7 @@ class _Capture:
         self._users: dict[str, list[str]] = {}
         self._partly_searched: set[str] = set()
         # A module may be loaded again, or under a second name. So for each file: what to watch in it, and where.
-        self._places: dict[str, list[tuple[Watcher, str, str]]] = {}
+        self._places: dict[str, list[tuple[AnyWatcher, str, str]]] = {}
         self._loaded_early: list[ModuleType] = []
         listen(SourceFileLoader.exec_module, self._on_import)
 
@@ -131,7 +131,7 @@ class _Capture:
             self._partly_searched |= self._outcome.files | self._outcome.doctest_files
         importer = ProjectImporter([])
         subjects = {name: load_subject(one, importer) for name, one in self._job.references.items()}
-        self._watchers = {name: Watcher(subject, self._progress) for name, subject in subjects.items()}
+        self._watchers = {name: watcher_of(subject, self._progress) for name, subject in subjects.items()}
         for suite, watcher in self._watchers.items():
             module, _, path = self._job.references[suite].target.partition(":")
             for name, target in watcher.targets():
