@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from crosshost.commands.captured_cases import Merged, Tests, merge
+from crosshost.commands.progress import in_turn
 from crosshost.errors import CrosshostError, Exit, InputError
 from crosshost.files import write_file
 from crosshost.hosts.host import Batch
@@ -59,9 +60,11 @@ def capture_tests(
     for suite in suites:
         suite.inputs.captured = []
         session.interface(suite)
+    session.progress("running the tests", 0, None)
     outcome, results = _run_tests(session, suites, [*(str(Path.cwd() / path) for path in paths), *pytest_args])
     captures, tests = {}, Tests(session.project.root, outcome)
-    for suite in suites:
+    for suite in in_turn(session, suites):
+        session.progress(f"{suite.name}: replaying the tests' calls", 0, None)
         captured = results[suite.name]
         if captured.cases:
             _keep_replayable(session, suite, captured)
