@@ -1,6 +1,7 @@
 // A Standard Schema, such as one of zod, valibot or arktype, as a machine: the twin of worker/subjects/schema.py.
 // The parsed value is put in the form of worker/schemas/parsed.py.
 
+import { callWatcher } from "./calls";
 import { ValueProblem } from "./canonical";
 import { decimalText } from "./codecs";
 import { type Build, type Exports, exportsOf } from "./machine";
@@ -193,7 +194,9 @@ export function schemaBuilder(bundle: Exports, name: string, binding: object | u
           if (issues) throw new Refused(issues);
           return comparable(rules, [rules.root], value, given);
         };
-        const result = schema["~standard"].validate(JSON.parse(text));
+        const standard = schema["~standard"];
+        callWatcher.before?.(standard.validate);
+        const result = standard.validate(JSON.parse(text));
         return "then" in result ? result.then(outcome) : outcome(result);
       },
       snapshot: () => null,
