@@ -70,8 +70,9 @@ class _Writer(GenerateJsonSchema):
         return written
 
     def model_schema(self, schema: Any) -> Any:
+        written = super().model_schema(schema)
         self.classes.append(schema["cls"])
-        return super().model_schema(schema) | {"class": len(self.classes) - 1}
+        return written | {"class": len(self.classes) - 1}
 
     def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> Any:
         return {}

@@ -26,6 +26,8 @@ from crosshost.values.paths import Steps
 from crosshost.values.stored import Json, restore, store
 from crosshost.worker.fuzzer.options import Chooser, Drawer, Options
 from crosshost.worker.fuzzer.texts import from_source
+from crosshost.worker.hints.drawing import Drawing, Seen
+from crosshost.worker.hints.scalars import Anything
 from crosshost.worker.messages import BadCommand
 from crosshost.worker.schemas.parsed import as_json, comparable
 from crosshost.worker.schemas.plan import HOW_TO_DRAW, Plan
@@ -142,7 +144,10 @@ class SchemaSubject(Subject, Drawer):
         return self
 
     def draw(self, chooser: Chooser) -> Json:
-        return [self._plan.input(chooser.number, chooser.random)]
+        given = self._plan.input(chooser.number, chooser.random)
+        untyped = Anything()
+        untyped.ranges = self.reference.conventions.ranges
+        return [untyped.within_ranges(given, Drawing(chooser.primitives, Seen(), ""), "") if untyped.ranges else given]
 
     def drawn_now(self, chooser: Chooser) -> Json:
         """The cases share their valid inputs, and a validator that reads the clock must take them in each."""
