@@ -61,7 +61,9 @@ def test_record_goes_on_past_a_module_that_cannot_be_imported_and_is_brief(proje
 
 def test_no_member_passes_thanks_to_the_state_that_another_left(verified):
     hosts = {suite: one["hosts"] for one in verified.findings() for suite in (one["suite"], *one.get("also_in", ()))}
-    assert hosts == dict.fromkeys(["lib.b_needs_table", "lib.d_needs_polyfill"], ["node", "chromium"]), verified.text
+    assert hosts == {name: ["node", "chromium"] for name in ("lib.b_needs_table", "lib.d_needs_polyfill")}, (
+        verified.text
+    )
 
 
 def test_what_did_not_run_is_a_gap(verified):

@@ -79,6 +79,10 @@ def library(tmp_path_factory):
         "taxed": calls(("discount", 3), ("tax",)),
     }
     project.add("cart", CART_PY, CART_TS, cases=cases, export="Cart")
+    known = 'only = ["add", "total"]\nknown = [{ reason = "own ids", paths = ["state.id"] }]'
+    python = CART_PY.replace("(self): self.sum = 0", "(self): self.sum = self.id = 0", 1)
+    port, cases = CART_TS.replace("sum = 0;", "sum = 0; id = 1;"), {"one": calls(("add", 1), ("total",))}
+    project.add("numbered", python, port, cases=cases, settings=known, export="Cart")
     project.run("record")
     return project
 
@@ -104,6 +108,7 @@ def test_a_function_agrees_only_if_a_call_of_it_returned_alike(whole):
         "rejects": "unproven",
     }
     assert statuses(whole, "lenient") == {"right": "agrees", "excused": "known"}
+    assert statuses(whole, "numbered") == {"__init__": "known", "add": "agrees", "total": "agrees"}
     assert statuses(whole, "blind") == {"wrong": "unproven"}
     assert [suite["status"] for suite in whole.report["suites"]] == [
         "differs",
@@ -111,6 +116,7 @@ def test_a_function_agrees_only_if_a_call_of_it_returned_alike(whole):
         "known",
         "unproven",
         "differs",
+        "known",
     ]
 
 
@@ -129,7 +135,7 @@ def test_a_row_leads_to_its_findings_and_the_terminal_names_only_what_is_wrong(w
     (discount,) = (one for one in whole.suite("cart")["functions"] if one["name"] == "discount")
     assert {whole.findings()[index]["suite"] for index in discount["findings"]} == {"cart"}
     assert whole.report["totals"]["functions"]["differs"] == 5
-    table = whole.out[whole.out.index("21 functions: 5 agree, 5 differ, 3 have no twin") :]
+    table = whole.out[whole.out.index("24 functions: 7 agree, 5 differ, 3 have no twin") :]
     assert "maths: wrong and late_wrong" in table and "lenient: right" not in table
 
 
@@ -151,7 +157,7 @@ def test_only_passes_over_other_functions_and_the_json_has_standard_output_to_it
     report = json.loads(result.out)
     assert (result.exit, report["only"]) == (0, ["right", "Cart.total"]), result.text
     agreed = {(suite["name"], one["name"]): one["agreed"] for suite in report["suites"] for one in suite["functions"]}
-    assert agreed == {("maths", "right"): 2, ("lenient", "right"): 1, ("cart", "total"): 2}
+    assert agreed == {("maths", "right"): 2, ("lenient", "right"): 1, ("cart", "total"): 2, ("numbered", "total"): 1}
     assert "Only right and Cart.total were checked." in result.err and "discount() and gift()" in result.err
 
 

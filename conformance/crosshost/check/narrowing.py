@@ -135,7 +135,7 @@ class Narrowing:
         pending = self._scout.submit(cases, recorded=entries)
         failures = self._scout.judge(pending, entries)
         places = {id(case): place for place, case in enumerate(cases)}
-        troubles = [(places[id(one.case)], one.step) for one in failures if id(one.case) in places]
+        troubles = [(places[id(one.case)], one.step) for one in failures if not one.known]
         unchecked = set()
         for host, future in pending.futures.items():
             for place, trace in enumerate([] if future.exception() else future.result()):

@@ -167,31 +167,28 @@ class _CaseOutcomes:
             elif step >= self._length:
                 # A host that hangs or dies takes the answers of the whole case with it.
                 yield "hidden" if wrong else "unchecked"
-            elif (found and self._differs(step)) or step in excused:
-                yield self._of_a_difference(step, excused, has_parted=has_parted)
+            elif step in excused:
+                yield "excused"
+            elif found and self._differs(step) and not (excused and self._only_inherits(step)):
+                # The judge reports a known difference once in a case, and never a port that matches a stale file.
+                yield "excused" if excused else "differed" if has_parted else "hidden"
             elif not self._all_hosts_ran:
                 yield "unchecked"
             else:
                 yield "both_raised" if step in self._reference.raised else "agreed"
-
-    def _of_a_difference(self, step: int, excused: Collection[int | None], *, has_parted: bool) -> Outcome:
-        """For a step that differs, and is not among the judge's failures."""
-        if step in excused:
-            return "excused"
-        if has_parted and not excused:
-            return "differed"
-        # The judge reports a known difference once in a case. If the states were apart already, this call inherits it.
-        inherited = self._interface.has_object and step > 0 and self._differs_in_state(step - 1)
-        return "excused" if excused and not inherited else "hidden"
 
     def _differs(self, step: int) -> bool:
         steps = range(step, step + 1)
         expected = part_of(self._reference, steps)
         return any(self._matcher.first_difference(expected, part_of(port, steps)) is not None for port in self._ports)
 
-    def _differs_in_state(self, step: int) -> bool:
-        reference = self._reference
-        return any(
-            reference.frame(step) and port.frame(step) and not self._matcher.states_agree(reference, port, step)
+    def _only_inherits(self, step: int) -> bool:
+        """Whether all that differs is state that an earlier step left so, and that this call didn't touch."""
+        reference, leaves = self._reference, self._matcher.leaves
+        if not step or not all(trace.frame(step - 1) for trace in (reference, *self._ports)):
+            return False
+        return all(
+            difference.steps[0] == "state" and difference in leaves(reference, port, step - 1)
             for port in self._ports
+            for difference in leaves(reference, port, step)
         )

@@ -53,7 +53,7 @@ def as_one_suite(name: str, members: Sequence[SuiteSummary]) -> SuiteSummary:
         hosts=tuple(map(summed_hosts, _grouped((h for suite in members for h in suite.hosts), lambda h: h.name))),
         rules=tuple(map(summed_rules, _grouped((r for suite in members for r in suite.rules), lambda r: r.path))),
         known=tuple(KnownSummary(same[0].reason, sum(one.count for one in same), watched=False) for same in known),
-        notes=tuple(f"{same[0].member}: {same[0].message}{_likewise(same, ' (', ')')}" for same in notes),
+        notes=tuple(map(_note, notes)),
         coverage=SuiteCoverage(
             _summed_coverage([suite.coverage.reference for suite in members]),
             _summed_coverage([suite.coverage.port for suite in members]),
@@ -92,6 +92,12 @@ def _alike(said: Iterable[_Said]) -> list[list[_Said]]:
         counts = Counter(one.message for one in group)
         group.sort(key=lambda one: -counts[one.message])
     return groups
+
+
+def _note(same: Sequence[_Said]) -> str:
+    if len(same) > 1 and all(one.message == same[0].message for one in same):
+        return f"{same[0].message} (in {first_few([one.member for one in same])})"
+    return f"{same[0].member}: {same[0].message}{_likewise(same, ' (', ')')}"
 
 
 def _likewise(same: Sequence[_Said], opening: str, closing: str) -> str:

@@ -47,11 +47,7 @@ def status_section(report: Report) -> Element | None:
         search = tag("input.filter", type="search", placeholder=hint, aria_label=hint, hidden="")
     return tag(
         "section",
-        tag(
-            "div.bar",
-            tag("h2", "Status ", tag("output.count", f"{len(cards):,}") if search is not None else None),
-            search,
-        ),
+        tag("div.bar", tag("h2", "Status"), search),
         *(tag("p.absent.totals", totals_text(*pair)) for pair in totals if pair[0].total() > 1),
         tag("div.card.modules" if search is None else "div.card.modules.long", *cards),
         id="status",

@@ -14,6 +14,8 @@ from crosshost.report.status_text import status_lines
 from crosshost.words import counted, listed
 
 _SHOWN_FINDINGS = 25
+# With a pattern suite, the table of status gives the overview.
+_SHOWN_FINDINGS_OF_A_LIBRARY = 10
 _SHOWN_PLACES = 20
 # Those that are no kind of finding, the worst first. A host that a suite doesn't run on has none.
 _MILD_VERDICTS = ("incomplete", "known", "agree", "")
@@ -29,9 +31,12 @@ def report_text(report: Report) -> Text:
 
 def problem_blocks(report: Report) -> Iterator[Text]:
     """The findings, and what went unchecked."""
-    yield from map(finding_text, report.findings[:_SHOWN_FINDINGS])
-    if len(report.findings) > _SHOWN_FINDINGS:
-        yield Text(f"... and {counted(len(report.findings) - _SHOWN_FINDINGS, 'more finding')}; --json has them all.")
+    is_library = len(families_of(report)) < len(report.suites)
+    shown = _SHOWN_FINDINGS_OF_A_LIBRARY if is_library else _SHOWN_FINDINGS
+    yield from map(finding_text, report.findings[:shown])
+    if len(report.findings) > shown:
+        one = " To see one function's, add --only MODULE.NAME." if is_library else ""
+        yield Text(f"... and {counted(len(report.findings) - shown, 'more finding')}; --json has them all.{one}")
     for gap in folded_gaps(report):
         yield Text.assemble(("incomplete", "bold yellow"), ": ", safe(gap_text(gap).replace("\n", "\n  ")))
 

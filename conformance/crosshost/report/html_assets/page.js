@@ -60,7 +60,8 @@ function filter({ currentTarget: input }) {
     card.hidden = !words.every((word) => text.includes(word));
   }
   const shown = cards.filter((card) => !card.hidden).length;
-  section.querySelector(".count").value = `${input.value ? `${grouped(shown)} of ` : ""}${grouped(cards.length)}`;
+  const count = section.querySelector(".count");
+  if (count) count.value = `${input.value ? `${grouped(shown)} of ` : ""}${grouped(cards.length)}`;
 }
 
 function wire(selector, type, listener) {
