@@ -180,3 +180,18 @@ def test_only_never_passes_what_was_not_really_checked(library):
 def test_an_unknown_name_gets_a_hint(library, name, meant):
     result = library.run("verify", "--only", name)
     assert (result.exit, f'Did you mean "{meant}"?' in result.err) == (2, True), result.text
+
+
+def test_only_gets_past_a_function_that_hangs_and_keeps_the_calls_that_set_it_up(project):
+    python = "seen = []\ndef stuck(): return 0\ndef put(n): seen[:] = [n]\ndef get(): return seen[0]"
+    port = """
+        let seen = 0;
+        export function stuck() { for (;;); }
+        export function put(n: number) { seen = n; return null; }
+        export const get = () => seen;
+    """
+    cases = {f"case {n}": calls(("put", n), ("stuck",), ("get",)) for n in range(8)}
+    add_module(project, "store", python, port, cases, "timeout = 1")
+    project.run("record")
+    result = project.verify("--only", "get", "--explain", "0")
+    assert (result.exit, [one["agreed"] for one in result.suite("store")["functions"]]) == (0, [8]), result.text
