@@ -185,3 +185,8 @@ def test_a_schema_is_known_by_its_library(tmp_path, source):
 def test_a_folder_stands_for_the_source_of_its_entry_point(tmp_path, manifest, files, entry):
     read(tmp_path, dict.fromkeys(files, "") | {"package.json": json.dumps(manifest)})
     assert entry_of(tmp_path) == (entry and tmp_path / entry)
+
+
+def test_static_methods_that_return_calls_of_each_other_are_read_to_an_end(tmp_path):
+    source = "export class A { static f(x) { return A.g(x); } static g(x) { return x ? A.f(x) : null; } }"
+    assert shown(read(tmp_path, {"a.ts": source}).exports["A"].members["g"].returned) == ["union", "unknown", "null"]

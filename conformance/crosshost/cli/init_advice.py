@@ -61,7 +61,7 @@ def pairing_lines(pairing: Pairing, *, is_sample: bool = False) -> Iterator[str]
         yield f"  Port what is missing, pair it through `rename`, or add to the suite: {rest}"
         if pairing.unused:
             yield f"  The port also has {shortened(listed(pairing.unused), 300)}."
-    yield from own_function_lines(pairing, [*(free.misfits if free else ()), *names])
+    yield from own_function_lines(pairing, [*free.misfits, *names, *pairing.unobserved] if free else names)
     for operation in pairing.operations:
         if operation.cannot_draw and operation.name in twins and len(twins) > 1:
             yield f"can't draw calls of {operation.name}: {operation.cannot_draw}."

@@ -14,7 +14,7 @@ _FILE = "twins.ts"
 
 def own_function_lines(pairing: Pairing, lacking: Sequence[str]) -> Iterator[str]:
     """For the first of the `lacking` functions that the port's declarations suggest a body for, or else the first."""
-    names = [name for name in lacking if name in pairing.outline.signatures and not name.endswith("=")]
+    names = [name for name in lacking if not name.endswith("=") and not name.isupper()]
     bodies = {name: body for name in names if (body := _body(pairing, name))}
     if not bodies and not (names and pairing.unused):
         return
@@ -30,7 +30,7 @@ def own_function_lines(pairing: Pairing, lacking: Sequence[str]) -> Iterator[str
         yield f"    import * as port from {json.dumps(path)};"
     parameters = ", ".join([_first(pairing), *_parameters(pairing, name)])
     yield f"    export const {own} = ({parameters}) => {bodies.get(name, '...')};"
-    instead = ", and take it out of `skip`" if free and name in free.misfits else ""
+    instead = ", and take it out of `skip`" if name in pairing.members.skip else ""
     yield f'  Then add to the suite{instead}: calls.{name} = {{ port = "{_FILE}:{own}" }}'
 
 
@@ -39,7 +39,8 @@ def _first(pairing: Pairing) -> str:
 
 
 def _parameters(pairing: Pairing, name: str) -> list[str]:
-    return [camel_case(parameter) for parameter in pairing.outline.signatures[name].parameters]
+    signature = pairing.outline.signatures.get(name)
+    return [camel_case(parameter) for parameter in signature.parameters] if signature else []
 
 
 def _body(pairing: Pairing, name: str) -> str:
@@ -48,7 +49,7 @@ def _body(pairing: Pairing, name: str) -> str:
     if free and name in free.misfits:
         return _call(pairing, name, free.misfits[name], pairing.declared[free.misfits[name]])
     for export, shape in pairing.declared.items():
-        if shape.kind == "function" and (field := spelt_in(shape.returned, name)):
+        if shape.kind == "function" and shape.returned.kind != "class" and (field := spelt_in(shape.returned, name)):
             return f"{_call(pairing, name, export, shape)}.{field}"
     return ""
 

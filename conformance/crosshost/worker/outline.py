@@ -40,8 +40,9 @@ def outline_of(subject: Subject) -> Outline:
     signatures = {name: _signature(callee.signature, callee.function, kind) for name, callee in subject.callees.items()}
     if isinstance(kind, type):
         constructor = _signature(signature_of(kind).replace(return_annotation=None), vars(kind).get("__init__"), kind)
+        given = tuple(use for use in constructor.uses if use.parameter)
         # A base class, a validator or `__post_init__` may raise for it.
-        signatures[CONSTRUCTOR] = replace(constructor, may_raise=True, may_return_none=False)
+        signatures[CONSTRUCTOR] = replace(constructor, uses=given, may_raise=True, may_return_none=False)
         signatures[STATE] = Signature((), tuple(_fields(kind, None, (), ())))
     modules = dict.fromkeys(filter(None, map(inspect.getmodule, subject.code())))
     members = (member for module in modules for member in vars(module).values())

@@ -21,7 +21,7 @@ from crosshost.values.stored import Json
 _MAKING = ("new", "create", "make", "init", "initialize", "initial", "empty", "start", "parse", "from", "valid")
 _LINKS = ("to", "from", "of", "in", "for")
 # What a free function is called where a class would have `toString`.
-_FORMATTING = ("stringify", "format", "serialize")
+_FORMATTING = ("stringify", "format", "serialize", "normalize", "canonicalize", "clean")
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class FreeFunctions:
     returns: Mapping[str, Json] = field(default_factory=dict)
     # Exports that are named like a method, and don't take the state first.
     misfits: Mapping[str, str] = field(default_factory=dict)
-    # The methods whose twins are not named like them, and were only left over.
+    # The methods whose twins are not named like them.
     guessed: Sequence[str] = ()
 
     def without(self, methods: Sequence[str]) -> "FreeFunctions":
@@ -96,7 +96,8 @@ class _Pairer:
         returns = {name: self._returns(name, takers[twin]) for name, twin in twins.items() if name in methods}
         shapes = {name: (twin, takers[twin]) for name, twin in twins.items()}
         reducers = {name: one for name, one in returns.items() if one}
-        return FreeFunctions(maker, self._state, shapes, reducers, misfits, list(guessed))
+        formatting = [name for name, twin in twins.items() if name == "__str__" and twin in _FORMATTING]
+        return FreeFunctions(maker, self._state, shapes, reducers, misfits, [*guessed, *formatting])
 
     def _takes_state(self, function: Shape) -> bool:
         if not function.parameters:

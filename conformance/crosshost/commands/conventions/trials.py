@@ -28,6 +28,8 @@ _SPECS_FOR_A_START = 8
 _MOST_SLOW_CASES = 3
 # A step that raised one of these says nothing of the port's conventions.
 _NOT_RUN = (NO_TWIN, REFUSED)
+# What js/core/failures.ts throws for a failure that the port returns.
+_FAILED = "CrosshostFailed"
 
 
 class SlowCall(NamedTuple):
@@ -187,5 +189,6 @@ class Trials:
                 # Any two errors agree anyway. It is a team's own classes that are worth telling apart.
                 elif raised.classes[0] not in _NOT_RUN and not hasattr(builtins, raised.classes[0]):
                     thrown = actual.raised.get(step) if actual and agrees else None
-                    errors[raised.classes[0]].update(thrown.classes[:1] if thrown else ())
+                    # Under `fails`, a null or a result object has no class to pair.
+                    errors[raised.classes[0]].update({thrown.classes[0]} - {_FAILED} if thrown else ())
         return Trial(agreed.total(), tried.total(), errors, agreed, tried)

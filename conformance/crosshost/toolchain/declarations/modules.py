@@ -36,7 +36,7 @@ class Module:
         self.type_exports: set[str] = set()
         # The specifiers of `export * from`.
         self.stars: list[str] = []
-        # The ids of the bodies whose members are being read just now.
+        # The ids of the bodies whose members, and of the functions whose results, are being read just now.
         self.being_read: set[int] = set()
         for statement in self.root.named_children:
             self._read(statement)

@@ -265,8 +265,14 @@ class Scope:
             return [one for one in map(inner._parameter, _children(field(node, "parameters"))) if one.name != "this"]
 
         def returned() -> Shape | None:
-            # The function's own trail is kept, so that one which returns a call of itself ends.
-            shapes = [replace(inner, trail=self.trail).shape(value) for value in _returned_by(node)]
+            # A function may return a call of itself, or of another that calls it.
+            if node.id in self.module.being_read:
+                return UNKNOWN
+            self.module.being_read.add(node.id)
+            try:
+                shapes = [inner.shape(value) for value in _returned_by(node)]
+            finally:
+                self.module.being_read.remove(node.id)
             return union(shapes) if shapes else None
 
         result = partial(inner.shape, field(node, "return_type"))
