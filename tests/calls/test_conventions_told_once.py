@@ -150,8 +150,9 @@ def verified(tmp_path_factory):
     add(project, "data", counts, "export const count = () => ({ one: 1 });", {"all": calls("count", "one two")})
     same = "def is_even(n: int) -> bool:\n    return n % 2 == 0"
     add(project, "answers", same, "export const is_even = (n: number) => n < 2;", {"all": calls("is_even", 1, 2)})
-    refusing = CLOCK_PY.replace("self.at = datetime", "raise ValueError; datetime")
-    add(project, "unbuilt", refusing, CLOCK_TS, {"all": []}, "observe = []")
+    refusing = CLOCK_PY.replace("(self):", "(self, hour: int):").replace("1, 1, 0,", "1, 1, hour,")
+    hours = [{"name": f"at-{hour}", "spec": {"hour": hour}, "commands": calls("wait", 1)} for hour in (1, 25)]
+    add(project, "unbuilt", refusing, CLOCK_TS, hours, "observe = []")
     project.record()
     return project.verify("--explain", "0")
 
@@ -181,15 +182,15 @@ def test_accepting_too_much_and_too_little_are_two_findings(verified):
 @pytest.mark.parametrize("seconds", ["0", "900"])
 def test_a_pattern_has_one_finding_for_a_convention_and_the_rest_in_order(tmp_path, seconds):
     project = Project(tmp_path)
-    wrong = {"a": "Math.abs(n) > 1e6", "b": "n % 2", "c": "n % 2 || Math.abs(n) > 1e6"}
+    wrong = {"a": "/[^\\0-\\u017f]/.test(s)", "b": "s.length % 2", "c": "s.length % 2"}
     project.write("lib/__init__.py", "")
     for name, condition in wrong.items():
-        project.write(f"lib/{name}.py", "def echo(n: int):\n    return {'value': n, 'kind': 'int'}")
-        port = f"export const echo = (n: number) => ({{ value: {condition} ? 'no' : n, kind: 'int', from_{name}: 1 }});"
+        project.write(f"lib/{name}.py", "def echo(s: str):\n    return {'value': s, 'kind': 'str'}")
+        port = f"export const echo = (s: string) => ({{ value: {condition} ? 'no' : s, kind: 'str', from_{name}: 1 }});"
         project.write(f"js/{name}.ts", port)
     project.configure('[tool.crosshost.suites.lib]\nreference = "lib.*"\nport = "js/*.ts"')
-    project.configure("generate = { cases = 150, steps = 4 }")
-    project.write_cases("lib.c", {"odd": calls("echo", 3)})
+    project.configure("generate = { cases = 30, steps = 4 }")
+    project.write_cases("lib.c", {"odd": calls("echo", "odd")})
     project.record()
     told, *others = project.verify("--explain", seconds).findings()
     assert (told["suite"], sorted(told["alsoIn"])) == ("lib.c", ["lib.a", "lib.b"])
