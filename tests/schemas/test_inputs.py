@@ -37,6 +37,7 @@ from crosshost.suite.field_rules import ABSENT, PORT_ISSUES, ROUNDS, value_at
 from crosshost.suite.model import Reference
 from crosshost.values.canonical import encode
 from crosshost.worker.fuzzer.options import Chooser
+from crosshost.worker.subjects.function import FunctionSubject
 from crosshost.worker.subjects.schema import SchemaSubject
 from support.manual import ROOT
 
@@ -241,3 +242,14 @@ def test_a_port_may_leave_each_format_as_the_text_that_it_was_given():
     bundle = subprocess.check_output(esbuild, input=code, cwd=ROOT, encoding="utf-8")
     printed = subprocess.check_output(["node", "--input-type=module"], input=bundle, encoding="utf-8")
     assert json.loads(printed) == [subject.step([given]) for given in inputs]
+
+
+def read_tree(strict: bool, raw: dict[str, Any]) -> Tree:
+    return Tree.model_validate(raw, strict=strict)
+
+
+def test_a_function_that_gives_a_dict_to_a_model_gets_that_models_inputs():
+    subject = FunctionSubject(read_tree, Reference("forms:read_tree", None, {}), None)
+    calls = [subject.drawer.draw(Chooser(subject, Random(seed))) for seed in range(60)]
+    verdicts = [is_accepted(Tree, call[1]) for call in calls]
+    assert 10 < sum(verdicts) < 55

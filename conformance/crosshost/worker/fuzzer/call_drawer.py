@@ -4,7 +4,7 @@ import inspect
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from random import Random
 
 from crosshost.errors import InputError
@@ -16,6 +16,7 @@ from crosshost.worker.fuzzer.datetimes import Datetimes
 from crosshost.worker.fuzzer.nudges import Nudges
 from crosshost.worker.fuzzer.options import Chooser, Drawer
 from crosshost.worker.fuzzer.own_constants import Boundary, Definitions, OwnConstants
+from crosshost.worker.fuzzer.validated import ValidatedParameters
 from crosshost.worker.hints.array_axes import axes_used
 from crosshost.worker.hints.arrays import Array, note_examples
 from crosshost.worker.hints.drawing import as_typed
@@ -31,6 +32,8 @@ _MANY_FUNCTIONS = 5
 # The shares of calls that are then drawn with its own constants alone, and that are moved to one of its boundaries.
 _OWN_SHARE = 0.75
 _BOUNDARY_SHARE = 0.35
+# Of the calls of a function that validates an argument with a model, the share in which that model supplies it.
+_VALIDATED_SHARE = 0.8
 _ATTEMPTS = 5
 _MAX_KNOWN = 2000
 
@@ -42,6 +45,7 @@ class CallDrawer(Drawer):
         self._written: dict[str, list[Arguments]] = defaultdict(list)
         self._promising: dict[str, list[Arguments]] = defaultdict(list)
         self._own: dict[str, OwnConstants] = {}
+        self._validated = cache(ValidatedParameters)
         for case in subject.reference.examples:
             for command in case.commands:
                 self._remember(self._written, command)
@@ -114,6 +118,9 @@ class CallDrawer(Drawer):
         if pools and (not is_hinted or (not chooser.unaided and random.random() < _CHANGED_SHARE)):
             given = self._changed(callee, nudges, random.choice(pools), chooser)
         given = given or (self._fresh(callee, chooser) if is_hinted else random.choice(pools[0]))
+        if (validated := self._validated(callee)) and random.random() < _VALIDATED_SHARE:
+            by_model = validated.drawn_into(given, random)
+            return subject.command(callee, by_model if subject.allows(callee, by_model) else given)
         if chooser.searching and is_hinted and subject.interface.independent_steps and random.random() < _LIMIT_SHARE:
             extreme = Arguments(*nudges.at_the_limit(list(given)))
             return subject.command(callee, extreme if subject.allows(callee, extreme) else given)

@@ -87,7 +87,7 @@ class SchemaSubject(Subject, Drawer):
         return Rules(self._described[0])
 
     @cached_property
-    def _plan(self) -> Plan:
+    def plan(self) -> Plan:
         commands = (one for case in self.reference.examples for one in case.commands)
         written = [restore(one[0]) for one in commands if _is_one_input(one)]
         return Plan(self.rules, self._refusals, written, self._text_from_source)
@@ -103,7 +103,7 @@ class SchemaSubject(Subject, Drawer):
         name, (schema, classes) = self.reference.target.replace(":", ".").rpartition(".")[2], self._described
         keys = (key for model in schema["models"].values() for key in model.get("properties", ()))
         renamed = {other: key for key in keys if (other := self.reference.conventions.port_name(key)) != key}
-        schema = schema | {"breaks": len(self._plan.breaks)} | ({"renamed": renamed} if renamed else {})
+        schema = schema | {"breaks": len(self.plan.breaks)} | ({"renamed": renamed} if renamed else {})
         return SchemaInterface(
             independent_steps=True,
             lists_its_inputs=True,
@@ -144,7 +144,7 @@ class SchemaSubject(Subject, Drawer):
         return self
 
     def draw(self, chooser: Chooser) -> Json:
-        given = self._plan.input(chooser.number, chooser.random)
+        given = self.plan.input(chooser.number, chooser.random)
         untyped = Anything()
         untyped.ranges = self.reference.conventions.ranges
         return [untyped.within_ranges(given, Drawing(chooser.primitives, Seen(), ""), "") if untyped.ranges else given]
