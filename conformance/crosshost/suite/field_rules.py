@@ -128,8 +128,12 @@ class Rules:
 
     def fields(self) -> list[tuple[str, str]]:
         """Each field that can have a value, as its model's name and its key."""
-        pairs = ((name, *field) for name, model in self.models.items() for field in model.get("properties", {}).items())
-        return [(name, key) for name, key, rule in pairs if rule.get("type") != "null"]
+        return [
+            (name, key)
+            for name, model in self.models.items()
+            for key, rule in model.get("properties", {}).items()
+            if rule.get("type") != "null"
+        ]
 
     def fields_in(self, value: Json, rule: Rule) -> Iterator[tuple[str, str]]:
         """The fields that have a value in this input."""
@@ -137,5 +141,5 @@ class Rules:
             for step, member in value.items() if type(value) is dict else enumerate(value):
                 if member is not None and (inner := member_rule(option, step)) is not None:
                     if "properties" in option:
-                        yield option.get("model", ""), step
+                        yield option.get("model", ""), str(step)
                     yield from self.fields_in(member, inner)

@@ -26,9 +26,8 @@ def _validations(function: Any) -> Iterator[tuple[str, Any]]:
         function = inspect.unwrap(function)
         for node in ast.walk(ast.parse(dedent(inspect.getsource(function)))):
             match node:
-                case (
-                    ast.Call(ast.Attribute(ast.Name(model), "model_validate"), [ast.Name(name)])
-                    | ast.Call(ast.Name(model), [], [ast.keyword(None, ast.Name(name))])
+                case ast.Call(ast.Attribute(ast.Name(model), "model_validate"), [ast.Name(name)]) | ast.Call(
+                    ast.Name(model), [], [ast.keyword(None, ast.Name(name))]
                 ) if hasattr(found := function.__globals__.get(model), "model_validate_json"):
                     yield name, found
 
