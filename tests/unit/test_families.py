@@ -1,10 +1,10 @@
 """Which suites a pattern gives, and which of them each entry of its table is for."""
 
 import pytest
-from support.projects import Project
 
 from crosshost.errors import InputError
 from crosshost.suite.config import load_project
+from support.projects import Project
 
 VALIDATE = "def validate(number): ...\n"
 MODULES = {
@@ -101,6 +101,11 @@ def test_skip_takes_a_subpackage(load, entry):
 def test_a_wildcard_for_functions_takes_no_module_that_has_a_twin(load):
     project = load('skip = ["check_*"]')
     assert list(project.suites) == PAIRED and project.suites["n.br.cpf"].members.skip == ("check_*",)
+
+
+def test_a_wildcard_does_not_stand_for_the_name_of_the_package_or_the_suite(load):
+    project = load('skip = ["id*", "n*"]')
+    assert list(project.suites) == PAIRED and project.unpaired == {"n": ("ids.us.ein", "ids.us.ssn")}
 
 
 def test_an_entry_may_name_a_function_of_one_module(load):

@@ -18,10 +18,11 @@ import watchfiles
 
 from crosshost.check.fingerprint import SuiteBundles, fixture_files, program_files, suite_bundles
 from crosshost.check.stamps import Input, Stamps
+from crosshost.check.whole_suite import with_unpaired
 from crosshost.commands.stop_signals import StopSignals
 from crosshost.commands.verdicts import Observer
 from crosshost.commands.verify import verify_suites
-from crosshost.errors import CrosshostError, Exit, short_path
+from crosshost.errors import CrosshostError, Exit, UnavailableError, short_path
 from crosshost.findings import Report
 from crosshost.hosts.warm import WarmSession
 from crosshost.suite.config import load_project
@@ -148,7 +149,10 @@ class Watch:
                 return
             if _any_changed(everything) or self._bundles_changed(session, states):
                 continue
-            self._display.waiting([suite.name for suite, state in states.items() if not state.agrees])
+            unpaired = session.project.unpaired_in(self._names)
+            for gap in with_unpaired(Report(), unpaired).gaps:
+                self._display.result(UnavailableError(f"{gap.suite}: {gap.message}"))
+            self._display.waiting([*unpaired, *(suite.name for suite, state in states.items() if not state.agrees)])
             self._wait(session, states, everything)
 
     def _wait(self, session: WarmSession, states: dict[Suite, _SuiteState], watched: Sequence[Stamps]) -> None:

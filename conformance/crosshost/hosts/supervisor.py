@@ -134,6 +134,9 @@ class Supervisor:
             batch = self._translate(batch)
         suite, cases = batch.suite, batch.cases
         health = self._health[suite.port_key]
+        if suite.family and not health.deaths:
+            # Announcing the steps of every member's first case would take longer than all the cases do.
+            health.careful_cases = 0
         traces: Traces = []
         # A fault in a quick run has no step and, in a browser, no certain case. It waits here while
         # the unanswered cases run again carefully, and is reported as flaky if it doesn't recur.

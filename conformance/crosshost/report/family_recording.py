@@ -37,7 +37,7 @@ def family_text(routine: Sequence[tuple[Recording, Report]]) -> Text:
     lines = [safe(f"{suite.family}: {'; '.join(told) or 'nothing to record'} ({size})", "bold")]
     if measured := [one.coverage.reference for one in summaries if one.coverage.reference]:
         percent = 100 * sum(one.reached for one in measured) // sum(one.branches for one in measured)
-        lines.append(safe(f"  the cases reach {percent}% of the reference's branches"))
+        lines.append(safe(f"  the cases reach {percent}% of a module's branches, on average"))
     lines += [safe(f"  warning: {warning}", "yellow") for warning in _warnings([report for _, report in routine])]
     return Text("\n").join(lines)
 

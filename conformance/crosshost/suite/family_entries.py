@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from crosshost.errors import did_you_mean
 from crosshost.suite.model import ConfigFile
@@ -19,6 +19,17 @@ from crosshost.words import is_named
 
 _STAR_IMPORT = re.compile(rb"\bimport\s*\*")
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
+class _Name(NamedTuple):
+    """One of a module's names."""
+
+    text: str
+    # What an entry must spell out, or "check_*" would fit every module of a package check_utils.
+    start: str
+
+    def fits(self, entry: str) -> bool:
+        return entry.startswith(self.start) and is_named(self.text, [entry])
 
 
 class FamilyEntries:
@@ -38,18 +49,18 @@ class FamilyEntries:
         # "br.cpf.format" and "br.check_*", as against "Line.set_qty", which is for the objects that calls give.
         self._qualified = {entry for entry in entries if "." in entry and self._is_module(entry.rpartition(".")[0])}
 
-    def _names_of(self, module: Module) -> list[str]:
+    def _names_of(self, module: Module) -> list[_Name]:
         """Its own names, with and without the package's or the family's, and those of the packages that hold it."""
         spellings = (module.name.split("."), module.wild_parts, (self._family, *module.wild_parts))
         outside = len(spellings[0]) - len(module.wild_parts)
         return [
-            ".".join(parts[:length])
+            _Name(".".join(parts[:length]), f"{parts[0]}." if shortest > 1 else "")
             for parts, shortest in zip(spellings, (outside + 1, 1, 2), strict=True)
             for length in range(shortest, len(parts) + 1)
         ]
 
     def _is_module(self, entry: str) -> bool:
-        return any(is_named(name, [entry]) for name in self._all_names)
+        return any(name.fits(entry) for name in self._all_names)
 
     def _is_defined(self, entry: str, modules: Sequence[Module]) -> bool:
         return any(self._may_define(module, entry) for module in modules)
@@ -73,7 +84,7 @@ class FamilyEntries:
                 if not self._fits(key, entry):
                     functions = {name for source in self._sources.values() for name in _defined_names(source)}
                     message = f'`{key}` names "{entry}", which is no module or function of {self._table["reference"]}'
-                    hint = did_you_mean(entry, [*self._all_names, *sorted(functions)])
+                    hint = did_you_mean(entry, [*(name.text for name in self._all_names), *sorted(functions)])
                     raise self._config.error(("suites", self._family, key), message, hint)
 
     def _fits(self, key: str, entry: str) -> bool:
@@ -103,7 +114,7 @@ class FamilyEntries:
         return any(is_named(name, wanted) for file in files for name in _defined_names(_source(file)))
 
     def _is_among(self, module: Module, entries: Sequence[str]) -> bool:
-        return any(is_named(name, entries) for name in self._names[module])
+        return any(name.fits(entry) for name in self._names[module] for entry in entries)
 
     def _local(self, module: Module, entry: str) -> str | None:
         """The function that an entry names in this module."""

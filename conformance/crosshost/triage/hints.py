@@ -241,6 +241,6 @@ def _rules(suite: Suite, advice: str, paths: Sequence[Steps], rule: str) -> str:
     patterns = sorted({generalize(format_path(path)) for path in paths})
     if len(patterns) > _SHOWN_RULES:
         patterns = sorted({str(path[0]) for path in paths})
-    name = suite.name if re.fullmatch(r"[A-Za-z0-9_-]+", suite.name) else json.dumps(suite.name)
+    name = suite.table_name if re.fullmatch(r"[A-Za-z0-9_-]+", suite.table_name) else json.dumps(suite.table_name)
     lines = (f"{json.dumps(pattern, ensure_ascii=False)} = {rule}" for pattern in patterns)
     return "\n".join([f"{advice} under [tool.crosshost.suites.{name}.compare]:", *lines])
