@@ -261,7 +261,7 @@ def _work_out(
     else:
         settings |= _members(pairing.members)
         _adopt(pairing, suite, settings, styles)
-        said, obstacle = list(pairing_lines(pairing)), _pairing_obstacle(pairing)
+        said, obstacle = list(pairing_lines(pairing)), _pairing_obstacle(pairing, has_tests=bool(tests_in(suite.root)))
     _add_zone(session, [suite], styles)
     return said, obstacle
 
@@ -296,10 +296,15 @@ def _recorded(
             )
 
     suite = project.suites[plan.name]
-    first = FirstRecording(unrecorded(suite, [f"{obstacle.capitalize()}."]), obstacle) if obstacle else attempt(project)
+    first = (
+        FirstRecording(unrecorded(suite, [f"{obstacle[0].upper()}{obstacle[1:]}."]), obstacle)
+        if obstacle
+        else attempt(project)
+    )
     if first.drawing_problem and suite.generate and tests_in(project.root) and not suite.inputs.written:
         without_generate()
-        return [f"Its cases must come from your tests, since drawn ones fail: {first.drawing_problem.rstrip('.')}."]
+        problem = first.drawing_problem.rstrip(".")
+        return [f"Its cases must come from your tests, since drawn ones fail: {problem}."]
     if not first.draws_nothing:
         return first.lines
     project = without_generate()
@@ -309,7 +314,11 @@ def _recorded(
     return unrecorded(suite, [*first.lines, f"You can write cases in {short_path(suite.inputs.cases_file)}: {example}"])
 
 
-def _pairing_obstacle(pairing: Pairing) -> str:
+def _pairing_obstacle(pairing: Pairing, *, has_tests: bool) -> str:
+    """Without tests, a suite that draws nothing is left to the recording, which says how to write cases."""
+    reasons = {one.name: one.cannot_draw for one in pairing.operations if one.name in pairing.evidence.twins}
+    if has_tests and reasons and all(reasons.values()):
+        return f"in {min(reasons)}(), {reasons[min(reasons)]}"
     return "its drawn calls would time out" if any(call.host == REFERENCE for call in pairing.slow) else ""
 
 

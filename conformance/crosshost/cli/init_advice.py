@@ -14,7 +14,7 @@ from crosshost.suite.model import REFERENCE
 from crosshost.suite.outline import CONSTRUCTOR
 from crosshost.values.readable import command_text, readable
 from crosshost.values.stored import Json
-from crosshost.words import counted, listed, shortened
+from crosshost.words import counted, listed
 
 # A value in Python, and what it is in the port under each form.
 _EXAMPLES = {
@@ -30,6 +30,9 @@ _EXAMPLES = {
     "NamedTuple": ("Point(x=1, y=2)", {"array": "[1, 2]", "": "{ x: 1, y: 2 }"}),
 }
 _BY_TRIAL = "The port doesn't declare this, and most calls agree so: check it"
+# Of more functions than this that can't be drawn, only the first is told why.
+_MOST_REASONS = 2
+_MOST_UNUSED_NAMES = 20
 _SMALL_RANGE = [0, 20]
 
 
@@ -60,11 +63,14 @@ def pairing_lines(pairing: Pairing, *, is_sample: bool = False) -> Iterator[str]
         )
         yield f"  Port what is missing, pair it through `rename`, or add to the suite: {rest}"
         if pairing.unused:
-            yield f"  The port also has {shortened(listed(pairing.unused), 300)}."
+            yield f"  The port also has {some_of(pairing.unused, _MOST_UNUSED_NAMES)}."
     yield from own_function_lines(pairing, [*free.misfits, *names, *pairing.unobserved] if free else names)
-    for operation in pairing.operations:
-        if operation.cannot_draw and operation.name in twins and len(twins) > 1:
-            yield f"can't draw calls of {operation.name}: {operation.cannot_draw}."
+    undrawn = [one for one in pairing.operations if one.cannot_draw and one.name in twins and len(twins) > 1]
+    if len(undrawn) > _MOST_REASONS:
+        first = undrawn[0]
+        yield f"can't draw calls of {listed(one.name for one in undrawn)}. For {first.name}, {first.cannot_draw}."
+    else:
+        yield from (f"can't draw calls of {one.name}: {one.cannot_draw}." for one in undrawn)
     for call in pairing.slow:
         yield from _slow_lines(pairing, call)
 

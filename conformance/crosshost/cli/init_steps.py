@@ -22,9 +22,9 @@ def tests_in(root: Path) -> str:
     return next((folder for folder in file.parents if folder.name in ("test", "tests")), file.parent).as_posix()
 
 
-def some_of(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_NAMES
-    return listed([*names[:_MOST_NAMES], f"{more} more"] if more > 1 else names)
+def some_of(names: Sequence[str], most: int = _MOST_NAMES) -> str:
+    more = len(names) - most
+    return listed([*names[:most], f"{more} more"] if more > 1 else names)
 
 
 def left_out_lines(modules: Sequence[str]) -> Iterator[str]:

@@ -23,6 +23,7 @@ from crosshost.worker.hints.annotations import (
     public_fields,
     signature_of,
 )
+from crosshost.worker.hints.array_annotations import array_like_options, array_type
 from crosshost.worker.origins import is_library
 from crosshost.worker.subjects.calls import CallSubject
 from crosshost.worker.subjects.members import public_members
@@ -121,7 +122,11 @@ def _uses(annotation: Any, parameter: str | None, path: tuple[Step, ...], within
     if len(path) > _DEEPEST_PATH or id(annotation) in within:
         return
     kind, inner, within = get_origin(annotation) or annotation, get_args(annotation), (*within, id(annotation))
-    if meanings := _meanings(kind, inner):
+    if declared := array_type(annotation):
+        yield Use(parameter, path, "float" if declared.is_scalar else "ndarray")
+    elif (loose := array_like_options()) and all(one in inner for one in loose):
+        yield Use(parameter, path, "ndarray")
+    elif meanings := _meanings(kind, inner):
         yield from (use for meaning in meanings for use in _uses(meaning, parameter, path, within))
     elif kind in (None, NoneType) or (kind is typing.Literal and None in inner):
         yield Use(parameter, path, "None")
