@@ -1,4 +1,4 @@
-"""A convention is one finding with its line of config, hides no other, and findings come in the order of their inputs."""
+"""A convention is one finding with its line of config, and hides no other. Findings go by their inputs."""
 
 import pytest
 
