@@ -22,7 +22,8 @@ from crosshost.suite.model import Suite, is_browser
 from crosshost.triage import hints
 from crosshost.triage.buckets import Bucket, finer_key
 from crosshost.triage.fault import cause_key
-from crosshost.triage.repair.trials import limited, own_scripts
+from crosshost.triage.own_scripts import own_scripts
+from crosshost.triage.repair.trials import limited
 from crosshost.triage.tolerance import later_errors
 
 # Mutations are sought for this many buckets. Those found are then tried on all.

@@ -23,10 +23,10 @@ from crosshost.triage.fault import Explanation, Fault, Look, Strength, cause_key
 from crosshost.triage.locate.sketches import RESOLUTION
 from crosshost.triage.locator import Location, Locator
 from crosshost.triage.order import rank
+from crosshost.triage.own_scripts import own_scripts
 from crosshost.triage.repair.confirm import may_be_a_share, mends_to_the_end
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.harm import harm_of, unchecked_callers
-from crosshost.triage.repair.trials import own_scripts
 from crosshost.triage.shrink.passes import host_survives
 from crosshost.triage.tolerance import despite_noise
 from crosshost.values.canonical import parse

@@ -58,6 +58,13 @@ def line_of(node: Node) -> int:
     return node.start_point[0] + 1
 
 
+def end_of(node: Node) -> int:
+    """Where its code ends. A statement with no semicolon includes the comment after it, where added code is lost."""
+    while code := [child for child in node.children if not child.is_extra or child.is_error]:
+        node = code[-1]
+    return node.end_byte
+
+
 def outermost_function(node: Node) -> Node | None:
     function = enclosing_function(node)
     return function and (outermost_function(function) or function)
@@ -84,8 +91,9 @@ class Additions:
         self._pieces: list[tuple[int, int, int, str]] = []
 
     def wrap(self, node: Node, before: str, after: str) -> None:
-        order, size = len(self._pieces), node.end_byte - node.start_byte
-        self._pieces += [(node.start_byte, 2**40 - size, order, before), (node.end_byte, size - 2**40, -order, after)]
+        order, end = len(self._pieces), end_of(node)
+        size = end - node.start_byte
+        self._pieces += [(node.start_byte, 2**40 - size, order, before), (end, size - 2**40, -order, after)]
 
     def at_start_of(self, body: Node, statement: str) -> None:
         """Of a block, or of a lone statement that then becomes one."""
@@ -102,7 +110,7 @@ class Additions:
             self.wrap(body, "{" + statement, "}")
 
     def after(self, node: Node, text: str) -> None:
-        self._pieces.append((node.end_byte, 0, len(self._pieces), text))
+        self._pieces.append((end_of(node), 0, len(self._pieces), text))
 
     def text(self) -> str:
         pieces, position = [], self._start

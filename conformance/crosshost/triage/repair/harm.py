@@ -22,9 +22,10 @@ from crosshost.mutation.switched_reference import SwitchedReference
 from crosshost.suite.case import Case
 from crosshost.suite.model import Suite
 from crosshost.toolchain.typecheck import TypeCheck
+from crosshost.triage.own_scripts import own_scripts
 from crosshost.triage.repair.callers import importers_in, unchecked_callers
 from crosshost.triage.repair.edit import Edit, edited
-from crosshost.triage.repair.trials import limited, own_scripts
+from crosshost.triage.repair.trials import limited
 from crosshost.values.trace import ALL_FRAMES, Trace
 from crosshost.worker.messages import AreOffered
 

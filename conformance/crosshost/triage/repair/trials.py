@@ -10,7 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 from tree_sitter import Node
@@ -22,30 +22,15 @@ from crosshost.hosts.session import Session
 from crosshost.suite.model import Suite
 from crosshost.suite.statement import MAX_TURNS
 from crosshost.toolchain.probes.statements import is_assigned, own_parts
-from crosshost.toolchain.probes.syntax import LOOPS, PROBE, Script, errors_in, walk
+from crosshost.toolchain.probes.syntax import LOOPS, PROBE, Script, end_of, errors_in, walk
 from crosshost.triage.repair.edit import Change, Edit, edited, helpers_for, spliced, with_helper_names
 
-# A larger port would take too long to parse and rewrite.
-_MAX_SOURCE_BYTES = 2**20
 # The copies in one bundle, which Node must parse at each restart.
 _MAX_BUNDLE_BYTES = 3 * 2**20
 # How often a bundle is built again, each time without the edits that esbuild refused.
 _MAX_REBUILDS = 12
 # An edit outside any function, as of a table of rates, needs a bundle of its own.
 _MAX_BUNDLED_ALONE = 8
-
-
-def own_scripts(session: Session, suite: Suite) -> list[Script]:
-    """Those of the port's own files that can be parsed and rewritten."""
-    files = session.bundler.port(suite, "node").own_sources
-    if sum(file.stat().st_size for file in files) > _MAX_SOURCE_BYTES:
-        return []
-    scripts = (session.shared((Script, file), partial(Script, file, session.bundler.source(file))) for file in files)
-    return [script for script in scripts if script.is_understood and _is_utf8(script.data)]
-
-
-def _is_utf8(data: bytes) -> bool:
-    return data.decode(errors="replace").encode() == data
 
 
 def _loop_limits(script: Script, turns: int) -> list[Change]:
@@ -55,7 +40,7 @@ def _loop_limits(script: Script, turns: int) -> list[Change]:
         for body in bodies
         for change in (
             Change(body.start_byte, body.start_byte, f"{{{PROBE}.turn({turns});"),
-            Change(body.end_byte, body.end_byte, "}"),
+            Change(end_of(body), end_of(body), "}"),
         )
     ]
 
