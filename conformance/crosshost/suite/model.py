@@ -164,6 +164,8 @@ class Suite:
     port_variant: str = ""
     # Which of the trial edits in the overlay is switched on; 0 for none.
     trial_edit: int = 0
+    # What a traced copy of either side notes: the fields of a `Focus`.
+    focus: Mapping[str, Any] | None = None
     # Whether its stacks are traced back to the sources, which costs as much as bundling.
     has_source_map: bool = True
 
