@@ -47,7 +47,9 @@ def test_getting_started(hire):
     assert written.replace("cases = 100", "cases = 20") == (manual.ROOT / "examples/hire/pyproject.toml").read_text()
 
 
-@pytest.mark.parametrize(("page", "commands"), [("machines", 6), ("modules", 2), ("cases", 6), ("surroundings", 2), ("libraries", 2)])
+@pytest.mark.parametrize(
+    ("page", "commands"), [("machines", 6), ("modules", 2), ("cases", 6), ("surroundings", 2), ("libraries", 2)]
+)
 def test_a_page_that_starts_from_nothing(tmp_path, page, commands):
     assert manual.follow(f"docs/{page}.md", tmp_path) == commands
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from crosshost.suite.config import find_project
 from support.projects import Project
 
 DOUBLE_PY = "def double(n: int) -> int:\n    return 2 * n\n"
@@ -70,6 +71,10 @@ def test_what_did_not_run_is_a_gap(verified):
     gaps = {gap["suite"]: gap["message"] for gap in verified.report["gaps"]}
     assert gaps.keys() == {"lib", "lib.e_no_import", "lib.f_no_bundle", "lib.g_no_case"}, verified.text
     assert "lib.lonely" in gaps["lib"] and "f_no_bundle.ts:1" in gaps["lib.f_no_bundle"]
+
+
+def test_the_advised_skip_is_for_one_module(project):
+    assert find_project(project.root).suites["lib.h_known"].skip_line("extra") == 'skip = ["h_known.extra"]'
 
 
 def test_an_entry_is_unused_only_if_no_member_uses_it(project):

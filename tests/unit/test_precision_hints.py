@@ -15,7 +15,7 @@ def advice(expected, actual, argument=1):
     mismatch = Mismatch((Difference(("result",), json.dumps(expected), json.dumps(actual)),))
     failure = Failure(Case("one", [[argument]]), ("node",), "divergence", 1, mismatch=mismatch)
     found = hints.hint_id(failure, hosts_differ=False)
-    fix = found and hints.hint(SimpleNamespace(name="suite"), found, [failure], hosts_differ=False).fix
+    fix = found and hints.hint(SimpleNamespace(table_name="suite"), found, [failure], hosts_differ=False).fix
     return found, fix and fix.partition(" = ")[2]
 
 

@@ -7,6 +7,7 @@ from crosshost.check.field_tally import FieldTally
 from crosshost.findings import CallSummary, Caveat
 from crosshost.suite.case import Case
 from crosshost.suite.interface import Interface, Operation
+from crosshost.suite.model import Suite
 from crosshost.values.calls import called_name
 from crosshost.values.trace import Trace
 
@@ -51,36 +52,41 @@ class CallTally:
     def summaries(self, interface: Interface) -> tuple[CallSummary, ...]:
         return tuple(CallSummary(one.name, self.calls[one.name], self.raised[one.name]) for one in interface.operations)
 
-    def caveats(self, suite: str, interface: Interface) -> Iterator[Caveat]:
-        yield from self._fields.caveats(suite)
+    def caveats(self, suite: Suite, interface: Interface) -> Iterator[Caveat]:
+        yield from self._fields.caveats(suite.name)
         for name in interface.classes:
-            advice = f'Port it and run crosshost init again. To leave it out, add skip = ["{name}"].'
-            yield Caveat(suite, f"no suite checks {name}. {advice}", fails=True, certain=True)
+            advice = f"Port it and run crosshost init again. To leave it out, add {suite.skip_line(name)}."
+            yield Caveat(suite.name, f"no suite checks {name}. {advice}", fails=True, certain=True)
         for operation in interface.operations:
             name, calls = operation.name, self.calls[operation.name]
             if name in self._unrun:
                 continue
             if not calls or (self.raised[name] == calls and not operation.never_returns):
-                message = _never_returned(name) if calls else _uncalled(operation)
-                yield Caveat(suite, message, fails=True, topic=f"no call of {name} returned")
+                problem = _never_returned(name) if calls else _uncalled(suite, operation)
+                message = f"{problem}. To leave it out, add {suite.skip_line(name)}."
+                yield Caveat(suite.name, message, fails=True, topic=f"no call of {name} returned")
                 continue
             if not interface.has_object and len(self._digests[name]) == 1 and calls >= _ENOUGH_CALLS:
                 advice = "add a case that it treats otherwise, or record its tests with --from-pytest"
                 if self._most_arguments[name] or self._keywords[name]:
-                    yield Caveat(suite, f"{name}() gave the same result every time, which proves little; {advice}")
+                    yield Caveat(suite.name, f"{name}() gave the same result every time, which proves little; {advice}")
             for option, place in operation.options:
                 if option not in self._keywords[name] and (place is None or place >= self._most_arguments[name]):
                     why = dict(operation.obstacles).get(option)
                     advice = f", which {why}. Add a case that gives it" if why else "; add a case that does"
-                    yield Caveat(suite, f'no call of {name}() gives its parameter "{option}"{advice}')
+                    yield Caveat(suite.name, f'no call of {name}() gives its parameter "{option}"{advice}')
 
 
 def _never_returned(name: str) -> str:
     advice = "Write a case that it accepts, or record its tests with --from-pytest"
-    return f'every call of {name}() raised, so a stub would pass. {advice}. To leave it out, add skip = ["{name}"].'
+    return f"every call of {name}() raised, so a stub would pass. {advice}"
 
 
-def _uncalled(operation: Operation) -> str:
-    why = f" None can be drawn, since {operation.cannot_draw}." if operation.cannot_draw else ""
-    advice = "Write a case that does" if why else "Write a case that does, or run crosshost record --regenerate"
-    return f'no case calls {operation.name}().{why} {advice}. To leave it out, add skip = ["{operation.name}"].'
+def _uncalled(suite: Suite, operation: Operation) -> str:
+    if operation.cannot_draw:
+        advice = f"None can be drawn, since {operation.cannot_draw}. Write a case that does"
+    elif suite.generate:
+        advice = "Write a case that does, or run crosshost record --regenerate"
+    else:
+        advice = "Write a case that does, or add generate = { cases = 50 } to the suite and run crosshost record"
+    return f"no case calls {operation.name}(). {advice}"

@@ -25,7 +25,7 @@ def caveats_of(judge: Judge) -> Iterator[Caveat]:
     if not judge.interface.has_no_function and (tally.cases or not tally.only):
         yield from reference_caveats(suite, tally, judge.matcher.comparer)
     # In a narrowed run, the table of status tells better why a function went unchecked.
-    yield from (one for one in tally.calls.caveats(suite.name, judge.interface) if not (tally.only and one.fails))
+    yield from (one for one in tally.calls.caveats(suite, judge.interface) if not (tally.only and one.fails))
     yield from local_time_caveats(judge.session, suite, judge.hosts)
     yield from tally.caveats
     if not tally.only:

@@ -71,7 +71,7 @@ def _refusal(judge: Judge, host: str, name: str | None, reason: Raised) -> str:
     who = f"{name}()" if name else "the constructor"
     advice = []
     if name and len(judge.interface.operations) > 1:
-        advice.append(f'To leave it out, add skip = ["{name}"] to the suite.')
+        advice.append(f"To leave it out, add {judge.suite.skip_line(name)} to the suite.")
     if need == "network" and is_browser(host):
         advice.append("A browser host never has the network, so leave it out of the suite's `hosts`.")
     else:

@@ -173,7 +173,7 @@ def record_suite(
     # The recording itself is sound, so what would fail a `verify` is only a warning here.
     serious = [caveat for caveat in report.caveats if caveat.fails and report.suites[0].exercised]
     serious += twinless_caveats(recording.triage.judge)
-    serious += recording.triage.judge.tally.calls.caveats(suite.name, recording.triage.judge.interface)
+    serious += recording.triage.judge.tally.calls.caveats(suite, recording.triage.judge.interface)
     warnings = [
         replace(caveat, fails=False) for caveat in (*dict.fromkeys(serious), *file_caveats(session.project, suite))
     ]

@@ -139,7 +139,7 @@ class SuiteCollector(pytest.Collector):
                 with Reader(self._suite.golden_file) as reader:
                     for entry in reader:
                         calls.count(interface, entry.case, entry.trace)
-            self._call_caveats = tuple(calls.caveats(self.name, interface))
+            self._call_caveats = tuple(calls.caveats(self._suite, interface))
         return self._call_caveats
 
     def _count(self, entry: Entry) -> None:

@@ -1,6 +1,7 @@
 """The config as values."""
 
 import hashlib
+import json
 import re
 import shlex
 from collections.abc import Mapping, Sequence
@@ -173,6 +174,11 @@ class Suite:
     def table_name(self) -> str:
         """The name of its table in the config."""
         return self.family or self.name
+
+    def skip_line(self, *names: str) -> str:
+        """The line of config that leaves these functions out: in a pattern suite, of this module alone."""
+        module = f"{self.name.removeprefix(f'{self.family}.')}." if self.family else ""
+        return f"skip = {json.dumps([module + name for name in names], ensure_ascii=False)}"
 
     @property
     def port_key(self) -> str:

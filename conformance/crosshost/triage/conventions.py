@@ -45,9 +45,9 @@ def twinless_gaps(judge: Judge) -> Iterator[Gap]:
             advice = f"Add rename = {{ {pairs} }} to the suite"
         else:
             advice = "Port it, or pair it through `rename`"
-        skip = ", ".join(_quoted(one.name) for one in lacking)
+        skip = suite.skip_line(*(one.name for one in lacking))
         which = listed(f"{one.name}()" for one in lacking)
-        yield Gap(suite.name, host, f"the port has no twin of {which}. {advice}. To leave it out, add skip = [{skip}].")
+        yield Gap(suite.name, host, f"the port has no twin of {which}. {advice}. To leave it out, add {skip}.")
 
 
 def _quoted(name: str) -> str:
