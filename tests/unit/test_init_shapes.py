@@ -5,6 +5,9 @@ import pytest
 from crosshost.commands.conventions.failures import ways_to_fail
 from crosshost.commands.conventions.free_functions import free_functions
 from crosshost.commands.conventions.keywords import keyword_styles
+from crosshost.commands.conventions.places import Place
+from crosshost.commands.conventions.state import class_variable_paths
+from crosshost.suite.conventions import Conventions
 from crosshost.suite.interface import Operation
 from crosshost.suite.model import Port
 from crosshost.suite.outline import CONSTRUCTOR, STATE, Outline, Signature, Step, Use
@@ -114,3 +117,10 @@ def test_reducers_that_fit_several_methods_pair_with_none(exports):
 
 def test_a_namesake_that_takes_something_else_first_is_no_twin(exports):
     assert paired(exports(CART + "export function total(items: string[]): number {}"), total=TEXT) == []
+
+
+def test_only_a_class_variable_that_the_port_has_as_a_field_is_ignored(exports):
+    shape = exports("export function f(): { kind: string; sides: number; extra: 1 } {}")["f"].result
+    use = Use(None, (Step("all_shapes"), Step()), "Square", class_variables=("kind", "registry"))
+    places = [Place(use, shape, "", "", "", label) for label in ("self.all_shapes[]", "copy().all_shapes[]")]
+    assert list(class_variable_paths(places, Conventions(names="camelCase"))) == ["state.allShapes[*].kind"]

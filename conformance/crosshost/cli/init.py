@@ -1,6 +1,6 @@
 import shlex
 import tomllib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from itertools import chain
@@ -328,8 +328,9 @@ def _adopt(pairing: Pairing, suite: Suite, settings: dict[str, Any], styles: dic
     styles |= {key: getattr(found, key) for key in ("names", "keywords") if getattr(found, key) != getattr(given, key)}
     if types := {kind: form for kind, form in found.types.items() if given.types.get(kind) != form}:
         styles["types"] = types
-    tables = {"rename": found.rename, "errors": pairing.errors, "calls": found.calls}
+    tables: dict[str, Mapping[str, Any]] = {"rename": found.rename, "errors": pairing.errors, "calls": found.calls}
     settings |= {} if found.fails == "throw" else {"fails": found.fails}
+    tables["compare"] = dict.fromkeys(pairing.ignored_paths, "ignore")
     settings |= {key: dict(table) for key, table in tables.items() if table}
 
 

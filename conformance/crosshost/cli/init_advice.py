@@ -47,6 +47,8 @@ def pairing_lines(pairing: Pairing, *, is_sample: bool = False) -> Iterator[str]
     for reason in dict.fromkeys(pairing.unobserved.values()):
         names = [name for name, why in pairing.unobserved.items() if why == reason]
         yield f"doesn't compare the attribute{'s' if names[1:] else ''} {listed(names)}: {reason}."
+    if pairing.ignored_paths:
+        yield f"doesn't compare {listed(pairing.ignored_paths)}: Python has a ClassVar there, which is no state."
     for name, namesake in free.misfits.items() if free else ():
         yield f"left out {name}, under `skip`: the port's {namesake} doesn't take the state first."
     if pairing.unpaired_errors:

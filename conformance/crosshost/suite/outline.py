@@ -35,6 +35,8 @@ class Use:
     is_record: bool = False
     # Whether it is a class of the reference's own with no public attribute, so that there is nothing to compare.
     holds_no_data: bool = False
+    # A record's public `ClassVar`s, which no frame shows.
+    class_variables: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from crosshost.values.codecs import codec_of
 from crosshost.worker.hints.annotations import (
     MISSING,
     class_annotations,
+    evaluated,
     fields_of_class,
     is_model,
     is_named_tuple,
@@ -143,7 +144,9 @@ def _uses(annotation: Any, parameter: str | None, path: tuple[Step, ...], within
         yield Use(parameter, path, "datetime" if kind.__name__.endswith("time") else "date")
     elif (is_record := fields_of_class(kind) is not None) or (not inner and public_fields(kind)):
         name = "NamedTuple" if is_named_tuple(kind) else kind.__name__
-        yield Use(parameter, path, name, kind.__name__, is_record=is_record)
+        hints = {key: hint for base in kind.__mro__ for key, hint in inspect.get_annotations(base).items()}
+        shared = tuple(key for key, hint in hints.items() if key[0] != "_" and "ClassVar" in str(hint))
+        yield Use(parameter, path, name, kind.__name__, is_record=is_record, class_variables=shared)
         yield from _fields(kind, parameter, path, within)
     else:
         is_mapping = issubclass(kind, Mapping)
@@ -166,10 +169,23 @@ def _meanings(kind: Any, inner: tuple[Any, ...]) -> tuple[Any, ...]:
     return (kind.__value__,) if type(kind).__name__ == "TypeAliasType" else ()
 
 
+def _hinted_in_constructor(kind: type) -> Iterator[tuple[str, Any]]:
+    """As in `self.lines: list[Line] = []`, which Python keeps no record of."""
+    constructor = vars(kind).get("__init__")
+    for node in _nodes_of(constructor):
+        match node:
+            case ast.AnnAssign(ast.Attribute(ast.Name("self"), name), hint):
+                yield name, evaluated(ast.unparse(hint), getattr(constructor, "__globals__", {}))
+
+
 def _fields(kind: type, parameter: str | None, path: tuple[Step, ...], within: tuple[int, ...]) -> Iterator[Use]:
     fields, hints = fields_of_class(kind) or [], class_annotations(kind)
     if not fields:
-        hints = {name: one.annotation for name, one in signature_of(kind).parameters.items()} | hints
+        hints = (
+            {name: one.annotation for name, one in signature_of(kind).parameters.items()}
+            | dict(_hinted_in_constructor(kind))
+            | hints
+        )
     annotations = {name: hints.get(name, MISSING) for name in public_fields(kind)}
     annotations |= {field.name: field.annotation for field in fields}
     annotations |= {} if parameter else property_annotations(kind)

@@ -12,7 +12,7 @@ from crosshost.commands.conventions.keywords import STYLES, Keywords, keyword_st
 from crosshost.commands.conventions.names import Naming, naming, paired_names
 from crosshost.commands.conventions.places import Place, arguments_of, places_of, spelt_in
 from crosshost.commands.conventions.port import PortExports
-from crosshost.commands.conventions.state import holding_no_data, observing
+from crosshost.commands.conventions.state import class_variable_paths, holding_no_data, observing
 from crosshost.commands.conventions.trials import SlowCall, Trials
 from crosshost.errors import InputError
 from crosshost.hosts.reference_client import ReferenceClient
@@ -70,6 +70,11 @@ class Pairing:
     declared: Mapping[str, Shape]
     # The number of steps that agreed in the trial.
     score: int
+
+    @property
+    def ignored_paths(self) -> list[str]:
+        """Python's side of a frame never has these, so comparing them could only raise a false alarm."""
+        return list(dict.fromkeys(class_variable_paths(self.evidence.places, self.conventions)))
 
 
 def outline_of(session: Session, suite: Suite) -> Outline:

@@ -4,9 +4,11 @@ An attribute that holds data is never among them, whether or not the port has it
 For example, a parser's `renderer`, which holds functions, is left out, and its `depth` stays.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from crosshost.commands.conventions.places import Place, spelt_in
+from crosshost.suite.conventions import Conventions
 from crosshost.suite.model import Members
 from crosshost.suite.outline import STATE, Outline
 
@@ -16,6 +18,17 @@ def holding_no_data(outline: Outline) -> list[str]:
     uses = [use for use in outline.signatures[STATE].uses if len(use.path) == 1 and use.kind != "None"]
     with_data = {use.path[0].name for use in uses if not use.holds_no_data}
     return list(dict.fromkeys(use.path[0].name for use in uses if use.path[0].name not in with_data))
+
+
+def class_variable_paths(places: Iterable[Place], conventions: Conventions) -> Iterator[str]:
+    """The fields of the port's state that are `ClassVar`s in Python, as "state.shapes[*].kind" may be."""
+    for place in places:
+        if place.label.startswith(f"{STATE}."):
+            steps = (
+                f".{one.alias or conventions.port_name(one.name)}" if one.name else "[*]" for one in place.use.path
+            )
+            path, fields = "".join(steps), (spelt_in(place.shape, name) for name in place.use.class_variables)
+            yield from (f"state{path}.{field}" for field in fields if field)
 
 
 def observing(members: Members, attributes: Sequence[str], left_out: Collection[str]) -> Members:
