@@ -23,7 +23,7 @@ from crosshost.hosts.supervisor import Supervisor, Traces
 from crosshost.suite.branch import Branch, Coverage, Survey
 from crosshost.suite.case import Case
 from crosshost.suite.model import Suite
-from crosshost.toolchain.bundle import SCRIPTS
+from crosshost.toolchain.own_sources import own_sources
 from crosshost.values.canonical import digest
 from crosshost.values.trace import Trace
 from crosshost.worker.messages import ListBranches
@@ -175,15 +175,11 @@ class ReferenceMeter(Meter):
 class PortMeter(Meter):
     @cached_property
     def _all_scripts(self) -> list["Script"]:
-        """The user's own files or, if the port is an npm package, that package's."""
         from crosshost.toolchain.probes.syntax import Script
 
         if not self._suite.port:
             return []
-        bundle, package = self._session.bundler.port(self._suite, "node"), self._suite.port.specifier.split("/")[0]
-        files = bundle.own_sources
-        if not self._suite.port.file.is_file():
-            files = [file for file in bundle.sources if file.suffix in SCRIPTS and package in file.parts]
+        files = own_sources(self._session.bundler.port(self._suite, "node"), self._suite)
         if sum(file.stat().st_size for file in files) > _MAX_SOURCE_BYTES:
             return []
         return [Script(file, self._session.bundler.source(file)) for file in files]

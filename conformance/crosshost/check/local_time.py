@@ -10,6 +10,7 @@ from crosshost.findings import Caveat
 from crosshost.hosts.session import Session
 from crosshost.suite.model import Suite, is_browser
 from crosshost.suite.zones import SECOND_ZONE, UTC, bare_host
+from crosshost.toolchain.own_sources import own_sources
 
 _LOCAL_TIME = re.compile(
     rb"\.(?:get|set)(?:FullYear|Month|Date|Day|Hours)\(|\.toLocale(?:Date|Time)String\(|\bDate\.parse\("
@@ -23,7 +24,7 @@ def local_time_caveats(session: Session, suite: Suite, hosts: Sequence[str]) -> 
     if not suite.port or suite.names_zones or not bundled:
         return
     with suppress(CrosshostError, OSError):
-        for file in session.bundler.port(suite, "browser" if is_browser(bundled[0]) else "node").own_sources:
+        for file in own_sources(session.bundler.port(suite, "browser" if is_browser(bundled[0]) else "node"), suite):
             if found := _LOCAL_TIME.search(source := file.read_bytes()):
                 line = source.count(b"\n", 0, found.start()) + 1
                 yield Caveat(

@@ -57,11 +57,6 @@ class Bundle:
         files = (self.folder / name.partition("?")[0] for name in self.inputs)
         return [file.resolve() for file in files if file.is_file()]
 
-    @property
-    def own_sources(self) -> list[Path]:
-        """The scripts that the user wrote."""
-        return [file for file in self.sources if file.suffix in SCRIPTS and "node_modules" not in file.parts]
-
     def load_request(self, suite: Suite) -> dict[str, Json]:
         """What a host must know to use this port, besides its code. See LoadRequest in js/core/service.ts."""
         assert suite.port

@@ -21,6 +21,11 @@ def node_platform() -> str:
     return f"{sys.platform}-{NODE_ARCHITECTURES.get(machine, machine)}"
 
 
+def package_name(specifier: str) -> str:
+    """The "@scope/name" of "@scope/name/file"."""
+    return "/".join(specifier.split("/")[: 2 if specifier.startswith("@") else 1])
+
+
 def nearest_package(name: str, start: Path) -> Path | None:
     """The package that Node would load from `start`.
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from crosshost.suite.conventions import CONSTRUCTOR, file_of, is_converter
 from crosshost.suite.model import Port, Suite, parse_port
-from crosshost.toolchain.npm import nearest_package
+from crosshost.toolchain.npm import nearest_package, package_name
 
 _POLYFILLS = ("@js-temporal/polyfill", "temporal-polyfill")
 _ENV = "import.meta.env"
@@ -101,7 +101,7 @@ def _locate(suite: Suite, port: Port) -> tuple[Path, str]:
 
 def package_folder(root: Path, specifier: str) -> Path | None:
     """A folder from which this npm package can be imported: the project's, or a subfolder with packages of its own."""
-    package = "/".join(specifier.split("/")[: 2 if specifier.startswith("@") else 1])
+    package = package_name(specifier)
     folders = (root, *sorted(modules.parent for modules in root.glob("*/node_modules")))
     usable = (folder.resolve() for folder in folders if nearest_package(package, folder))
     return None if specifier.startswith((".", "/")) else next(usable, None)

@@ -11,6 +11,7 @@ from crosshost.check.judge import Judge
 from crosshost.errors import CrosshostError
 from crosshost.findings import Blame, Excerpt
 from crosshost.suite.field_rules import SchemaInterface
+from crosshost.toolchain.own_sources import own_sources
 
 _LINES_AROUND = 2
 _DECLARATION = re.compile(r"(?:export\s+)?(const|let|var|function|class|interface|type|default)\b\s*([\w$]*)")
@@ -54,7 +55,7 @@ def _in_port(lines: Sequence[_Line], owner: str, key: str) -> _Line | None:
 def _lines_of_values(judge: Judge) -> Iterator[_Line]:
     """A type's declaration has the same keys as the schema, and validates nothing."""
     with suppress(CrosshostError, OSError):
-        for file in judge.session.bundler.port(judge.suite, "node").own_sources:
+        for file in own_sources(judge.session.bundler.port(judge.suite, "node"), judge.suite):
             keyword = owner = ""
             for number, code in enumerate(file.read_text(encoding="utf-8", errors="replace").split("\n"), 1):
                 if declared := _DECLARATION.match(code):

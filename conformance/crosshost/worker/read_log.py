@@ -64,6 +64,9 @@ class ReadLog:
         path = os.path.abspath(os.fsdecode(file))  # noqa: PTH100
         if (use, path) in self._noted or is_python_or_harness(path) or "__pycache__" in path or "\0" in path:
             return
+        # installations.py reads these, and they differ between machines.
+        if path.endswith((".dist-info", f".dist-info{os.sep}RECORD")):
+            return
         self._noted.add((use, path))
         if use == "read" and not os.path.exists(path):  # noqa: PTH110
             use = "missed"

@@ -12,6 +12,7 @@ from typing import Any, Protocol
 
 from crosshost.errors import InputError, did_you_mean
 from crosshost.limits import READ_LOG_VARIABLE
+from crosshost.worker.installations import installed_package_of
 from crosshost.worker.origins import HARNESS, is_library
 from crosshost.worker.read_log import ReadLog
 from crosshost.worker.shadowing import TwoSetsOfModules, shadowed_names
@@ -39,6 +40,10 @@ class ProjectImporter:
         self.compiler: Compiler = _PlainCompiler()
         # Packages that go through the compiler even if they are installed ones.
         self.installed_packages: set[str] = set()
+        # The packages that the config names. They are the user's even if pip put them in a folder of `pythonpath`.
+        self._named_packages: set[str] = set()
+        # The files that run as they are written, since the compiler failed on them, each with the reason.
+        self.not_rewritten: dict[str, str] = {}
 
     def install(self) -> None:
         log = ReadLog(os.environ[READ_LOG_VARIABLE]) if READ_LOG_VARIABLE in os.environ else None
@@ -49,11 +54,11 @@ class ProjectImporter:
             if log:
                 log.module(loader.name, file)
             if loader.name.partition(".")[0] in self.installed_packages:
-                return self.compiler.compile(loader.get_data(file), file)
+                return self._compiled(loader.get_data(file), file)
             if is_library(file):
                 return cached_code(loader, fullname)
             if type(loader) is SourceFileLoader and self.owns(file):
-                return self.compiler.compile(loader.get_data(file), file)
+                return self._compiled(loader.get_data(file), file)
             return loader.source_to_code(loader.get_data(file), file)
 
         SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
@@ -61,12 +66,27 @@ class ProjectImporter:
             TwoSetsOfModules(names, self._pythonpath).install()
         sys.path[:0] = self._pythonpath
 
+    def _compiled(self, source: bytes, file: str) -> CodeType:
+        try:
+            return self.compiler.compile(source, file)
+        except Exception as error:
+            reason = "its code is nested too deeply"
+            if not isinstance(error, RecursionError):
+                reason = f"its rewritten copy doesn't compile ({type(error).__name__}: {message_of(error)})"
+        # An error in the file as it is written comes out here.
+        code = _PlainCompiler().compile(source, file)
+        self.not_rewritten[file] = reason
+        return code
+
     def owns(self, file: str) -> bool:
-        return not is_library(file) and any(map(Path(file).resolve().is_relative_to, self._roots))
+        if is_library(file) or not any(map(Path(file).resolve().is_relative_to, self._roots)):
+            return False
+        return installed_package_of(file) in (None, *self._named_packages)
 
     def find(self, name: str) -> Any:
         """What "module" or "module:attribute" names."""
         module_name, _, attributes = name.partition(":")
+        self._named_packages.add(module_name.partition(".")[0])
         try:
             found: Any = import_module(module_name)
         except BaseException as error:

@@ -4,7 +4,7 @@ from tree_sitter import Node
 
 from crosshost.causes.shapes import FUNCTIONS, condition_of, enclosing_function, field, text_of
 from crosshost.suite.branch import Branch
-from crosshost.toolchain.probes.syntax import BLOCKS, PROBE, Additions, Script, line_of, walk
+from crosshost.toolchain.probes.syntax import BLOCKS, PROBE, Additions, Script, line_of, unwrapped, walk
 
 _TESTS = ("if_statement", "while_statement", "do_statement", "for_statement", "ternary_expression")
 _SHORT_CIRCUITS = ("&&", "||", "??", "&&=", "||=", "??=")
@@ -32,7 +32,7 @@ def with_branches_noted(script: Script, branches: dict[str, Branch], entries: di
 
     def note_operand(operand: Node) -> None:
         # A function takes its name from what it is assigned to, and would lose it. Its own entry counts anyway.
-        if operand.type not in (*FUNCTIONS, "class"):
+        if unwrapped(operand).type not in (*FUNCTIONS, "class"):
             additions.wrap(operand, f"({hit(operand)}, ", ")")
 
     for node in walk(script.root):

@@ -16,12 +16,11 @@ from pathlib import Path
 from tree_sitter import Node
 
 from crosshost.causes.shapes import FUNCTIONS, enclosing_function, field, text_of
-from crosshost.toolchain.probes.syntax import Script, walk
+from crosshost.toolchain.probes.syntax import Script, unwrapped, walk, with_wrappers
 
 _CLASSES = ("class_declaration", "abstract_class_declaration", "class")
 _DECLARATIONS = ("function_declaration", "generator_function_declaration", *_CLASSES[:2])
 _SCOPES = (*FUNCTIONS, "program", "statement_block", "for_statement", "for_in_statement", "catch_clause")
-_WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression")
 _ACCESSES = ("member_expression", "subscript_expression")
 _NAMES = ("identifier", "shorthand_property_identifier")
 _MEMBERS = ("method_definition", "public_field_definition", "pair")
@@ -104,7 +103,7 @@ class Reach:
 
     def _taken_from(self, namespace: Node, mention: Node) -> list[Node]:
         """The exports that a mention of `import * as name` may lead to."""
-        root, access = self._imported_file(namespace), _outermost(mention).parent
+        root, access = self._imported_file(namespace), with_wrappers(mention).parent
         if access and access.type == "member_expression":
             return self._exports(text_of(field(access, "property")), root)
         prefix = _prefix_of(index) if access and (index := field(access, "index")) else ""
@@ -294,7 +293,7 @@ class Reach:
         elif node.type in ("shorthand_property_identifier_pattern", "pair_pattern"):
             self._names.add(text_of(field(node, "key") or node))
         elif node.type == "subscript_expression" and (index := field(node, "index")):
-            owner = _unwrapped(field(node, "object") or node)
+            owner = unwrapped(field(node, "object") or node)
             # `RULES[name]()` calls what the table holds, which is followed as a part of the table.
             is_table = any(
                 _value_of(one).type in ("object", "array", "namespace_import") for one in self._resolve(owner)
@@ -358,26 +357,14 @@ def _bound(pattern: Node | None) -> list[str]:
     return [name for part in ([inner] if inner else pattern.named_children) for name in _bound(part)]
 
 
-def _unwrapped(node: Node) -> Node:
-    while node.type in _WRAPPERS and node.named_children:
-        node = node.named_children[0]
-    return node
-
-
-def _outermost(node: Node) -> Node:
-    while node.parent and node.parent.type in _WRAPPERS:
-        node = node.parent
-    return node
-
-
 def _value_of(declaration: Node) -> Node:
     holds_value = declaration.type in ("variable_declarator", "public_field_definition")
-    return _unwrapped((holds_value and field(declaration, "value")) or declaration)
+    return unwrapped((holds_value and field(declaration, "value")) or declaration)
 
 
 def _variable_of(node: Node | None) -> Node | None:
     """The `a` of `a.b[c]`."""
-    while node and (node := _unwrapped(node)).type in _ACCESSES:
+    while node and (node := unwrapped(node)).type in _ACCESSES:
         node = field(node, "object")
     return node if node and node.type == "identifier" else None
 
@@ -398,7 +385,7 @@ def _is_declared_function(node: Node) -> bool:
 
 
 def _is_called_at_once(node: Node) -> bool:
-    node = _outermost(node)
+    node = with_wrappers(node)
     parent = node.parent
     if parent and parent.type == "arguments" and parent.parent and (callee := field(parent.parent, "function")):
         return text_of(field(callee, "property")) in _ITERATING_METHODS
@@ -409,7 +396,7 @@ def _is_called_at_once(node: Node) -> bool:
 
 def _prefix_of(index: Node) -> str:
     """The text with which a computed name begins: "on" for `"on" + event`."""
-    index = _unwrapped(index)
+    index = unwrapped(index)
     if index.type == "binary_expression":
         return _prefix_of(index.named_children[0])
     first = index.named_children[0] if index.type in ("string", "template_string") and index.named_children else None

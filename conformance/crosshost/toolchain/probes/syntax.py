@@ -1,5 +1,6 @@
 """A TypeScript or JavaScript file as a tree, and adding to its text without moving a line."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
@@ -15,7 +16,19 @@ LOOPS = frozenset(("for_statement", "for_in_statement", "while_statement", "do_s
 # Nothing in these runs.
 _TYPES = frozenset(("type_annotation", "type_alias_declaration", "interface_declaration", "type_arguments"))
 _NOT_RUN = _TYPES | {"import_statement", "comment", "ambient_declaration", "type_parameters"}
+# These leave no trace in the code that runs.
+_WRAPPERS = (
+    "parenthesized_expression",
+    "as_expression",
+    "satisfies_expression",
+    "non_null_expression",
+    "type_assertion",
+)
 _LONGEST_STUMBLE = 20
+# More than the size of any node.
+_LARGEST = 2**40
+# What may continue an expression on a later line. A comment begins with one of these too.
+_GOES_ON = re.compile(rb"\s*[-+*/(\[`<]")
 
 
 @cache
@@ -32,8 +45,12 @@ class Script:
 
     @property
     def is_understood(self) -> bool:
+        return self.unknown_syntax is None
+
+    @property
+    def unknown_syntax(self) -> Node | None:
         """The grammar stumbles on some valid code, such as `i < unique.length`. A few skipped words do no harm."""
-        return all(node.end_byte - node.start_byte <= _LONGEST_STUMBLE for node in errors_in(self.root))
+        return next((one for one in errors_in(self.root) if one.end_byte - one.start_byte > _LONGEST_STUMBLE), None)
 
 
 def errors_in(node: Node) -> Iterator[Node]:
@@ -51,7 +68,13 @@ def walk(node: Node, *, into_functions: bool = True, skip: Callable[[Node], bool
         if skip and skip(current):
             continue
         if into_functions or current is node or current.type not in FUNCTIONS:
-            waiting += (child for child in reversed(current.named_children) if child.type not in _NOT_RUN)
+            waiting += reversed(running_children(current))
+
+
+def running_children(node: Node) -> list[Node]:
+    children = [child for child in node.named_children if child.type not in _NOT_RUN]
+    # What follows `as` is a type, though `typeof a.b` looks like code.
+    return children[:1] if node.type in ("as_expression", "satisfies_expression") else children
 
 
 def line_of(node: Node) -> int:
@@ -63,6 +86,19 @@ def end_of(node: Node) -> int:
     while code := [child for child in node.children if not child.is_extra or child.is_error]:
         node = code[-1]
     return node.end_byte
+
+
+def unwrapped(node: Node) -> Node:
+    """The `a.b` of `(a.b as T)!`."""
+    while node.type in _WRAPPERS and (inner := [one for one in node.named_children if one.type not in _NOT_RUN]):
+        node = inner[0]
+    return node
+
+
+def with_wrappers(node: Node) -> Node:
+    while node.parent and node.parent.type in _WRAPPERS:
+        node = node.parent
+    return node
 
 
 def outermost_function(node: Node) -> Node | None:
@@ -89,11 +125,16 @@ class Additions:
     def __init__(self, data: bytes, start: int = 0, end: int | None = None):
         self._data, self._start, self._end = data, start, len(data) if end is None else end
         self._pieces: list[tuple[int, int, int, str]] = []
+        # The offsets at which a statement has been given the semicolon that it lacked.
+        self._ended: set[int] = set()
 
     def wrap(self, node: Node, before: str, after: str) -> None:
-        order, end = len(self._pieces), end_of(node)
-        size = end - node.start_byte
-        self._pieces += [(node.start_byte, 2**40 - size, order, before), (end, size - 2**40, -order, after)]
+        order, end, size = len(self._pieces), end_of(node), _size_of(node)
+        self._pieces += [(node.start_byte, _LARGEST - size, order, before), (end, size - _LARGEST, -order, after)]
+        # `n++` ends at the line break before `[1, 2].forEach(f)`, but `(n++)` would go on.
+        if end not in self._ended and _GOES_ON.match(self._data, end) and (statement := _statement_ended_by(node)):
+            self._ended.add(end)
+            self._pieces.append((end, _size_of(statement) - _LARGEST, -_LARGEST, ";"))
 
     def at_start_of(self, body: Node, statement: str) -> None:
         """Of a block, or of a lone statement that then becomes one."""
@@ -115,6 +156,31 @@ class Additions:
     def text(self) -> str:
         pieces, position = [], self._start
         for offset, _, _, text in sorted(self._pieces):
-            pieces += [self._data[position:offset], text.encode()]
+            # Or else `throw[a][0]` would become `throw__crosshost.read(`.
+            joins = offset > position and _is_word(self._data[offset - 1 : offset]) and _is_word(text[:1].encode())
+            pieces += [self._data[position:offset], b" " * joins + text.encode()]
             position = offset
         return b"".join([*pieces, self._data[position : self._end]]).decode(errors="replace")
+
+
+def _size_of(node: Node) -> int:
+    """A statement with no semicolon is as long as its expression, and counts as the larger."""
+    return 2 * (end_of(node) - node.start_byte) + _is_statement(node)
+
+
+def _is_statement(node: Node) -> bool:
+    return node.type.endswith(("_statement", "_declaration", "_field_definition"))
+
+
+def _statement_ended_by(expression: Node) -> Node | None:
+    """The statement whose last code it is, which then has no semicolon."""
+    if _is_statement(expression) or expression.type == "statement_block":
+        return None
+    at, end = expression.parent, end_of(expression)
+    while at and end_of(at) == end and not _is_statement(at):
+        at = at.parent
+    return at if at and end_of(at) == end else None
+
+
+def _is_word(letter: bytes) -> bool:
+    return letter.isalnum() or letter in (b"_", b"$")

@@ -25,7 +25,7 @@ class BranchNoter:
         # The modules as they were written, and their functions by the key of the entering branch.
         self._trees: dict[str, ast.Module] = {}
         self._functions: dict[str, FunctionNode] = {}
-        self._too_deep: set[str] = set()
+        self._unmeasured: set[str] = set()
         # For each branch that the current case took, the first step at which it did.
         self.taken: dict[str, int] = {}
         self.step = 0
@@ -39,9 +39,10 @@ class BranchNoter:
         rewriter = _Rewriter(file, self.branches)
         try:
             return compile(ast.fix_missing_locations(rewriter.visit(tree)), file, "exec", dont_inherit=True)
-        except RecursionError:
-            self._too_deep.add(file)
-            return compile(source, file, "exec", dont_inherit=True)
+        except Exception:
+            # The importer loads the file as it is written.
+            self._unmeasured.add(file)
+            raise
         finally:
             self._functions |= {key: originals[node] for key, node in rewriter.entries.items()}
 
@@ -52,7 +53,7 @@ class BranchNoter:
         reach.search(module, subject.target, names, self._functions.keys() & reached)
         branches = {key: branch for key, branch in self.branches.items() if branch.function in reach.functions}
         # A file that can't be measured is never reached, so that the figure is not 100%.
-        branches |= {file: Branch(file, 1, file) for file in self._too_deep & reach.files}
+        branches |= {file: Branch(file, 1, file) for file in self._unmeasured & reach.files}
         return Survey(branches, tuple(reach.files))
 
     def begin_step(self, step: int) -> None:
