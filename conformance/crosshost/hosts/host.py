@@ -46,6 +46,7 @@ class Batch:
                 specs.append(self.suite.inputs.spec_text(case.spec))
             cases.append((index, case.commands))
         optional = {"binding": self.binding, "edit": self.suite.trial_edit, "allow": self.suite.allow}
+        optional["focus"] = self.suite.focus
         body = dump({"specs": specs, "cases": cases} | {key: value for key, value in optional.items() if value})
         return body[:-1] + (b',"tagged":true}' if b'"#' in body else b',"tagged":false}')
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Any, BinaryIO, Protocol
+from typing import Any, BinaryIO, Protocol, cast
 
 from crosshost.errors import InputError
 from crosshost.values.stored import dump, has_tag_like, load, restore
@@ -102,6 +102,8 @@ class Service:
             if batch["tagged"]:
                 spec, commands = restore(spec), restore(commands)
             if noter := self._noter:
+                if focus := batch.get("focus"):
+                    cast("Any", noter).focus = focus
                 self._send_json(run_case(subject, spec, commands, keep, noter.begin_step) | {"probe": noter.notes})
             else:
                 self._send_json(run_case(subject, spec, commands, keep, self._send_json if careful else None))

@@ -21,11 +21,13 @@ export interface Batch {
   allow?: Need[];
   /** For a port that was rewritten with trial edits: the one to switch on. */
   edit?: number;
+  /** For a port that was rewritten to be traced: what it notes. */
+  focus?: unknown;
 }
 
 /** Gathers what a rewritten port notes as it runs. */
 export interface Probe {
-  beginCase(edit: number): void;
+  beginCase(edit: number, focus?: unknown): void;
   beginStep(step: number): void;
   notes(): unknown;
 }

@@ -113,7 +113,7 @@ export async function answer(
     // A browser host has no network to allow.
     confine("process" in globalThis ? (batch.allow ?? []) : []);
     deferred.beginCase();
-    options.probe?.beginCase(batch.edit ?? 0);
+    options.probe?.beginCase(batch.edit ?? 0, batch.focus);
     const answer = await runCase(build, ...inputsOf(batch, index), options);
     // Waiting takes longer than a whole case. A port that seems to leave nothing for later is waited for once a batch.
     const waits = port.defers || thorough || deferred.hasTimers || index === batch.cases.length - 1;
