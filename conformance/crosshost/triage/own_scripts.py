@@ -29,6 +29,10 @@ class Untraced:
     def add(self, file: Path | str, reason: str) -> None:
         self._files.setdefault(reason, {})[os.path.relpath(file, self._root)] = None
 
+    def add_case(self, side: str, reason: str) -> None:
+        """For a case whose trace is not used, where no one file is to blame."""
+        self._files.setdefault(reason, {})[f"the {side} on some cases"] = None
+
     @property
     def notes(self) -> list[str]:
         notes = []

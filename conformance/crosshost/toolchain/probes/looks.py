@@ -26,20 +26,25 @@ _PLACES = {
 _ONLY_HOLD_PLACES = ("array_pattern", "rest_pattern", "decorator", "instantiation_expression")
 
 
-def look_at(node: Node) -> str | None:
+def getter(node: Node) -> str:
+    """A function that looks at the expression, and gives an unknown value where it can't."""
+    return f"() => {_look_at(node) or f'{PROBE}.peek()'}"
+
+
+def _look_at(node: Node) -> str | None:
     """Code on one line that gives the expression's value. None if to work that out may have an effect."""
     node = unwrapped(node)
     if node.type in _AS_WRITTEN or (node.type == "string" and "\n" not in text_of(node)):
         return text_of(node)
     if node.type == "binary_expression" and (operator := text_of(field(node, "operator"))) in _ARITHMETIC:
-        left, right = (side and look_at(side) for side in (field(node, "left"), field(node, "right")))
+        left, right = (side and _look_at(side) for side in (field(node, "left"), field(node, "right")))
         return left and right and f"({PROBE}.primitive({left}) {operator} {PROBE}.primitive({right}))"
     owner, name, index = (field(node, part) for part in ("object", "property", "index"))
-    if not owner or not (holder := look_at(owner)):
+    if not owner or not (holder := _look_at(owner)):
         return None
     if name and name.type == "private_property_identifier":
         return None if _is_getter(name) else f"{holder}.{text_of(name)}"
-    key = json.dumps(text_of(name)) if name else index and look_at(index)
+    key = json.dumps(text_of(name)) if name else index and _look_at(index)
     return f"{PROBE}.peek({holder}, {key})" if key else None
 
 

@@ -1,0 +1,186 @@
+"""Runs traced copies, and holds each run against the same side as it is written.
+
+Invariant: a trace that comes out of here has the frames of the plain side. Any other is replaced by None.
+
+For example, a port that hashes `String(handler)` gives another hash once the handler has probes in it. That file is
+found by bisection and runs untraced from then on, with a note, while the other files are still traced.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from crosshost.check.matcher import Matcher
+from crosshost.errors import InputError
+from crosshost.hosts.deadline import check_deadline
+from crosshost.hosts.host import Batch
+from crosshost.hosts.session import Session
+from crosshost.hosts.supervisor import Supervisor, Traces
+from crosshost.suite.case import Case
+from crosshost.suite.model import REFERENCE, Suite
+from crosshost.toolchain.probes.syntax import Script
+from crosshost.triage.own_scripts import Untraced
+from crosshost.triage.repair.trials import limited
+from crosshost.values.stored import dump
+from crosshost.values.trace import ALL_FRAMES, Trace
+
+# The fields of a `Focus`.
+FocusFields = Mapping[str, Any] | None
+
+# A bisection costs several bundles, so a port gets only this many.
+_MOST_BISECTIONS = 3
+_ACTS_OTHERWISE = "it acts otherwise with probes in it"
+
+
+class _PlainSide:
+    """One side without probes. No case runs on it twice, unless its frames are needed."""
+
+    def __init__(self, host: Supervisor, suite: Suite):
+        self._host, self._suite, self._matcher = host, suite, Matcher(suite)
+        self._traces: dict[bytes, Trace | None] = {}
+
+    def run_later(self, cases: Sequence[Case]) -> Callable[[], Traces]:
+        keys = [dump([case.spec, case.commands]) for case in cases]
+        new = {key: case for key, case in zip(keys, cases, strict=True) if key not in self._traces}
+        started = self._host.run_later(Batch(self._suite, list(new.values()))) if new else None
+
+        def result() -> Traces:
+            self._traces.update(zip(new, started.result() if started else (), strict=True))
+            return [self._traces[key] for key in keys]
+
+        return result
+
+    def vouches_for(self, case: Case, traced: Trace, host: Supervisor, copy: Suite) -> bool:
+        """`traced` is what the `copy` gave on its `host`."""
+        if not (plain := self.run_later([case])()[0]):
+            return False
+        if plain.fault and traced.fault:
+            # A host that is killed sends no digests.
+            return plain.digests.startswith(traced.digests) or traced.digests.startswith(plain.digests)
+        if self._matcher.same(plain, traced):
+            return True
+        if not self._suite.rules or plain.length != traced.length:
+            return False
+        # A rule may ignore a field that differs in each run, such as a time.
+        (plain,), (again,) = (
+            self._host.run(self._suite, [case], keep=ALL_FRAMES),
+            host.run(copy, [case], keep=ALL_FRAMES),
+        )
+        return bool(plain and again and self._matcher.same(plain, again))
+
+
+class TracedReference:
+    def __init__(self, session: Session, suite: Suite):
+        self.worker = session.reference("statements", variant="statements")
+        self._suite, self._untraced = suite, Untraced.of(session, suite)
+        self._plain = _PlainSide(session.host(REFERENCE), suite)
+
+    def run_later(self, cases: Sequence[Case], focus: FocusFields = None) -> Callable[[], Traces]:
+        """Starts the cases. What it returns waits for their traces."""
+        host, copy = self.worker.supervisor, self._suite.variant(focus=focus)
+        started, plain = host.run_later(Batch(copy, cases)), self._plain.run_later(cases)
+
+        def checked(case: Case, trace: Trace | None) -> Trace | None:
+            if trace and not self._plain.vouches_for(case, trace, host, copy):
+                self._untraced.add_case("reference", _reason_for(trace))
+                return None
+            return trace
+
+        def result() -> Traces:
+            plain()
+            return list(map(checked, cases, started.result()))
+
+        return result
+
+
+class TracedPort:
+    def __init__(
+        self, session: Session, suite: Suite, scripts: Sequence[Script], overlay: Mapping[Path, str], bench: Supervisor
+    ):
+        """`overlay` has the scripts with their probes. The scripts may hold edits that the files lack."""
+        self._session, self._suite, self._scripts, self._bench = session, suite, scripts, bench
+        self._overlay, self._untraced = dict(overlay), Untraced.of(session, suite)
+        self._edited = {one.file: one.data.decode() for one in scripts if one.data != session.bundler.source(one.file)}
+        self._plain = _PlainSide(bench, suite.with_overlay(self._edited) if self._edited else suite)
+        self._with_limits: _PlainSide | None = None
+        self._copy: Suite | None = None
+        self._bisections = 0
+
+    def run(self, cases: Sequence[Case], focus: FocusFields = None, *, keep: int = 1) -> Traces:
+        while self._overlay:
+            if not (copy := self._built()):
+                continue
+            copy = copy.variant(focus=focus)
+            try:
+                traces = self._bench.run(copy, cases, keep=keep)
+            except InputError:
+                if self._drops_a_file(cases[0], focus):
+                    continue
+                raise
+            self._plain.run_later([case for case, one in zip(cases, traces, strict=True) if one and not one.fault])()
+            wrong = {at: one for at, one in enumerate(traces) if one and not self._is_faithful(cases[at], one, copy)}
+            changed = next((cases[at] for at, one in wrong.items() if not _is_slow(one)), None)
+            if changed and self._drops_a_file(changed, focus):
+                continue
+            for trace in wrong.values():
+                self._untraced.add_case("port", _reason_for(trace))
+            return [None if at in wrong else trace for at, trace in enumerate(traces)]
+        return [None] * len(cases)
+
+    def _with_probes_in(self, files: Sequence[Path]) -> Suite:
+        overlay = self._edited | {file: self._overlay[file] for file in files}
+        return self._suite.with_overlay(overlay, has_source_map=True) if overlay else self._suite
+
+    def _built(self) -> Suite | None:
+        """None if a file had to be left out."""
+        self._copy = self._copy or self._with_probes_in(list(self._overlay))
+        try:
+            self._session.bundler.port(self._copy, "node")
+        except InputError as error:
+            if not error.file or error.file not in self._overlay:
+                raise
+            self._drop(error.file, f"its rewritten copy doesn't build, at line {error.line}: {error.message}")
+        return self._copy
+
+    def _drop(self, file: Path, reason: str) -> None:
+        del self._overlay[file]
+        self._copy = None
+        self._untraced.add(file, reason)
+
+    def _is_faithful(self, case: Case, trace: Trace, copy: Suite) -> bool:
+        if not trace.fault:
+            return self._plain.vouches_for(case, trace, self._bench, copy)
+        # The port as it is written may hang where the copy's loops have a limit.
+        self._with_limits = self._with_limits or _PlainSide(self._bench, limited(self._suite, self._scripts))
+        return self._with_limits.vouches_for(case, trace, self._bench, copy)
+
+    def _drops_a_file(self, case: Case, focus: FocusFields) -> bool:
+        """Leaves out the first file whose probes change this case, if there is one."""
+        if self._bisections >= _MOST_BISECTIONS:
+            return False
+        self._bisections += 1
+        files = list(self._overlay)
+
+        def differs(count: int) -> bool:
+            check_deadline(self._session)
+            copy = self._with_probes_in(files[:count]).variant(focus=focus)
+            try:
+                (trace,) = self._bench.run(copy, [case])
+            except InputError:
+                return True
+            return not trace or not self._is_faithful(case, trace, copy)
+
+        count = bisect_left(range(len(files)), True, key=differs)
+        # With no probes at all, only a port that is not repeatable differs.
+        if count:
+            self._drop(files[count - 1], _ACTS_OTHERWISE)
+        return bool(count)
+
+
+def _is_slow(trace: Trace) -> bool:
+    return trace.fault is not None and trace.fault.kind == "timeout"
+
+
+def _reason_for(trace: Trace) -> str:
+    return "it runs out of time with probes in it" if _is_slow(trace) else _ACTS_OTHERWISE
