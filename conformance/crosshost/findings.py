@@ -49,6 +49,8 @@ class Excerpt:
     at: str
     start: int
     lines: tuple[str, ...]
+    # Whether it is the paired function, which is shown where no statement pairs with the guilty line.
+    is_function: bool = False
 
     @property
     def code(self) -> str:
@@ -67,6 +69,8 @@ class Blame:
     why: str = ""
     port: Excerpt | None = None
     reference: Excerpt | None = None
+    # Where no edit explains the failures: the port's function in which they go wrong, as `file:line`.
+    function: str | None = None
 
 
 @dataclass(frozen=True)

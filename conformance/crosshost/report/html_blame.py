@@ -24,12 +24,14 @@ def blame_card(blame: Blame) -> Element:
 
 
 def _source(name: str, excerpt: Excerpt, tone: str) -> Element:
-    marked = int(excerpt.at.rpartition(":")[2])
+    marked = None if excerpt.is_function else int(excerpt.at.rpartition(":")[2])
     lines = (
         tag(f"mark.line.{tone}" if number == marked else "span.line", tag("span.number", str(number)), text)
         for number, text in enumerate(excerpt.lines, excerpt.start)
     )
-    return tag("figure", tag("figcaption", f"{name} ", tag("code", excerpt.at)), tag("pre", *lines, tabindex="0"))
+    note = ": the paired function, since no statement pairs with the line" if excerpt.is_function else None
+    caption = tag("figcaption", f"{name} ", tag("code", excerpt.at), note)
+    return tag("figure", caption, tag("pre", *lines, tabindex="0"))
 
 
 def _patch(patch: str) -> Element:
