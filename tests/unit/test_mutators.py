@@ -149,3 +149,13 @@ def test_both_languages_give_the_same_tokens():
     assert tokens_of(python) == tokens_of(port) == ["unitprice", ">=", "1000", "&&", "!", "done"]
     assert tokens_of("unit_price", split_names=True) == tokens_of("unitPrice", split_names=True) == ["unit", "price"]
     assert tokens_of("f('a b')", whole_texts=True) == tokens_of('f("a b")', whole_texts=True) == ["f", '"a b"']
+
+
+def test_a_call_may_have_been_meant_for_a_function_that_nothing_uses():
+    helpers = "function used(a) { return a; }\nconst idle = (a) => used(a) + 1;\nfunction other(a, b) {}\n"
+    script = Script(Path("port.ts"), f"{helpers}export function f(a) {{ return used(a); }}".encode())
+    rewriter = StatementRewriter()
+    rewriter.rewritten(script)
+    (edit,) = BY_NAME["unused_function"].edits(Site(rewriter.statements[-1]))
+    assert spliced(script.data, edit.changes).decode() == f"{helpers}export function f(a) {{ return idle(a); }}"
+    assert not edit.has_reason

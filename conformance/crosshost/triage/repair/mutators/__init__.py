@@ -24,6 +24,7 @@ from crosshost.triage.repair.mutators.repeated_cause import repeated_cause
 from crosshost.triage.repair.mutators.swap import swap
 from crosshost.triage.repair.mutators.table_number import table_number
 from crosshost.triage.repair.mutators.unfilled_array import unfilled_array
+from crosshost.triage.repair.mutators.unused_function import unused_function
 from crosshost.triage.repair.mutators.unwrap import unwrap
 from crosshost.triage.repair.mutators.variable import variable
 from crosshost.triage.repair.mutators.wrap import wrap
@@ -48,6 +49,7 @@ MUTATORS: tuple[Mutator, ...] = (
     missing_statement,
     missing_operation,
     missing_condition,
+    unused_function,
     variable,
     swap,
     wrap,
