@@ -16,6 +16,7 @@ from crosshost.limits import MAX_DEPTH
 from crosshost.secrets import variables_in
 from crosshost.words import listed
 
+IGNORED_FOLDER = ".crosshost"
 MERGE_MARKER = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7})(?:\s|$)", re.MULTILINE)
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[\[\]{},:]|[^\s\[\]{},:"]+')
 
@@ -168,6 +169,14 @@ def replacing(file: Path, on_draft: Callable[[Path], None] | None = None) -> Ite
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def ignored_folder(root: Path) -> Path:
+    """The project's folder for what a run leaves behind, which git ignores. Raises OSError."""
+    folder = root / IGNORED_FOLDER
+    folder.mkdir(exist_ok=True)
+    (folder / ".gitignore").write_text("*\n", encoding="utf-8")
+    return folder
 
 
 def is_stream(file: Path) -> bool:

@@ -179,5 +179,5 @@ def test_one_fault_that_spoils_more_paths_in_some_cases_is_one_finding(tmp_path)
     project.record()
     result = project.verify()
     assert [result.finding("echoes")[key] for key in ("case", "count")] == ["two", 3]
-    assert "step 6, after 0 (6 times)" in result.out
+    assert "step 6, after 0 \N{MULTIPLICATION SIGN} 6" in result.out
     assert sorted(it["count"] for it in result.findings("apart")) == [1, 2]

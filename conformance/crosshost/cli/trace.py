@@ -7,17 +7,26 @@ from crosshost.cli.common import Hosts, open_session, show
 from crosshost.commands.trace import TracedCase, trace_case
 from crosshost.errors import InputError
 from crosshost.hosts.session import Session
-from crosshost.report.finding import command_line, safe, value_text
+from crosshost.report.commands_text import command_line, value_text
+from crosshost.report.finding import safe
 from crosshost.report.side_by_side import trace_table
+from crosshost.report.trace_steps import asked_steps, shown_steps
 from crosshost.suite.config import find_project
 from crosshost.suite.model import REFERENCE, Suite
+from crosshost.words import counted
+
+# A known difference may show at every step of a long case.
+_TOLD_KNOWN = 20
 
 
 def trace(
     suite: Annotated[str, typer.Argument(metavar="SUITE")],
-    case: Annotated[str, typer.Argument(metavar="CASE", help="A case's name, or the case itself as JSON.")],
+    case: Annotated[str, typer.Argument(metavar="CASE", help="A case's name, the case as JSON, or a JSON file.")],
     host: Hosts = None,
     full: Annotated[bool, typer.Option("--full", help="Show whole frames and their digests.")] = False,
+    steps: Annotated[
+        str | None, typer.Option(metavar="FIRST-LAST", help="Show these steps, or `all`. A long case shows only some.")
+    ] = None,
     inspect: Annotated[
         bool, typer.Option("--inspect", help="Stop the port in a debugger, before the first differing step.")
     ] = False,
@@ -31,9 +40,10 @@ def trace(
         raise InputError("--inspect doesn't go with --pdb", hint="To see both sides, run one in each of two terminals.")
     if inspect and not (hosts and chosen.port):
         raise InputError("--inspect needs a port to run under Node", hint="For the reference, give --pdb.")
+    asked = None if steps is None else asked_steps(steps)
     with open_session(project) as session:
         traced = trace_case(session, chosen, hosts, case)
-        _show_trace(chosen, hosts, traced, full=full)
+        _show_trace(chosen, hosts, traced, asked, full=full)
         if inspect or pdb:
             _debug(session, chosen, hosts, traced, inspect=inspect)
     raise typer.Exit(traced.exit)
@@ -59,10 +69,13 @@ def _debug(session: Session, suite: Suite, hosts: Sequence[str], traced: TracedC
     debug.inspect_port(session, suite, case, host, port)
 
 
-def _show_trace(suite: Suite, hosts: Sequence[str], traced: TracedCase, *, full: bool) -> None:
+def _show_trace(suite: Suite, hosts: Sequence[str], traced: TracedCase, asked: range | None, *, full: bool) -> None:
+    steps = shown_steps(traced.last_step, traced.failures, asked)
     patch = "" if traced.case.spec == {} else f", spec patch {value_text(traced.case.spec)}"
     show(safe(f"{suite.name}, {traced.case.name}{patch}", "bold"))
-    show(trace_table(traced.case, traced.traces, traced.matcher, full=full), wrap=True)
+    show(trace_table(traced.case, traced.traces, traced.matcher, steps, traced.last_step, full=full), wrap=True)
+    if not asked and len(steps) <= traced.last_step:
+        show(safe(f"\nTo see other steps, add --steps FIRST-LAST, within 0-{traced.last_step}, or --steps all.", "dim"))
     for name, result in traced.traces.items():
         if result.output:
             show(safe(f"\n{name} printed:\n{result.output}"))
@@ -71,8 +84,10 @@ def _show_trace(suite: Suite, hosts: Sequence[str], traced: TracedCase, *, full:
 
 
 def _problems(suite: Suite, traced: TracedCase) -> Iterator[str]:
+    known = [failure for failure in traced.failures if failure.known]
+    untold = set(map(id, known[_TOLD_KNOWN:]))
     for failure in traced.failures:
-        for host in failure.hosts:
+        for host in () if id(failure) in untold else failure.hosts:
             if failure.known:
                 reasons = "; ".join(suite.known[index].reason for index in failure.known)
                 yield f"{host} has a known difference at step {failure.step}: {reasons}"
@@ -83,4 +98,6 @@ def _problems(suite: Suite, traced: TracedCase) -> Iterator[str]:
             else:
                 fault = traced.traces[host].fault
                 yield f"{host} did not finish: {fault.message if fault else failure.message}"
+    if untold:
+        yield f"Known differences show {counted(len(untold), 'more time')}, up to step {known[-1].step}."
     yield from (f"{host} did not run: {reason}" for host, reason in traced.missing.items())

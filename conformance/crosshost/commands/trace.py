@@ -1,6 +1,5 @@
 """`trace`: one case on every host, with all its frames, judged as `verify` judges it."""
 
-import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,15 +14,11 @@ from crosshost.errors import Exit, InputError, did_you_mean
 from crosshost.golden import Entry, Reader
 from crosshost.hosts.session import Session
 from crosshost.hosts.supervisor import Supervisor
-from crosshost.limits import MAX_COMMANDS
-from crosshost.suite.case import GENERATED_NAME, Case, patch_of
-from crosshost.suite.inputs import normalized
+from crosshost.suite.case import GENERATED_NAME, Case
+from crosshost.suite.given_case import given_case
 from crosshost.suite.model import Suite
 from crosshost.triage.conventions import twinless_gaps
-from crosshost.values.stored import ValueProblem
 from crosshost.values.trace import ALL_FRAMES, Trace
-
-_INLINE = '{"spec": {...}, "commands": [...]}'
 
 
 @dataclass(frozen=True)
@@ -37,6 +32,11 @@ class TracedCase:
     matcher: Matcher
 
     @property
+    def last_step(self) -> int:
+        """The last that any host reached."""
+        return max(max(trace.length - 1, (trace.fault and trace.fault.step) or 0) for trace in self.traces.values())
+
+    @property
     def exit(self) -> Exit:
         if any(not failure.known for failure in self.failures):
             return Exit.FINDING
@@ -44,7 +44,7 @@ class TracedCase:
 
 
 def trace_case(session: Session, suite: Suite, hosts: Sequence[str], name: str) -> TracedCase:
-    """`name` is a case's name, or the case itself as JSON."""
+    """`name` is a case's name, the case itself as JSON, or a file with that."""
     case, golden = _find_case(suite, name)
     judge = Judge(session, suite, hosts)
     judge.keep = ALL_FRAMES
@@ -87,9 +87,7 @@ def _with_earlier_steps(host: Supervisor, suite: Suite, case: Case, trace: Trace
 
 def _find_case(suite: Suite, name: str) -> tuple[Case, Trace | None]:
     """The case, and what was recorded for it."""
-    found = next((case for case in suite.inputs.written if case.name == name), None)
-    if not found and name.lstrip().startswith("{"):
-        found = _inline_case(suite, name)
+    found = next((case for case in suite.inputs.written if case.name == name), None) or given_case(suite, name)
     if found:
         return found, _golden_trace(suite, found)
     names = [case.name for case in suite.inputs.written]
@@ -98,22 +96,3 @@ def _find_case(suite: Suite, name: str) -> tuple[Case, Trace | None]:
             if entry := next((entry for entry in reader if entry.case.name == name), None):
                 return entry.case, entry.trace
     raise InputError(f'suite {suite.name} has no case "{name}"', hint=did_you_mean(name, names))
-
-
-def _inline_case(suite: Suite, text: str) -> Case:
-    hint = f"Write it as {_INLINE}, with at most {MAX_COMMANDS:,} commands."
-    try:
-        fields = normalized(json.loads(text))
-        patch = patch_of(fields)
-    except (ValueError, RecursionError, ValueProblem) as error:
-        raise InputError(f"the case is not valid: {error}", hint=hint) from None
-    commands = fields.get("commands")
-    if (
-        type(commands) is not list
-        or len(commands) > MAX_COMMANDS
-        or fields.keys() - {"name", "now", "spec", "commands"}
-    ):
-        raise InputError("the case is not valid", hint=hint)
-    case = Case(str(fields.get("name", "the given case")), commands, patch)
-    suite.inputs.check_patch(case, "Correct the patch.")
-    return case

@@ -5,6 +5,7 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
+from crosshost.files import IGNORED_FOLDER, ignored_folder
 from crosshost.suite.case import Case
 from crosshost.suite.model import Suite
 
@@ -13,8 +14,8 @@ _LONGEST_NAME = 80
 
 class Screenshots:
     def __init__(self, suite: Suite):
-        self._top = suite.root / ".crosshost"
-        self._folder = self._top / "screenshots" / suite.name
+        self._root = suite.root
+        self._folder = suite.root / IGNORED_FOLDER / "screenshots" / suite.name
 
     def _file(self, case: Case, host: str) -> Path:
         name = re.sub(r"[^a-z0-9_-]+", "-", case.name.lower())[:_LONGEST_NAME]
@@ -26,8 +27,8 @@ class Screenshots:
         """Returns the path. A project that can't be written to still gets its finding."""
         file = self._file(case, host)
         try:
+            ignored_folder(self._root)
             self._folder.mkdir(parents=True, exist_ok=True)
-            (self._top / ".gitignore").write_text("*\n", encoding="utf-8")
             file.write_bytes(image)
         except OSError:
             return None

@@ -2,26 +2,27 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
 
 from rich.text import Text
 
 from crosshost.findings import Blame, Cause, Finding
+from crosshost.report.commands_text import LONGEST_COMMAND, command_line, commands_in_brief, value_text
 from crosshost.secrets import hidden_within
 from crosshost.suite.case import written_fields
 from crosshost.suite.model import REFERENCE
 from crosshost.values.calls import STUB, called_name, marks_in
-from crosshost.values.readable import command_text, readable
+from crosshost.values.readable import readable
 from crosshost.values.stored import Json
 from crosshost.words import counted, listed, shortened, visible
 
 _SHOWN_PATHS = 12
+# Of the commands before a failing step, this many are shown. A run or a cycle counts as one.
 _SHOWN_COMMANDS = 12
+# A shrunk case also shows how it starts.
+_FIRST_SHRUNK_COMMANDS = 12
 _SHOWN_CASES = 4
-_LONG_RUN = 5
-_LONGEST_COMMAND = 20_000
 _SHOWN_OUTPUT_LINES = 30
 _LABEL_WIDTH = 13
 _LONGEST_SIDE = 30
@@ -38,18 +39,8 @@ def safe(text: str, style: str = "") -> Text:
     return Text(visible(text), style)
 
 
-def value_text(value: Json, length: int = 200) -> str:
-    return shortened(json.dumps(value, ensure_ascii=False), length)
-
-
 def _spec_text(patch: Json, length: int) -> str:
     return readable(patch, length) if marks_in(patch, STUB) else value_text(patch, length)
-
-
-def command_line(command: Json, length: int | None = None) -> str:
-    """Whole, unless a `length` is given: any part of a failing command may be the one that matters."""
-    length = length or _LONGEST_COMMAND
-    return command_text(command, length) or value_text(command, length)
 
 
 def finding_text(finding: Finding) -> Text:
@@ -138,7 +129,7 @@ def _inputs(finding: Finding) -> Iterator[tuple[str, Text]]:
     if "now" in written:
         yield "now", safe(written["now"])
     if "spec" in written:
-        yield "spec patch", safe(_spec_text(written["spec"], _LONGEST_COMMAND))
+        yield "spec patch", safe(_spec_text(written["spec"], LONGEST_COMMAND))
     if step is None or step > len(finding.commands):
         return
     if step == 0:
@@ -147,19 +138,12 @@ def _inputs(finding: Finding) -> Iterator[tuple[str, Text]]:
     yield "command", safe(command_line(finding.commands[step - 1]))
     if finding.shrunk and len(finding.shrunk.commands) == 1 < step and called_name(finding.commands[step - 1]):
         return  # The earlier commands have no part in it.
-    before = list(_in_runs(finding.commands[: step - 1]))
-    shown = ["...", *before[-_SHOWN_COMMANDS:]] if len(before) > _SHOWN_COMMANDS else before
-    after = f"after {', '.join(shown)}" if before else "the new machine"
+    before, _ = commands_in_brief(finding.commands[: step - 1], first=0, last=_SHOWN_COMMANDS)
+    after = f"after {', '.join(before)}" if before else "the new machine"
     yield (
         "last agreed" if finding.differences and not finding.follows else "last step",
         safe(f"step {step - 1}, {after}"),
     )
-
-
-def _in_runs(commands: Sequence[Json]) -> Iterator[str]:
-    for text, run in groupby(map(command_line, commands)):
-        count, short = len(list(run)), shortened(text, 60 if len(commands) > _LONG_RUN else 400)
-        yield from [f"{short} ({count:,} times)"] if count >= _LONG_RUN else [short] * count
 
 
 def sides(finding: Finding) -> tuple[str, str]:
@@ -179,7 +163,11 @@ def shrunk_rows(finding: Finding) -> Iterator[tuple[str, Text]]:
         written = written_fields(small.spec)
         patch = [f"with the spec patch {_spec_text(written['spec'], 400)}"] if "spec" in written else []
         patch += [f"starting at {written['now']}"] if "now" in written else []
-        yield "shrunk to", safe(", ".join([*_in_runs(small.commands), *patch]) or "the new machine")
+        commands, left_out = commands_in_brief(small.commands, first=_FIRST_SHRUNK_COMMANDS, last=_SHOWN_COMMANDS)
+        length = f"{len(small.commands):,} steps: " if len(small.commands) > _SHOWN_COMMANDS else ""
+        yield "shrunk to", safe(length + ", ".join([*commands, *patch]) or "the new machine")
+        if left_out:
+            yield "", safe(small.reproduce, "cyan")
 
 
 def _blame(blame: Blame) -> Iterator[tuple[str, Text]]:

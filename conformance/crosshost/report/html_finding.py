@@ -3,20 +3,24 @@
 import base64
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from crosshost.findings import Cause, Finding, SuiteSummary
+from crosshost.report.commands_text import left_out, stretch_text
 from crosshost.report.finding import INPUTS, shrunk_rows, sides
 from crosshost.report.html_blame import blame_card
 from crosshost.report.html_markup import Child, table, tag, with_code
 from crosshost.report.html_outline import outline
-from crosshost.report.html_timeline import command_text, timeline_data
+from crosshost.report.html_timeline import timeline_data, written_command
 from crosshost.suite.case import written_fields
 from crosshost.values.canonical import parse
 from crosshost.values.readable import readable
+from crosshost.values.runs import stretches
+from crosshost.values.stored import Json
 from crosshost.words import counted, shortened
 
 _SHOWN_PATHS = 8
@@ -112,7 +116,7 @@ def _cause(cause: Cause) -> Element:
 
 def _shrunk(finding: Finding) -> Element | None:
     lines = [text.plain for _, text in shrunk_rows(finding)]
-    return _part("Shrunk to", tag("pre", *lines, tabindex="0")) if lines else None
+    return _part("Shrunk to", tag("pre", "\n".join(lines), tabindex="0")) if lines else None
 
 
 def _cases(finding: Finding) -> Element | None:
@@ -178,15 +182,27 @@ def _inputs(finding: Finding) -> Element | None:
     patched = written.get("spec") is not None
     if not last and not patched:
         return None
-    first = max(last - _SHOWN_COMMANDS, 0) + 1
-    commands = (tag("li", command_text(finding, step)) for step in range(first, last + 1))
     return tag(
         "details.inputs",
         tag("summary", f"Input: {'a spec patch and ' * patched}{counted(last, 'command')}"),
         _part("Now", tag("pre", written["now"], tabindex="0")) if "now" in written else None,
         _part("Spec patch", tag("pre", outline(written["spec"], _SHOWN_CHARACTERS), tabindex="0")) if patched else None,
-        _part("Commands", tag("ol", *commands, start=str(first), tabindex="0")) if last else None,
+        _part("Commands", *_commands(finding.commands[:last])) if last else None,
     )
+
+
+def _commands(commands: Sequence[Json]) -> Iterator[Element]:
+    """The last of them, each numbered with its step. A run or a cycle has the number of its first step."""
+    shown = stretches(commands)[-_SHOWN_COMMANDS:]
+    earlier = len(commands) - sum(stretch.steps for stretch in shown)
+    if earlier:
+        yield tag("p.absent", left_out(earlier))
+    starts = accumulate((stretch.steps for stretch in shown), initial=earlier + 1)
+    items = (
+        tag("li", stretch_text(stretch, written_command), value=str(start))
+        for stretch, start in zip(shown, starts, strict=False)
+    )
+    yield tag("ol", *items, tabindex="0")
 
 
 def _reproduce(command: str) -> Element:

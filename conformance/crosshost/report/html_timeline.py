@@ -68,7 +68,10 @@ def command_text(finding: Finding, step: int) -> str:
         return "(new)"
     if step > len(finding.commands):
         return ""
-    command = finding.commands[step - 1]
+    return written_command(finding.commands[step - 1])
+
+
+def written_command(command: Json) -> str:
     return call_text(command, _COMMAND_CHARACTERS) or readable(command, _COMMAND_CHARACTERS)
 
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from crosshost.findings import Mutant, Mutants, Report, SuiteSummary
-from crosshost.report.finding import safe, value_text
+from crosshost.report.commands_text import value_text
+from crosshost.report.finding import safe
 from crosshost.report.terminal import problem_blocks
 from crosshost.words import counted
 

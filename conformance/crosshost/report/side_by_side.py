@@ -1,6 +1,7 @@
 """One case, step by step, with the hosts side by side."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 
 from rich import box
 from rich.table import Table
@@ -8,7 +9,8 @@ from rich.text import Text
 
 from crosshost.check.matcher import Matcher
 from crosshost.compare.rules import Comparer
-from crosshost.report.finding import command_line, safe, value_text
+from crosshost.report.commands_text import command_line, left_out, value_text
+from crosshost.report.finding import safe
 from crosshost.suite.case import Case
 from crosshost.suite.model import REFERENCE
 from crosshost.triage.describe import path_values
@@ -19,15 +21,23 @@ from crosshost.words import shortened
 _SHOWN_PATHS = 12
 
 
-def trace_table(case: Case, traces: Mapping[str, Trace], matcher: Matcher, *, full: bool) -> Table:
-    """The reference's column shows what each step changed; another host's, only where it differs."""
+def trace_table(
+    case: Case, traces: Mapping[str, Trace], matcher: Matcher, steps: Sequence[int], last: int, *, full: bool
+) -> Table:
+    """The reference's column shows what each step changed; another host's, only where it differs.
+
+    It has a row for each of `steps`, and one for each gap that they leave up to the `last` step.
+    """
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     table.add_column("step", justify="right")
     for heading in ("command", *traces):
         table.add_column(safe(heading), overflow="fold")
     reference = traces[REFERENCE]
-    last = max(max(trace.length - 1, (trace.fault and trace.fault.step) or 0) for trace in traces.values())
-    for step in range(last + 1):
+    for before, step in pairwise([-1, *steps, last + 1]):
+        if step > before + 1:
+            table.add_row("...", Text(left_out(step - before - 1)), style="dim")
+        if step > last:
+            break
         cells = []
         for name, trace in traces.items():
             if step >= trace.length:

@@ -7,7 +7,8 @@ from dataclasses import replace
 from rich.text import Text
 
 from crosshost.findings import Finding, Report
-from crosshost.report.finding import command_line, safe, sides, untagged
+from crosshost.report.commands_text import command_line
+from crosshost.report.finding import safe, sides, untagged
 from crosshost.secrets import hidden_within
 from crosshost.words import counted, shortened
 

@@ -2,9 +2,13 @@
 
 import json
 import shlex
+import time
 from collections.abc import Sequence
+from concurrent.futures import wait
+from contextlib import suppress
 from dataclasses import replace
 from os.path import commonprefix
+from threading import TIMEOUT_MAX
 
 from crosshost.check.behaviour import BehaviourChanges
 from crosshost.check.failure import Failure
@@ -15,16 +19,18 @@ from crosshost.errors import UnavailableError, short_path
 from crosshost.findings import Finding, PathValues, ShortCase, Timeline
 from crosshost.golden import Entry, Reader
 from crosshost.hosts.deadline import is_late
+from crosshost.hosts.host import Batch
 from crosshost.hosts.process import HostFault
-from crosshost.suite.case import Case, written_fields
+from crosshost.suite.case import Case
+from crosshost.suite.given_case import case_argument
 from crosshost.suite.model import REFERENCE, Suite
 from crosshost.suite.zones import bare_host
 from crosshost.triage.conventions import arguments_advice
 from crosshost.triage.fault import Fault
-from crosshost.triage.shrink.passes import ending_there
+from crosshost.triage.shrink.passes import LONG, ending_there
 from crosshost.triage.told_once import with_convention
 from crosshost.values.canonical import parse
-from crosshost.values.stored import dump_stable
+from crosshost.values.stored import dump
 from crosshost.values.trace import ALL_FRAMES, Raised, Trace
 from crosshost.words import listed, visible
 from crosshost.worker.messages import FindExtremes
@@ -34,6 +40,8 @@ _SHOWN_CHANGES = 8
 _LISTED_CASES = 1000
 _TIMELINE_STEPS = 100
 _TIMELINE_BYTES = 500_000
+# A replay may end this long after the deadline. Waiting longer for a long case would lose all the explanations.
+_REPLAY_GRACE_SECONDS = 1
 _BY_ZONE = (
     "The result depends on the time zone. Look for Date's local methods (getDate for getUTCDate), "
     "new Date(year, month), or a time that is parsed without its Z."
@@ -49,7 +57,7 @@ def describe(judge: Judge, fault: Fault, *, named: bool, replay: bool) -> Findin
     if not named and failure.kind == "divergence":
         # A case that was not shrunk is spelt out too, and what follows the failing step has no part in it.
         failure = ending_there(failure)
-    small = fault.shrunk.case if fault.shrunk and named else None
+    reproduce = trace_command(suite, failure.case, judge.hosts, named=named)
     finding = Finding(
         suite=suite.name,
         case=failure.case.name,
@@ -71,12 +79,10 @@ def describe(judge: Judge, fault: Fault, *, named: bool, replay: bool) -> Findin
         output=failure.clues.output,
         earlier_case=failure.clues.earlier_case.name if failure.clues.earlier_case else None,
         next_step=_next_step(judge, failure, fault),
-        reproduce=trace_command(suite, failure.case, judge.hosts, named=named),
+        reproduce=reproduce,
         screenshot=failure.clues.screenshot,
         blame=fault.blame,
-        shrunk=ShortCase(small.spec, tuple(small.commands), trace_command(suite, small, judge.hosts, named=False))
-        if small
-        else None,
+        shrunk=_short_case(judge, fault.shrunk.case, failure, reproduce) if fault.shrunk and named else None,
         cases=tuple(dict.fromkeys(one.case.name for one in fault.failures))[:_LISTED_CASES],
         functions=failing_functions(suite, judge.interface, fault.failures),
         inputs=failure.inputs,
@@ -87,6 +93,14 @@ def describe(judge: Judge, fault: Fault, *, named: bool, replay: bool) -> Findin
     if replay and failure.kind == "stale" and not failure.message:
         finding = replace(finding, message="\n".join([finding.message, *_behaviour_lines(judge, fault)]))
     return _with_replay(judge, failure, finding) if replay and failure.step is not None else finding
+
+
+def _short_case(judge: Judge, small: Case, failure: Failure, reproduce: str) -> ShortCase:
+    """A long case that shrinking left as it was keeps its own command, so that it needs no file."""
+    whole = ending_there(failure).case
+    if len(small.commands) <= LONG or dump([small.spec, small.commands]) != dump([whole.spec, whole.commands]):
+        reproduce = trace_command(judge.suite, small, judge.hosts, named=False)
+    return ShortCase(small.spec, tuple(small.commands), reproduce)
 
 
 def _behaviour_lines(judge: Judge, fault: Fault) -> list[str]:
@@ -119,6 +133,9 @@ def _narrowing_advice(judge: Judge, failure: Failure) -> str:
     """Only a shrunk case shows that the extreme value is needed."""
     # Once time has run out, the value may be one that shrinking never got to.
     if not judge.interface.operations or judge.interface.lists_its_inputs or is_late(judge.session):
+        return ""
+    # Shrinking leaves the values of a long case as they are.
+    if len(failure.case.commands) > LONG:
         return ""
     try:
         extremes = list(judge.session.reference("search").stream(judge.suite, FindExtremes(failure.case.commands)))
@@ -184,9 +201,8 @@ def _error_text(error: Raised | None) -> str | None:
 
 
 def trace_command(suite: Suite, case: Case, hosts: Sequence[str], *, named: bool) -> str:
-    inline = {**written_fields(case.spec), "commands": case.commands}
     by_name = named and visible(case.name) == case.name and "\n" not in case.name
-    argument = case.name if by_name else visible(dump_stable(inline).decode())
+    argument = case.name if by_name else case_argument(suite, case)
     options = [] if set(hosts) == set(suite.zoned()) else [f"--host={host}" for host in hosts or [REFERENCE]]
     return shlex.join(
         ["crosshost", "trace", *options, *(["--"] if argument.startswith("-") else []), suite.name, argument]
@@ -201,14 +217,7 @@ def _with_replay(judge: Judge, failure: Failure, finding: Finding) -> Finding:
     if last < 0 or failure.kind == "page":
         return finding
     keep = min(_TIMELINE_STEPS, _TIMELINE_BYTES // len(failure.mismatch.expected or failure.mismatch.actual or " "))
-    traces: dict[str, Trace] = {}
-    for name in dict.fromkeys((REFERENCE, *failure.hosts, *failure.others.agreeing)):
-        try:
-            (trace,) = judge.session.host(name).run(judge.suite, [failure.case.until(last)], keep=keep, careful=True)
-        except UnavailableError:
-            continue
-        if trace:
-            traces[name] = trace
+    traces = _replayed(judge, (REFERENCE, *failure.hosts, *failure.others.agreeing), failure.case.until(last), keep)
     prints = {
         name: traces[name].output for name in (REFERENCE, *failure.hosts) if name in traces and traces[name].output
     }
@@ -219,12 +228,30 @@ def _with_replay(judge: Judge, failure: Failure, finding: Finding) -> Finding:
     # A flaky case goes differently each time, so a replay would not show what was seen.
     if (
         keep
+        and traces
         and failure.kind != "flaky"
         and all(sum(map(len, trace.frames)) <= 2 * _TIMELINE_BYTES for trace in traces.values())
     ):
         frames = {name: tuple(map(parse, trace.frames)) for name, trace in traces.items()}
         timeline = Timeline(max(last + 1 - keep, 0), frames)
     return replace(finding, output=output or finding.output, timeline=timeline)
+
+
+def _replayed(judge: Judge, hosts: Sequence[str], case: Case, keep: int) -> dict[str, Trace]:
+    """Each host's trace. None at all if one of them takes too long."""
+    session, traces = judge.session, dict[str, Trace]()
+    futures = {
+        name: session.host(name).run_later(Batch(judge.suite, [case]), keep=keep, careful=True)
+        for name in dict.fromkeys(hosts)
+    }
+    seconds = session.deadline + _REPLAY_GRACE_SECONDS - time.monotonic()
+    if wait(futures.values(), seconds if seconds < TIMEOUT_MAX else None).not_done:
+        return {}
+    for name, future in futures.items():
+        with suppress(UnavailableError):
+            if trace := future.result()[0]:
+                traces[name] = trace
+    return traces
 
 
 def _once_each(prints: dict[str, str]) -> dict[str, str]:

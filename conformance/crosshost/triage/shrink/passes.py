@@ -5,6 +5,7 @@ Every step goes to a strictly smaller case that the caller accepts as the same f
 For example, [put("xyz", 907), clear(), put("b", 3), get("b")] may become [put("a", 0), get("a")].
 
 A pass is a method that takes a case and yields smaller ones, the boldest first. To add one, list it in `Shrinker.run`.
+A long case is first cut down by blocks.py, and gets these passes only once it is short.
 """
 
 from collections import Counter
@@ -15,6 +16,7 @@ from itertools import combinations
 from crosshost.check.failure import Failure
 from crosshost.suite.case import Case
 from crosshost.suite.inputs import Inputs
+from crosshost.triage.shrink.blocks import by_blocks
 from crosshost.triage.shrink.vocabulary import Vocabulary
 from crosshost.values.cuts import cuts
 from crosshost.values.paths import Steps
@@ -28,7 +30,11 @@ Trials = Generator[list[Case], list[Failure], None]
 _MAX_CHUNK = 64
 _MAX_CHUNK_STEPS = 20_000
 # Passes that take a time square in the number of commands are for cases up to this long.
-_SHORT = 64
+SHORT = 64
+# A case with more commands than this is shortened only by blocks.
+LONG = 200
+# Blocks are given up when this many in a row were needed, which is at about a 32nd of the case.
+_MAX_NEEDED_BLOCKS = 80
 
 
 def size(case: Case) -> tuple[int, float, float, list[float]]:
@@ -68,6 +74,11 @@ class Shrinker:
 
     def run(self, *, thorough: bool, hints: Callable[[Case], Iterable[Case]] = lambda case: ()) -> Trials:
         """Later passes cost more, so after any success the cheap ones go first again."""
+        if self._is_long:
+            # A thorough round follows a quick one, which has tried the blocks.
+            yield from self._first_success(hints(self.best.case)) if thorough else self._by_blocks()
+        if self._is_long:
+            return
         passes: list[Callable[[Case], Iterable[Case]]] = [self._dropped, self._plainer_spec, self._plainer_commands]
         if thorough:
             passes += [self._plainer_together, hints, self._fused, self._rearranged, self._traded]
@@ -78,6 +89,19 @@ class Shrinker:
                 pass
             index = 0 if index and self.best is not before else index + 1
 
+    @property
+    def _is_long(self) -> bool:
+        return len(self.best.case.commands) > LONG
+
+    def _by_blocks(self) -> Trials:
+        needed, budget = 0, self._budget
+        for case in by_blocks(lambda: self.best.case, self._vocabulary.verb):
+            needed = 0 if (yield from self._first_success([case])) else needed + 1
+            if not self._is_long or needed >= _MAX_NEEDED_BLOCKS or self._budget <= 0:
+                break
+        # The passes have as many tries as for a case that was short from the start.
+        self._budget = budget
+
     def _first_success(self, candidates: Iterable[Case]) -> Generator[list[Case], list[Failure], bool]:
         source, chunk = filter(self._worth_trying, candidates), min(4, self._max_chunk)
         while self._budget > 0:
@@ -85,10 +109,10 @@ class Shrinker:
             if not (cases := [case for _, case in zip(range(room), source, strict=False)]):
                 break
             self._budget -= len(cases)
-            failures = map(ending_there, (yield cases))
-            for failure in sorted(failures, key=lambda failure: size(failure.case)):
-                if size(failure.case) < self._size and self._accepts(failure):
-                    self.best, self._size = failure, size(failure.case)
+            sized = [(size(failure.case), failure) for failure in map(ending_there, (yield cases))]
+            for its_size, failure in sorted(sized, key=lambda pair: pair[0]):
+                if its_size < self._size and self._accepts(failure):
+                    self.best, self._size = failure, its_size
                     return True
             chunk = min(chunk * 2, self._max_chunk)
         return False
@@ -105,7 +129,7 @@ class Shrinker:
         count = len(case.commands)
         yield from (_spliced(case, start, end) for start, end in cuts(count - 1))
         # Dropping a pair or three undoes a detour such as push and pop.
-        for length in (2, 3) if count <= _SHORT else ():
+        for length in (2, 3) if count <= SHORT else ():
             yield from (_spliced(case, start, start + length) for start in range(count - length))
         if count:
             yield _spliced(case, count - 1, count)
@@ -151,7 +175,7 @@ class Shrinker:
     def _fused(self, case: Case) -> Iterator[Case]:
         """Puts one command in the place of several: add(2), add(3) becomes add(5), or the largest add seen."""
         commands = case.commands
-        if len(commands) > _SHORT:
+        if len(commands) > SHORT:
             return
         for first, second in combinations(range(len(commands)), 2):
             for kept, dropped in ((second, first), (first, second)):
@@ -171,14 +195,14 @@ class Shrinker:
 
     def _rearranged(self, case: Case) -> Iterator[Case]:
         """Drops both ends of a stretch, or moves a command: [a, b, c] becomes [b], [b, c, a] or [c, a, b]."""
-        for first, second in combinations(range(min(len(case.commands), _SHORT)), 2):
+        for first, second in combinations(range(min(len(case.commands), SHORT)), 2):
             head, *between, last = case.commands[first : second + 1]
             for order in (between, [*between, last, head], [last, head, *between]):
                 yield _spliced(case, first, second + 1, *order)
 
     def _traded(self, case: Case) -> Iterator[Case]:
         """Drops one command and changes another to make up for it: [up, up, jump] becomes [climb, jump]."""
-        for dropped in range(min(len(case.commands), _SHORT) - 1):
+        for dropped in range(min(len(case.commands), SHORT) - 1):
             rest = _spliced(case, dropped, dropped + 1)
             for index in range(len(rest.commands)):
                 yield from (_spliced(rest, index, index + 1, option) for option in self._vocabulary.alphabet)
@@ -195,13 +219,16 @@ def _spliced(case: Case, start: int, end: int, *commands: Json) -> Case:
 
 
 def shrink_together(
-    searches: Sequence[Trials], check: Callable[[list[Case]], list[Failure]], spent: Callable[[], bool]
+    searches: Sequence[Trials], check: Callable[[list[Case]], list[Failure]], spent: Callable[[list[Case]], bool]
 ) -> None:
-    """Runs the shrinkers to their end, or until the time is `spent`. They share each trip to the hosts."""
+    """Runs the shrinkers to their end, or until the time is too far `spent` for the next cases.
+
+    They share each trip to the hosts.
+    """
     asked = {search: cases for search in searches if (cases := next(search, None))}
-    while asked and not spent():
+    while asked and not spent(trip := [case for cases in asked.values() for case in cases]):
         by_case: dict[int, list[Failure]] = {}
-        for failure in check([case for cases in asked.values() for case in cases]):
+        for failure in check(trip):
             by_case.setdefault(id(failure.case), []).append(failure)
         for search, cases in list(asked.items()):
             try:

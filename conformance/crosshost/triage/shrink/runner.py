@@ -1,8 +1,9 @@
 """Runs the cases that shrinking tries. It has judges of its own, so that the report doesn't count these cases."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from crosshost.check.failure import Failure
 from crosshost.check.judge import Judge
@@ -13,7 +14,8 @@ from crosshost.hosts.process import HostFault
 from crosshost.suite.case import Case
 from crosshost.suite.model import REFERENCE, is_browser
 from crosshost.triage.buckets import signature
-from crosshost.triage.shrink.passes import Shrinker, ending_there, host_survives, shrink_together
+from crosshost.triage.shrink.pace import Pace
+from crosshost.triage.shrink.passes import SHORT, Shrinker, ending_there, host_survives, shrink_together
 from crosshost.triage.shrink.vocabulary import Vocabulary
 from crosshost.values.stored import dump
 from crosshost.values.trace import ALL_FRAMES
@@ -46,26 +48,53 @@ class ShrinkRunner:
         """Each failure, as small as it gets while its test accepts it."""
         shrinkers = []
         by_hosts: dict[tuple[bool, tuple[str, ...]], list[Shrinker]] = {}
+        long: list[tuple[Shrinker, tuple[str, ...]]] = []
         for failure, accepts in work:
             hosts, cheap = self._hosts_for(failure), host_survives(failure)
             tries = _TRIES_THAT_RESTART_A_HOST if not cheap else _THOROUGH_TRIES if thorough else _QUICK_TRIES
             if failure.known:
                 tries = _TRIES_FOR_A_KNOWN_ONE
-            if (self.vocabulary.listed or self.vocabulary.hinted) and self._is_offered(failure):
-                accepts = partial(self._offered_too, accepts)
+            if self.vocabulary.listed or self.vocabulary.hinted:
+                accepts = partial(self._offered_too, cache(partial(self._is_offered, failure)), accepts)
             test = partial(_accepts, failure, hosts, accepts)
-            shrinkers.append(Shrinker(failure, test, self.vocabulary, self.suite.inputs, tries))
-            by_hosts.setdefault((not cheap, hosts), []).append(shrinkers[-1])
+            shrinkers.append(shrinker := Shrinker(failure, test, self.vocabulary, self.suite.inputs, tries))
+            if len(shrinker.best.case.commands) > SHORT:
+                long.append((shrinker, hosts))
+            else:
+                by_hosts.setdefault((not cheap, hosts), []).append(shrinker)
         # The costly ones go last, so that they don't use up the time of the rest.
         for (_, hosts), some in sorted(by_hosts.items(), key=lambda pair: pair[0]):
             judge = ShortTimeoutJudge(self.session, self.suite, hosts, self._timeouts)
-            # Most tries fail, and digests alone would have each of those run twice.
-            if all(_bytes_of_frames(shrinker.best) <= _CHEAP_TO_SEND for shrinker in some):
-                judge.keep = ALL_FRAMES
-            check = partial(self._check, judge)
+            judge.keep = _frames_to_keep(judge, some)
             searches = [shrinker.run(thorough=thorough, hints=self._shortcuts) for shrinker in some]
-            shrink_together(searches, check, self.is_late)
+            shrink_together(searches, partial(self._check, judge), lambda cases: self.is_late())
+        long.sort(key=lambda pair: len(pair[0].best.case.commands))
+        for at, (shrinker, hosts) in enumerate(long):
+            self._shrink_long(shrinker, hosts, len(long) - at, thorough=thorough)
         return [self._result(failure, shrinker.best) for (failure, _), shrinker in zip(work, shrinkers, strict=True)]
+
+    def _shrink_long(self, shrinker: Shrinker, hosts: tuple[str, ...], waiting: int, *, thorough: bool) -> None:
+        """`waiting` counts the long cases that have yet to get their share of the time, with this one."""
+        pace, latest = Pace(self.session.deadline, waiting, len(shrinker.best.case.commands)), shrinker.best
+        judge = ShortTimeoutJudge(self.session, self.suite, hosts, self._timeouts)
+
+        def check(cases: list[Case]) -> list[Failure]:
+            start, judge.keep = time.monotonic(), _frames_to_keep(judge, [shrinker])
+            failures = self._check(judge, cases)
+            pace.note_try(_steps(cases), time.monotonic() - start)
+            return failures
+
+        def spent(cases: list[Case]) -> bool:
+            nonlocal latest
+            pace.note_length(length := len(shrinker.best.case.commands))
+            # Once the case is short, plainer values are progress too.
+            if length <= SHORT and shrinker.best is not latest:
+                pace.renew()
+            latest, is_spent = shrinker.best, not pace.allows(_steps(cases))
+            self.out_of_time |= is_spent
+            return is_spent or self.is_late()
+
+        shrink_together([shrinker.run(thorough=thorough, hints=self._shortcuts)], check, spent)
 
     def alone(self, failure: Failure) -> Failure:
         """Without a function's earlier calls."""
@@ -87,12 +116,15 @@ class ShrinkRunner:
         except (HostFault, InputError):
             return False
 
-    def _offered_too(self, accepts: Callable[[Failure], bool], failure: Failure) -> bool:
-        return (not self._reference_is_safe or self._is_offered(failure)) and accepts(failure)
+    def _offered_too(
+        self, was_offered: Callable[[], bool], accepts: Callable[[Failure], bool], failure: Failure
+    ) -> bool:
+        """`was_offered` is about the original case. It runs that case, so it waits for a try that fails."""
+        return (not self._reference_is_safe or not was_offered() or self._is_offered(failure)) and accepts(failure)
 
     def is_late(self) -> bool:
-        self.out_of_time |= is_late(self.session)
-        return self.out_of_time
+        self.out_of_time |= (late := is_late(self.session))
+        return late
 
     def _check(self, judge: Judge, cases: list[Case]) -> list[Failure]:
         self.session.progress(f"{self.suite.name}: shrinking", judge.tally.cases, None)
@@ -120,9 +152,14 @@ class ShrinkRunner:
             [failure.case.spec, failure.case.commands]
         ):
             return True
-        if self.is_late():
-            return False
         hosts = () if failure.hosts == (REFERENCE,) else self._hosts
+        if self.is_late() and failure.kind == "timeout":
+            return False
+        if self.is_late() and self._hosts_for(failure) == hosts:
+            return True  # Shrinking itself saw it fail on them all.
+        # One short case fits in the grace after the deadline, and without it all the shrinking would be lost.
+        if self.is_late() and (len(failure.case.commands) > SHORT or not host_survives(failure)):
+            return False
         replayed = Judge(self.session, self.suite, hosts).check([failure.case])
         return any(signature(sample) == signature(failure) and sample.step == failure.step for sample in replayed)
 
@@ -138,6 +175,15 @@ class ShrinkRunner:
             self._reference_is_safe = False
             return
         yield from (replace(case, commands=commands) for commands in sorted(ways, key=len))
+
+
+def _steps(cases: Sequence[Case]) -> int:
+    return sum(len(case.commands) for case in cases)
+
+
+def _frames_to_keep(judge: Judge, shrinkers: Sequence[Shrinker]) -> int:
+    """Most tries fail, and digests alone would have each of those run twice."""
+    return ALL_FRAMES if all(_bytes_of_frames(one.best) <= _CHEAP_TO_SEND for one in shrinkers) else judge.keep
 
 
 def _bytes_of_frames(failure: Failure) -> int:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from crosshost.check.failure import Failure
 from crosshost.triage.buckets import signature
-from crosshost.triage.shrink.passes import ending_there, size
+from crosshost.triage.shrink.passes import LONG, ending_there, size
 from crosshost.triage.shrink.runner import ShrinkRunner
 from crosshost.triage.symptoms import direction, last_command, unusual_inputs
 
@@ -54,7 +54,11 @@ def _starts(goal: Goal, count: int) -> list[Failure]:
     ordered = [plainest, *sorted(looks.values(), key=lambda failure: failure.step or 0), by_step[-1]]
     distinct = {id(failure): failure for failure in ordered}.values()
     # One that has a second fault too would use up its tries on cases that the goal refuses.
-    return list(islice((one for one in distinct if goal.keeps_look or goal.covers([one])[0]), count)) or [first]
+    start, *others = list(islice((one for one in distinct if goal.keeps_look or goal.covers([one])[0]), count)) or [
+        first
+    ]
+    # A further start is only a second chance, which a long case is too costly for.
+    return [start, *(one for one in others if (one.step or 0) <= LONG)]
 
 
 def _test(runner: ShrinkRunner, goal: Goal, original: Failure) -> Callable[[Failure], bool]:
