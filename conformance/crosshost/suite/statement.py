@@ -1,6 +1,7 @@
 """A statement of either side, and what a traced run notes of it. Both sides' rewriters make these."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -9,9 +10,15 @@ StatementKind = Literal["entry", "simple", "return", "raise", "jump", "test", "l
 # An event is [statement, what, value]. START and END come with the values of the statement's `variables`.
 # READ comes with [index in `paths`, value], and OUTCOME with what was tested or returned.
 # STEP has a step's number in the place of a statement, and comes before the step's first event.
-START, END, READ, OUTCOME, STEP = range(5)
-# A trace holds this many events of a case. js/node/probe.ts has the number too.
+# WROTE comes with the value of the statement's `target`, just after it.
+START, END, READ, OUTCOME, STEP, WROTE = range(6)
+# In the place of a function's entry: for a whole step, and for a statement outside all functions.
+NO_FUNCTION = -1
+# A run notes this many events, or this many calls. js/node/tracing.ts has these numbers too.
 MAX_EVENTS = 6000
+MAX_CALLS = 20_000
+# The snapshots of a run may look at this many items, which takes Python about half a second.
+SNAPSHOT_ROOM = 1_500_000
 # A rewritten port may make this many turns of all its loops in one step.
 MAX_TURNS = 1_000_000
 
@@ -31,6 +38,29 @@ class Statement(NamedTuple):
     assigned: tuple[str, ...] = ()
     # How many tests and loops of its function it lies in.
     depth: int = 0
+    # The number of the entry of `function`.
+    entry: int = NO_FUNCTION
+    # The field or item that it assigns, such as `game.score`, as it is written.
+    target: str = ""
+    # For an entry: the function's name as it is written, after that of its class if it has one.
+    name: str = ""
+
+
+class Focus(NamedTuple):
+    """What a traced run notes. Outside its steps, the rewritten code runs at nearly full speed."""
+
+    # "statements" gives events. "calls" gives each call with snapshots of its inputs and result.
+    # "reach", which only a port gives, has the first step that ran each statement.
+    notes: Literal["statements", "calls", "reach"] = "statements"
+    # None for all.
+    steps: Sequence[int] | None = None
+    # The calls whose statements, or whose containers, are noted. None for all. Each is a function's entry and the
+    # number of its earlier calls in the step, or -1 for every call.
+    chosen: Sequence[tuple[int, int]] | None = None
+    # Below a chosen call, the statements of these functions and of what they call are not noted.
+    muted: Sequence[int] = ()
+    # Only the first so many calls of each step are noted. 0 for all.
+    most_calls: int = 0
 
 
 @lru_cache(4096)

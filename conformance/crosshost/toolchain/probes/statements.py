@@ -6,8 +6,9 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from crosshost.causes.shapes import FUNCTIONS, condition_of, enclosing_function, field, text_of
-from crosshost.suite.statement import END, MAX_TURNS, START, Statement, StatementKind, plain_name
-from crosshost.toolchain.probes.syntax import BLOCKS, LOOPS, PROBE, Additions, Script, function_name, line_of, walk
+from crosshost.suite.statement import END, MAX_TURNS, NO_FUNCTION, START, Statement, StatementKind, plain_name
+from crosshost.toolchain.probes.functions import call_notes, is_a_call, name_of, qualified_name
+from crosshost.toolchain.probes.syntax import BLOCKS, LOOPS, PROBE, Additions, Script, line_of, walk
 
 _KINDS: dict[str, StatementKind] = {
     **dict.fromkeys(("expression_statement", "lexical_declaration", "variable_declaration"), "simple"),
@@ -101,6 +102,16 @@ def _is_curried(function: Node) -> bool:
     return function.parent is not None and function == field(function.parent, "body")
 
 
+def _target_of(node: Node) -> str:
+    """The field or item that a statement assigns, if reading it again changes nothing."""
+    expression = node.named_children[0] if node.type == "expression_statement" else None
+    if not expression or expression.type not in (*_ASSIGNING, "update_expression"):
+        return ""
+    target = expression.named_children[0]
+    is_plain = not any(sign in text_of(target) for sign in ("(", "++", "--", "\n", "=", "await", "yield"))
+    return text_of(target) if target.type in _ACCESSES and is_plain else ""
+
+
 def _is_rewritable(node: Node) -> bool:
     """A statement that stands in a loop's head, or bears a label, can have nothing put before it."""
     parent = node.parent
@@ -117,6 +128,8 @@ class StatementRewriter:
 
     def rewritten(self, script: Script) -> str:
         self._script, self._additions = script, Additions(script.data)
+        # The number of each named function's entry.
+        self._entries: dict[Node | None, int] = {}
         for node in walk(script.root):
             if node.type in FUNCTIONS and (body := field(node, "body")):
                 self._enter(node, body)
@@ -131,7 +144,7 @@ class StatementRewriter:
 
     def _add(self, node: Node, kind: StatementKind, assigned: list[str] | None = None) -> int:
         function, depth, at = "", 0, node if node.type in FUNCTIONS and kind == "entry" else node.parent
-        while at and not (at.type in FUNCTIONS and (function := function_name(at))):
+        while at and not (at.type in FUNCTIONS and (function := name_of(at, self._script))):
             is_test = at.type == "if_statement" and not (at.parent and at.parent.type == "else_clause")
             # A callback mostly stands for the body of a loop.
             depth += at.type in LOOPS or at.type in FUNCTIONS or is_test
@@ -144,7 +157,12 @@ class StatementRewriter:
         end = max((part.end_byte for part in parts), default=node.start_byte)
         code = self._script.data[node.start_byte : end].decode(errors="replace")
         statement = Statement(str(self._script.file), line_of(node), plain_name(function), kind, code, depth=depth)
+        if kind == "entry" and at == node:
+            self._entries[node] = len(self.statements)
+            statement = statement._replace(name=qualified_name(node, self._script))
         statement = statement._replace(
+            entry=self._entries.get(at, NO_FUNCTION),
+            target=_target_of(node),
             variables=tuple(dict.fromkeys(name for name, _ in named)),
             assigned=tuple(assigned or (name for name, one in named if is_assigned(one))),
         )
@@ -153,15 +171,31 @@ class StatementRewriter:
 
     def _values(self, number: int, what: int) -> str:
         getters = "".join(f", () => {name}" for name in self.statements[number].statement.variables)
-        return f"{PROBE}.values({number}, {what}{getters})"
+        return f"{PROBE}.on && {PROBE}.values({number}, {what}{getters})"
 
     def _enter(self, function: Node, body: Node) -> None:
-        if body.type == "statement_block":
-            self._additions.at_start_of(body, self._values(self._add(function, "entry"), END) + ";")
-        elif function_name(function) or _is_curried(function) or not enclosing_function(function):
-            entry, number = self._values(self._add(function, "entry"), END), self._add(body, "return")
-            self._additions.wrap(body, f"({entry}, {self._values(number, START)}, {PROBE}.outcome({number}, ", "))")
+        is_block = body.type == "statement_block"
+        if not (is_block or name_of(function, self._script) or _is_curried(function) or not enclosing_function(function)):
+            return
+        entry = self._add(function, "entry")
+        begin, end = "", ""
+        if is_a_call(function, self._script):
+            begin, end = call_notes(function, entry, self.statements[entry].statement.assigned)
+        begin += f"{self._values(entry, END)};"
+        if is_block:
+            self._additions.at_start_of(body, begin)
+            self._additions.wrap(body.children[-1], end, "")
+        else:
+            number = self._add(body, "return")
+            begin += f"{self._values(number, START)};return {self._returned(number, function)}"
+            self._additions.wrap(body, f"{{{begin}", f")){end}}}")
             self._note_reads(number, [body])
+
+    def _returned(self, number: int, function: Node | None) -> str:
+        """The start of the call that notes what a `return` gives. A callback's value is no call's result."""
+        if function in self._entries:
+            return f"{PROBE}.returned({number}, {self._entries[function]}, ("
+        return f"{PROBE}.outcome({number}, ("
 
     def _trace(self, node: Node, kind: StatementKind) -> None:
         number, add = self._add(node, kind), self._additions
@@ -176,7 +210,9 @@ class StatementRewriter:
                 and not _variable(target)
                 and not any(sign in text_of(target) for sign in ("(", "++", "--", "\n"))
             ):
-                paths, before = [text_of(target)], f"{before}{PROBE}.target({number}, 0, () => {text_of(target)});"
+                paths, before = [text_of(target)], f"{before}{PROBE}.on && {PROBE}.target({number}, 0, () => {text_of(target)});"
+            if written := self.statements[number].statement.target:
+                after += f"{PROBE}.on && {PROBE}.wrote({number}, () => {written});"
         elif kind == "loop":
             after = f";{PROBE}.outcome({number}, false);"
         in_block = node.parent and node.parent.type in BLOCKS
@@ -188,7 +224,7 @@ class StatementRewriter:
         elif kind == "test" and (test := condition_of(node)):
             add.wrap(test, f"{PROBE}.outcome({number}, !!(", "))")
         elif kind == "return" and (returned := [child for child in node.named_children if child.type != "comment"]):
-            add.wrap(returned[0], f" {PROBE}.outcome({number}, (", "))")
+            add.wrap(returned[0], f" {self._returned(number, enclosing_function(node))}", "))")
         self._note_reads(number, parts, paths)
 
     def _note_reads(self, number: int, parts: list[Node], paths: list[str] | None = None) -> None:

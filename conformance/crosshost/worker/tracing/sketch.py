@@ -52,11 +52,11 @@ def sketch(value: Any, depth: int = 0, room: list[int] | None = None) -> Json:
     if members is None or len(members) > _MAX_ITEMS:
         return UNKNOWN
     room[0] -= len(members)
-    return {_key(sketch(key)): sketch(member, depth + 1, room) for key, member in members.items()}
+    return {key_text(sketch(key)): sketch(member, depth + 1, room) for key, member in members.items()}
 
 
-def _key(key: Json) -> str:
+def key_text(key: Json) -> str:
     """A mapping's key as JavaScript turns it into text."""
     if type(key) is list:
-        return ",".join(map(_key, key))
+        return ",".join(map(key_text, key))
     return number_text(key) if type(key) is float else str(key).lower() if type(key) is bool else str(key)

@@ -2,14 +2,13 @@
 
 import ast
 import builtins
-from collections.abc import Callable, Iterator, Sequence
-from copy import deepcopy
+from collections.abc import Iterator, Sequence
+from copy import copy, deepcopy
 from types import CodeType
 from typing import Any
 
-from crosshost.suite.statement import END, MAX_EVENTS, OUTCOME, READ, START, STEP, Statement, StatementKind, plain_name
-from crosshost.values.stored import Json
-from crosshost.worker.tracing.sketch import UNKNOWN, sketch
+from crosshost.suite.statement import END, NO_FUNCTION, START, Statement, StatementKind, plain_name
+from crosshost.worker.tracing.noter import Noter
 
 _NOTER = "__crosshost_statements__"
 _KINDS: dict[type, StatementKind] = {
@@ -20,59 +19,22 @@ _KINDS: dict[type, StatementKind] = {
     ast.Return: "return",
     ast.Raise: "raise",
 }
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _OWN_SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
-class StatementNoter:
+class StatementNoter(Noter):
     def __init__(self) -> None:
+        super().__init__()
         self.statements: list[Statement] = []
-        self.notes: list[Json] = []
-        self._looking = False
         vars(builtins)[_NOTER] = self
 
     def compile(self, source: bytes, file: str) -> CodeType:
         try:
             tree = _Rewriter(file, self.statements).visit(ast.parse(source, file))
             return compile(ast.fix_missing_locations(tree), file, "exec", dont_inherit=True)
-        except RecursionError:
+        except (RecursionError, SyntaxError):
             return compile(source, file, "exec", dont_inherit=True)
-
-    def begin_step(self, step: int) -> None:
-        self.notes = self.notes if step else []
-        self._note(step, STEP, lambda: None)
-
-    def _note(self, number: int, what: int, look: Callable[[], Json]) -> None:
-        # Looking at a value may run a property, which is traced code too.
-        if not self._looking and len(self.notes) < MAX_EVENTS:
-            self._looking = True
-            try:
-                self.notes.append([number, what, look()])
-            finally:
-                self._looking = False
-
-    def values(self, number: int, what: int, *getters: Callable[[], Any]) -> None:
-        self._note(number, what, lambda: list(map(_sketch_of, getters)))
-
-    def read(self, number: int, index: int, value: Any) -> Any:
-        self._note(number, READ, lambda: [index, _sketch_of(lambda: value)])
-        return value
-
-    def target(self, number: int, index: int, getter: Callable[[], Any]) -> None:
-        self._note(number, READ, lambda: [index, _sketch_of(getter)])
-
-    def outcome(self, number: int, value: Any) -> Any:
-        self._note(number, OUTCOME, lambda: _sketch_of(lambda: value))
-        return value
-
-    def test(self, number: int, value: Any) -> bool:
-        return bool(self.outcome(number, bool(value)))
-
-
-def _sketch_of(getter: Callable[[], Any]) -> Json:
-    try:
-        return sketch(getter())
-    except Exception:
-        return UNKNOWN
 
 
 def _variable(node: ast.AST) -> str | None:
@@ -108,6 +70,34 @@ def _getter(code: str) -> ast.expr:
     return ast.parse(f"lambda: {code}", mode="eval").body
 
 
+def _when(flag: str, body: list[ast.stmt], otherwise: Sequence[ast.stmt] = ()) -> ast.stmt:
+    return ast.If(_flag(flag), body, list(otherwise))
+
+
+def _flag(name: str) -> ast.expr:
+    return ast.Attribute(ast.Name(_NOTER, ast.Load()), name, ast.Load())
+
+
+def _own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
+    """All within a function, but for what its inner scopes hold."""
+    for child in ast.iter_child_nodes(scope):
+        yield child
+        if not isinstance(child, (*_FUNCTIONS, ast.ClassDef, *_OWN_SCOPES)):
+            yield from _own_nodes(child)
+
+
+def _bound_in(function: ast.AST) -> list[str]:
+    bound = (one for one in _own_nodes(function) if _binds(one))
+    return [one.arg if isinstance(one, ast.arg) else ast.unparse(one) for one in bound]
+
+
+def _target_of(node: ast.stmt) -> str:
+    """The field or item that a statement assigns, if reading it again calls nothing."""
+    target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
+    text = ast.unparse(target) if isinstance(target, ast.Attribute | ast.Subscript) else ""
+    return "" if "(" in text else text
+
+
 class _Reads(ast.NodeTransformer):
     """Notes `a[i].b` as it is read, so that one behind a guard is not read too early."""
 
@@ -130,22 +120,39 @@ class _Reads(ast.NodeTransformer):
         return ast.copy_location(_call("read", self._number, len(self.paths) - 1, node), node)
 
 
+def _as_a_call(number: int, body: list[ast.stmt], parameters: Sequence[str], held: Sequence[str]) -> list[ast.stmt]:
+    """The body, between notes of the call's beginning and its end."""
+    own = "self" if "self" in (*parameters, *held) else "None"
+    arguments = ", ".join(name for name in parameters if name != "self")
+    getters = ", ".join(f"{name!r}: lambda: {name}" for name in held if name != "self")
+    inputs = (ast.parse(code, mode="eval").body for code in (f"lambda: {own}", f"[{arguments}]", f"{{{getters}}}"))
+    threw, leave = ([_when("in_focus", [ast.Expr(_call(method, number))])] for method in ("threw", "leave"))
+    return [
+        _when("in_focus", [ast.Expr(_call("enter", number, *inputs))]),
+        ast.Try(body, [ast.ExceptHandler(None, None, [*threw, ast.Raise()])], [], leave),
+    ]
+
+
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, file: str, statements: list[Statement]):
         self._file, self._statements = file, statements
-        self._function, self._depth = "", 0
+        self._function, self._depth, self._entry, self._class = "", 0, NO_FUNCTION, ""
+        # The variables that outlast a call of the function at hand: those of the functions around it, and globals.
+        self._held: list[str] = []
 
     def _add(
         self, node: ast.stmt, kind: StatementKind, code: str, names: Sequence[str], assigned: Sequence[str]
     ) -> int:
         statement = Statement(self._file, node.lineno, self._function, kind, code, tuple(dict.fromkeys(names)))
-        self._statements.append(statement._replace(assigned=tuple(assigned), depth=self._depth))
+        self._statements.append(statement._replace(assigned=tuple(assigned), depth=self._depth, entry=self._entry))
         return len(self._statements) - 1
 
     def _values(self, number: int, what: int) -> ast.expr:
         return _call("values", number, what, *map(_getter, self._statements[number].variables))
 
     def visit(self, node: ast.AST) -> Any:
+        if isinstance(node, ast.Module):
+            self._held = [name for one in ast.walk(node) if isinstance(one, ast.Global) for name in one.names]
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             return self._scope(node)
         kind = _KINDS.get(type(node))
@@ -162,23 +169,42 @@ class _Rewriter(ast.NodeTransformer):
         return [ast.copy_location(new, node) if new is not node else node for new in self._traced(node, kind)]
 
     def _scope(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> ast.AST:
-        outer = self._function, self._depth
+        outer = self._function, self._depth, self._entry, self._class, self._held
         if isinstance(node, ast.ClassDef):
-            self._function = ""
+            self._function, self._entry, self._class = "", NO_FUNCTION, node.name
             self.generic_visit(node)
         else:
-            self._function, self._depth = "constructor" if node.name == "__init__" else plain_name(node.name), 0
-            names = [one.arg for one in ast.walk(node.args) if isinstance(one, ast.arg) and one.arg != "self"]
-            defaults = map(ast.unparse, filter(None, (*node.args.defaults, *node.args.kw_defaults)))
-            number = self._add(node, "entry", f"def {node.name}({', '.join((*names, *defaults))})", names, names)
-            self.generic_visit(node)
-            entry = ast.copy_location(ast.Expr(self._values(number, END)), node.body[0])
-            node.body.insert(ast.get_docstring(node) is not None, entry)
-        self._function, self._depth = outer
+            self._trace_function(node)
+        self._function, self._depth, self._entry, self._class, self._held = outer
         return node
 
+    def _trace_function(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+        self._function, self._depth = "constructor" if node.name == "__init__" else plain_name(node.name), 0
+        self._entry = len(self._statements)
+        parameters = [one.arg for one in _own_nodes(node.args) if isinstance(one, ast.arg)]
+        names = [name for name in parameters if name != "self"]
+        defaults = map(ast.unparse, filter(None, (*node.args.defaults, *node.args.kw_defaults)))
+        number = self._add(node, "entry", f"def {node.name}({', '.join((*names, *defaults))})", names, names)
+        self._statements[number] = self._statements[number]._replace(name=f"{self._class}.{node.name}".lstrip("."))
+        bound = _bound_in(node)
+        declared = {name for one in _own_nodes(node) if isinstance(one, ast.Global | ast.Nonlocal) for name in one.names}
+        held = [name for name in dict.fromkeys(self._held) if name not in bound or name in declared]
+        is_generator = any(isinstance(one, ast.Yield | ast.YieldFrom) for one in _own_nodes(node))
+        self._class, self._held = "", [*self._held, *bound]
+        self.generic_visit(node)
+        start = int(ast.get_docstring(node) is not None)
+        # A declaration must come before any use of its names.
+        declarations = [one for one in ast.walk(ast.Module(node.body, [])) if isinstance(one, ast.Global | ast.Nonlocal)]
+        held = [name for name in held if not any(name in one.names for one in declarations if one not in node.body)]
+        head = [one for one in node.body[start:] if one in declarations]
+        body = [_when("on", [ast.Expr(self._values(number, END))]), *(one for one in node.body[start:] if one not in head)]
+        # A generator runs in pieces, so its statements count as those of whichever call asks for its values.
+        if not is_generator:
+            body = _as_a_call(number, body, parameters, held)
+        node.body[start:] = [*head, *(ast.copy_location(one, node.body[0]) for one in body)]
+
     def _traced(self, node: Any, kind: StatementKind) -> list[ast.stmt]:
-        head = deepcopy(node) if kind in ("test", "loop") else node
+        head = copy(node) if kind in ("test", "loop") else node
         if head is not node:
             head.body, head.orelse = [ast.Pass()], []
         mentions = list(_mentioned(ast.Assign([node.target], node.value) if isinstance(head, ast.AnnAssign) else head))
@@ -186,7 +212,8 @@ class _Rewriter(ast.NodeTransformer):
         number = self._add(
             node, kind, ast.unparse(head).removesuffix("\n    pass"), [name for name, _ in mentions], assigned
         )
-        reads, before = _Reads(number), [ast.Expr(self._values(number, START))]
+        before: list[ast.stmt] = [ast.Expr(self._values(number, START))]
+        reads, untraced = _Reads(number), deepcopy(head)
         if (
             isinstance(node, ast.AugAssign)
             and not _variable(node.target)
@@ -197,22 +224,32 @@ class _Rewriter(ast.NodeTransformer):
         for field in ("value", "test", "iter"):
             if getattr(node, field, None):
                 setattr(node, field, reads.visit(getattr(node, field)))
-        self._statements[number] = self._statements[number]._replace(paths=tuple(reads.paths))
+        self._statements[number] = self._statements[number]._replace(paths=tuple(reads.paths), target=_target_of(head))
         after: list[ast.stmt] = [ast.Expr(self._values(number, END))]
+        if target := self._statements[number].target:
+            after.append(ast.Expr(_call("wrote", number, _getter(target))))
         if kind in ("test", "loop"):
             self._depth += 1
             node.body = self._block(node.body)
             self._depth -= (is_elif := [type(one) for one in node.orelse] == [ast.If])
             node.orelse = self._block(node.orelse)
             self._depth -= not is_elif
-        if kind == "test":
-            node.test, after = _call("test", number, node.test), []
-        elif kind == "loop":
-            node.body[:0] = [ast.Expr(_call("outcome", number, True)), *after]
-            after = [ast.Expr(_call("outcome", number, False))]
-        elif kind == "return" and node.value:
-            node.value = _call("outcome", number, node.value)
-        return [*before, node, *after]
+            return self._with_traced_head(node, untraced, number, before, after)
+        if kind == "return" and node.value:
+            node.value = _call("returned", number, self._entry, node.value)
+        return [_when("on", [*before, node, *after], [untraced])]
+
+    def _with_traced_head(
+        self, node: Any, untraced: Any, number: int, before: list[ast.stmt], after: list[ast.stmt]
+    ) -> list[ast.stmt]:
+        """Of an `if` or a loop."""
+        if isinstance(node, ast.If):
+            node.test = ast.IfExp(_flag("on"), _call("test", number, node.test), untraced.test)
+            return [_when("on", before), node]
+        part = "test" if isinstance(node, ast.While) else "iter"
+        setattr(node, part, ast.IfExp(_flag("on"), getattr(node, part), getattr(untraced, part)))
+        node.body.insert(0, _when("on", [ast.Expr(_call("outcome", number, True)), *after]))
+        return [_when("on", before), node, _when("on", [ast.Expr(_call("outcome", number, False))])]
 
     def _block(self, body: list[ast.stmt]) -> list[ast.stmt]:
         visited = (self.visit(statement) for statement in body)
