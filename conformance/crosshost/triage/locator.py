@@ -19,13 +19,16 @@ from crosshost.findings import Blame, Cause, Excerpt
 from crosshost.hosts.deadline import OutOfTime, is_late
 from crosshost.hosts.session import Session
 from crosshost.mutation.closest_edits import Imitation
+from crosshost.suite.case import Case
 from crosshost.suite.model import Suite
 from crosshost.suite.statement import MAX_TURNS
 from crosshost.toolchain.probes.syntax import Script
+from crosshost.triage.locate.descent import Descent
 from crosshost.triage.locate.evidence import Evidence, gather_evidence
+from crosshost.triage.locate.examples import Examples
 from crosshost.triage.locate.further_evidence import FurtherEvidence
 from crosshost.triage.locate.ranking import Ranking
-from crosshost.triage.locate.tracer import Line, Tracer
+from crosshost.triage.locate.tracer import FunctionPair, Line, Tracer
 from crosshost.triage.repair.candidates import first_edits, second_edits
 from crosshost.triage.repair.edit import Edit, edited, unified_diff
 from crosshost.triage.repair.search import Repair, RepairSearch
@@ -33,8 +36,6 @@ from crosshost.triage.repair.trials import Trials, limited
 from crosshost.triage.samples import Scorer
 from crosshost.triage.shrink.passes import size
 
-# This many passing cases are traced too, to learn which differences between the two sides are harmless.
-_AGREEING_CASES = 4
 # A finding names this many lines.
 _SHOWN_LINES = 3
 # An excerpt has this many lines on each side of its own.
@@ -57,6 +58,13 @@ class Location:
     failed_causes: frozenset[str] = frozenset()
     # A mutation under which the reference acts as the port does.
     imitation: Imitation | None = None
+    # What tracing that failure showed.
+    evidence: Evidence | None = None
+
+    @property
+    def functions(self) -> FunctionPair | None:
+        """The innermost paired function that got equal inputs and gave another result."""
+        return self.evidence.functions if self.evidence else None
 
 
 class Locator:
@@ -68,10 +76,29 @@ class Locator:
         self._bench = session.bench(zone)
         self.scorer = Scorer(session, suite, self._bench, limited(self._suite, scripts, turns=MAX_TURNS // 10))
         self.trials = Trials(session, self._suite, scripts)
+        # By the failure's id(): the failure, so that no other gets that id, and what is needed of its case.
+        self._cases: dict[int, tuple[Failure, Case]] = {}
 
     @cached_property
-    def _tracer(self) -> Tracer:
+    def tracer(self) -> Tracer:
         return Tracer(self._session, self._suite, self._scripts, self._bench)
+
+    @cached_property
+    def _examples(self) -> Examples:
+        return Examples(self.tracer, [one.case for one in self.scorer.recorded if one.wrong_at is None])
+
+    @cached_property
+    def _descent(self) -> Descent:
+        return Descent(self.tracer, self._examples)
+
+    def _case_of(self, failure: Failure) -> Case:
+        """The same object each time, so that what was found out about it is kept."""
+        return self._cases.setdefault(id(failure), (failure, self.scorer.case_of(failure)))[1]
+
+    def guilty_functions(self, failures: Sequence[Failure]) -> list[FunctionPair | None]:
+        """For each failure, the innermost paired function that got equal inputs and gave another result, if any."""
+        calls = (self._descent.guilty_call(self._case_of(failure)) for failure in failures)
+        return [call and call.functions for call in calls]
 
     def with_edits(self, edits: Sequence[Edit]) -> "Locator":
         """One for the port as it would be after these edits."""
@@ -101,10 +128,11 @@ class Locator:
     ) -> Location:
         """Of the first failure. The rest are taken for the same fault, with this cause. `others` mend other faults."""
         first = failures[0]
-        if not self.scorer.fails_unedited(first) or (evidence := self._evidence_of(first)) is None:
+        if not self.scorer.fails_unedited(first) or (evidence := self.evidence_of(first)) is None:
             return Location()
-        ranking = Ranking(self._tracer.statements, evidence.likeness)
+        ranking = Ranking(self.tracer.statements, evidence.likeness)
         ranking.add_suspects(evidence.suspects)
+        ranking.add_guilty_call(evidence.narrowed_to)
         cause_at = cause.at if cause and cause.confirmed else ()
         # No slip explains these, so only the likeliest edits are worth their time.
         briefly |= evidence.raises_by_itself or bool(cause_at and '"#bigint"' in (first.mismatch.expected or ""))
@@ -112,14 +140,14 @@ class Locator:
         # When time runs out, the ranking so far is still worth showing.
         with suppress(OutOfTime):
             if with_edits:
-                search = RepairSearch(self.scorer, self.trials, self._tracer, evidence, failures, others)
+                search = RepairSearch(self.scorer, self.trials, self.tracer, evidence, failures, others)
                 repair, imitation = self._experiment(search, evidence, ranking, failures, cause_at, briefly=briefly)
         if repair:
             return replace(
                 self._mended(evidence, ranking, first, repair), failed_causes=search.failed_causes(repair.edit)
             )
         # Where a confirmed cause names the reference's line, that line's partner is likely.
-        ranking.add_partners(self._tracer.ports_of(self._tracer.reference_at(cause_at)))
+        ranking.add_partners(self.tracer.ports_of(self.tracer.reference_at(cause_at)))
         return self._ranked(evidence, ranking.ranked(), first, imitation)
 
     def _experiment(
@@ -133,7 +161,9 @@ class Locator:
         briefly: bool,
     ) -> tuple[Repair | None, Imitation | None]:
         """An edit of the port that mends the first failure, or else a mutation of the reference that gives it."""
-        further_evidence = cache(lambda: FurtherEvidence(self.scorer, self._tracer, search.varied, failures))
+        further_evidence = cache(
+            lambda: FurtherEvidence(self.scorer, self.tracer, evidence.scope, search.varied, failures)
+        )
 
         def only_makes_up(edit: Edit) -> bool:
             """Where the result comes out, an edit may make up for an earlier mistake in just the cases at hand."""
@@ -141,20 +171,20 @@ class Locator:
                 (edit.script, edit.lines[0])
             )
 
-        edits = first_edits(self._tracer, evidence, failures[0].mismatch.expected or "")
+        edits = first_edits(self.tracer, evidence, failures[0].mismatch.expected or "")
         if repair := search.best_of(edits, only_makes_up, briefly=briefly):
             return repair, None
         if briefly or evidence.is_certain:
             return None, None
         further_evidence().add_votes(ranking, evidence, cause_at, search.all_trials(), self._session.deadline)
-        if repair := search.best_of(second_edits(self._tracer, further_evidence(), ranking.ranked()), only_makes_up):
+        if repair := search.best_of(second_edits(self.tracer, further_evidence(), ranking.ranked()), only_makes_up):
             return repair, None
         imitation = next(map(further_evidence().imitation_near, ranking.ranked()), None)
         return None, imitation if imitation and self.scorer.are_imitated(failures[:1], imitation.overlay)[0] else None
 
     def _mended(self, evidence: Evidence, ranking: Ranking, first: Failure, repair: Repair) -> Location:
         edit = repair.edit
-        if (number := self._tracer.statement_at(edit.script, edit.lines[0])) is not None:
+        if (number := self.tracer.statement_at(edit.script, edit.lines[0])) is not None:
             ranking.add_neighbours(number)
         ranking.add_mending_edit(edit)
         lines = list(dict.fromkeys([*((edit.script, line) for line in (*edit.lines, *edit.beside)), *ranking.ranked()]))
@@ -162,7 +192,7 @@ class Locator:
         if edit.beside:
             model = edit.model and self._excerpt(edit.model.file, edit.model.line)
             blame = replace(blame, why="a statement is missing before this line", reference=model)
-        return Location(blame, lines, first, repair)
+        return Location(blame, lines, first, repair, evidence=evidence)
 
     def _ranked(
         self, evidence: Evidence, lines: Sequence[Line], first: Failure, imitation: Imitation | None
@@ -174,7 +204,7 @@ class Locator:
             statement = imitation.edit.statement
             reference = self._excerpt(statement.file, statement.line)
             blame = replace(blame, why=_with_words(blame.why, imitation), reference=reference)
-        return Location(blame, lines, first, imitation=imitation)
+        return Location(blame, lines, first, imitation=imitation, evidence=evidence)
 
     def why_for(self, location: Location, shown: Failure) -> str:
         """Where the two sides part, in the values of another case. Empty if that case points at other lines."""
@@ -183,32 +213,29 @@ class Locator:
             return location.blame.why
         why = ""
         with suppress(CrosshostError):
-            if not is_late(self._session) and (evidence := self._evidence_of(shown)):
+            if not is_late(self._session) and (evidence := self.evidence_of(shown)):
                 parted_at = {suspect.number for suspect in evidence.suspects if not suspect.is_the_end}
-                blamed = {self._tracer.statement_at(*line) for line in location.lines[:_SHOWN_LINES]}
+                blamed = {self.tracer.statement_at(*line) for line in location.lines[:_SHOWN_LINES]}
                 if not parted_at or parted_at & blamed:
                     why = self._why(evidence, location.lines[0])
             if location.imitation and self.scorer.are_imitated([shown], location.imitation.overlay)[0]:
                 why = _with_words(why, location.imitation)
         return why
 
-    def _evidence_of(self, failure: Failure) -> Evidence | None:
-        case, verb = self.scorer.case_of(failure), self._session.interface(self._suite).verb
-        agreeing = [sample.case for sample in self.scorer.recorded if sample.wrong_at is None and sample.case.commands]
-        agreeing.sort(key=lambda other: not case.commands or verb(other.commands[-1]) != verb(case.commands[-1]))
-        raises = failure.mismatch.expected_error is not None
-        return gather_evidence(self._tracer, case, agreeing[:_AGREEING_CASES], reference_raises=raises)
+    def evidence_of(self, failure: Failure) -> Evidence | None:
+        case, raises = self._case_of(failure), failure.mismatch.expected_error is not None
+        return gather_evidence(self.tracer, self._descent, self._examples, case, reference_raises=raises)
 
     def _place(self, file: Path | str, line: int) -> str:
         return f"{os.path.relpath(file, self._suite.root.resolve())}:{line}"
 
     def _why(self, evidence: Evidence, line: Line) -> str:
-        return evidence.why(self._tracer.statement_at(*line))
+        return evidence.why(self.tracer.statement_at(*line))
 
     def _blame(self, evidence: Evidence, lines: Sequence[Line]) -> Blame:
         script, line = lines[0]
-        number = self._tracer.statement_at(script, line)
-        partner = None if number is None else self._tracer.partner(number)
+        number = self.tracer.statement_at(script, line)
+        partner = None if number is None else self.tracer.partner(number)
         return Blame(
             at=tuple(self._place(one.file, at) for one, at in lines[:_SHOWN_LINES]),
             confirmed=False,

@@ -55,7 +55,8 @@ let frames: Frame[] = [];
 const counts = new Map<number, number>();
 /** For each statement, the first step that ran it. */
 let reached: Record<number, number> = {};
-let size = 0;
+/** How many statements ran in each step. */
+let sizes: number[] = [];
 
 function valueFrom(get: Getter): unknown {
   try {
@@ -83,7 +84,7 @@ function note(statement: number, what: number, look: Getter): void {
   if (focus.notes === "reach") {
     if (what !== START) return;
     reached[statement] ??= step;
-    size++;
+    sizes[step] = (sizes[step] ?? 0) + 1;
   } else if (focus.notes === "calls") {
     const call = frames.at(-1)?.call;
     if (what !== START || !call) return;
@@ -193,10 +194,11 @@ export function beginCase(given: unknown): void {
   steps = focus.steps ? new Set(focus.steps) : undefined;
   chosen = focus.chosen ? new Set(focus.chosen.map(String)) : undefined;
   events = undefined;
-  notedStep = size = 0;
+  notedStep = 0;
   if (!given) return;
   calls = [];
   reached = {};
+  sizes = [];
   snapshots = new Snapshots(SNAPSHOT_ROOM);
 }
 
@@ -212,7 +214,7 @@ export function beginStep(number: number): void {
 
 export function notes(): unknown {
   tracing.on = tracing.inFocus = false;
-  if (focus.notes === "reach") return { reached, size };
+  if (focus.notes === "reach") return { reached, sizes: sizes.filter(Boolean) };
   if (focus.notes !== "calls") return events;
   return { calls: calls.map((call) => ({ ...call, ran: [...call.ran] })), table: snapshots.table };
 }

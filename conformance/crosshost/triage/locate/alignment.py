@@ -1,17 +1,20 @@
 """Pairing the statements of the port with those of the reference, so that their values can be compared.
 
-Functions are paired by name, or else by content. Within two functions, the statements are paired in order so that
-their likeness adds up to the most. Partners are always of one kind, and a statement of the port has at most one.
+Functions are paired by their names, classes and files, or else by content.
+Within two functions, the statements are paired in order so that their likeness adds up to the most.
+Partners are always of one kind, and a statement of the port has at most one.
 
 For example, `let rowSum = 0;` is paired with `row_sum = 0`, and a `const n = a.length;` before it with nothing.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
+from functools import cache, lru_cache
+from pathlib import PurePath
 from typing import NamedTuple
 
-from crosshost.suite.statement import Statement, plain_name
+from crosshost.suite.statement import NO_FUNCTION, Statement, plain_name
 from crosshost.suite.tokens import is_a_word, tokens_of
 
 # These say nothing of which statement it is.
@@ -21,13 +24,16 @@ _COMMON = {
 }
 # Statements that are less alike than this are never paired.
 _LEAST_LIKENESS = 0.3
-# Functions with different names must score this much to be paired. Namesakes always do.
+# Functions with different names must score this much to be paired.
 _LEAST_FUNCTION_SCORE = 0.6
+# Where several functions have one name, two of them must score this much.
+_LEAST_NAMESAKE_SCORE = 0.3
+# Added to the score of two functions for a class, and again for a file, of the same name.
+_FOR_THE_SAME_PLACE = 0.3
+# A function with no namesake is aligned with this many others: those that have most of its words.
+_RENAMED_OPTIONS = 4
 # The work grows with the square of a function's statements, so later ones are left out.
 _LONGEST_FUNCTION = 400
-
-# The number of a function's entry, and its name.
-_Function = tuple[int, str]
 
 
 class _Pair(NamedTuple):
@@ -36,32 +42,81 @@ class _Pair(NamedTuple):
     likeness: float
 
 
-def pair_statements(python: Mapping[int, Statement], port: Mapping[int, Statement]) -> dict[int, int]:
-    """For each statement of the port that has a partner, that partner."""
-    python_functions, port_functions = _by_function(python), _by_function(port)
-    python_names = {name for _, name in python_functions}
-    options = []
-    for function, statements in python_functions.items():
-        namesakes = [other for other in port_functions if other[1] == function[1]]
-        for other in namesakes or _perhaps_renamed(list(port_functions), python_names):
-            pairs = _aligned(statements, port_functions[other])
-            score = sum(pair.likeness for pair in pairs) / max(len(statements), len(port_functions[other]))
-            score += 1 if namesakes else SequenceMatcher(None, function[1], other[1]).ratio() / 4
-            options.append((score, function, other, pairs))
-    partners: dict[int, int] = {}
-    paired_in_python, paired_in_port = set[_Function](), set[_Function]()
-    for score, function, other, pairs in sorted(options, key=lambda option: -option[0]):
-        if score >= _LEAST_FUNCTION_SCORE and function not in paired_in_python and other not in paired_in_port:
-            paired_in_python.add(function)
-            paired_in_port.add(other)
-            partners |= {pair.port: pair.python for pair in pairs}
-    return _split_assignments(python, port, partners) | partners
+class Alignment:
+    """Pairs functions, each known by the number of its entry, and their statements."""
+
+    def __init__(self, python: Sequence[Statement], port: Sequence[Statement]):
+        self._python, self._port = _by_function(python), _by_function(port)
+        self._aligned = cache(lambda ours, theirs: _aligned(self._python[ours], self._port[theirs]))
+
+    def pair_functions(
+        self, python: Collection[int], port: Collection[int], outermost: Sequence[tuple[int, int]]
+    ) -> dict[int, int]:
+        """For each of these functions of the port that has a partner among those of Python, that partner.
+
+        `outermost` has functions that did the work of the same step. They are partners if they have no others.
+        """
+        ours, theirs = (
+            {at: side[at][at] for at in sorted(ran)} for side, ran in ((self._python, python), (self._port, port))
+        )
+        partners: dict[int, int] = {}
+
+        def take(pairs: Iterable[tuple[int, int]]) -> None:
+            for one, other in pairs:
+                if one in ours and other in theirs:
+                    partners[other] = one
+                    del ours[one], theirs[other]
+
+        take(self._namesakes(ours, theirs))
+        take(self._perhaps_renamed(ours, theirs))
+        take(outermost)
+        return partners
+
+    def _namesakes(self, python: Mapping[int, Statement], port: Mapping[int, Statement]) -> list[tuple[int, int]]:
+        options = [(one, other) for one in python for other in port if python[one].function == port[other].function]
+        counts = Counter(python[one].function for one, _ in options)
+        scores = {pair: self._content(*pair) + _place(python[pair[0]], port[pair[1]]) for pair in options}
+        likely = (
+            pair for pair in options if counts[python[pair[0]].function] == 1 or scores[pair] >= _LEAST_NAMESAKE_SCORE
+        )
+        return sorted(likely, key=lambda pair: -scores[pair])
+
+    def _perhaps_renamed(self, python: Mapping[int, Statement], port: Mapping[int, Statement]) -> list[tuple[int, int]]:
+        words = {other: _words_in(self._port[other]) for other in port}
+        scores = {}
+        for one, entry in python.items():
+            own = _words_in(self._python[one])
+            for other in sorted(port, key=lambda other: -_overlap(own, words[other]))[:_RENAMED_OPTIONS]:  # noqa: B023
+                names = SequenceMatcher(None, entry.function, port[other].function).ratio()
+                scores[one, other] = self._content(one, other) + names / 4 + names * _place(entry, port[other]) / 2
+        return sorted(
+            (pair for pair in scores if scores[pair] >= _LEAST_FUNCTION_SCORE), key=lambda pair: -scores[pair]
+        )
+
+    def _content(self, python: int, port: int) -> float:
+        longer = max(len(self._python[python]), len(self._port[port]))
+        return sum(pair.likeness for pair in self._aligned(python, port)) / longer
+
+    def pair_statements(self, functions: Mapping[int, int]) -> dict[int, int]:
+        """For each statement of these functions of the port that has a partner, that partner."""
+        partners: dict[int, int] = {}
+        for port, python in functions.items():
+            own = {pair.port: pair.python for pair in self._aligned(python, port)}
+            partners |= _split_assignments(self._python[python], self._port[port], own) | own
+        return partners
 
 
-def _perhaps_renamed(port_functions: list[_Function], python_names: set[str]) -> list[_Function]:
-    return [function for function in port_functions if function[1] not in python_names]
+def _place(python: Statement, port: Statement) -> float:
+    classes = [plain_name(one.name.rpartition(".")[0]) for one in (python, port)]
+    files = [plain_name(PurePath(one.file).stem.replace("-", "")) for one in (python, port)]
+    return _FOR_THE_SAME_PLACE * ((classes[0] == classes[1] != "") + (files[0] == files[1]))
 
 
+def _words_in(function: Mapping[int, Statement]) -> set[str]:
+    return {word for statement in function.values() for word in _words(statement)}
+
+
+@lru_cache(8192)
 def _words(statement: Statement) -> set[str]:
     return set(filter(is_a_word, tokens_of(statement.code))) - _COMMON
 
@@ -146,13 +201,9 @@ def _split_assignments(
     return found
 
 
-def _by_function(statements: Mapping[int, Statement]) -> dict[_Function, dict[int, Statement]]:
-    """Two classes may each have a method of one name, so a function goes by its entry too."""
-    functions: dict[_Function, dict[int, Statement]] = defaultdict(dict)
-    latest: dict[str, int] = {}
-    for number, statement in statements.items():
-        if statement.kind == "entry" and not statement.depth:
-            latest[statement.function] = number
-        if statement.function in latest:
-            functions[latest[statement.function], statement.function][number] = statement
+def _by_function(statements: Sequence[Statement]) -> dict[int, dict[int, Statement]]:
+    functions: dict[int, dict[int, Statement]] = defaultdict(dict)
+    for number, statement in enumerate(statements):
+        if statement.entry != NO_FUNCTION:
+            functions[statement.entry][number] = statement
     return functions

@@ -23,7 +23,7 @@ from crosshost.triage.locate.invariants import first_to_break_invariants
 from crosshost.triage.locate.ranking import Ranking
 from crosshost.triage.locate.scoring_cases import ScoringCases
 from crosshost.triage.locate.similarity import Similarity
-from crosshost.triage.locate.tracer import Line, TracedCase, Tracer
+from crosshost.triage.locate.tracer import Line, Scope, TracedCase, Tracer
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.gaps import Gap
 from crosshost.triage.samples import Sample, Scorer
@@ -31,15 +31,25 @@ from crosshost.values.stored import Json
 
 # The edits that vote run the failing cases for this many steps in all.
 _STEPS_FOR_VOTING = 25_000
+# Where only the guilty function is traced, that is done in this many steps of each case.
+_TRACED_STEPS = 5
 # A sign that shows in this share of the failing cases is trusted.
 _SURE = 0.8
 # Validating an imitation runs every recorded case, so only the nearest ones get it.
 _IMITATIONS_VALIDATED = 2
 
 
+def _last_steps(sample: Sample) -> list[int]:
+    """Those that end in the failing one."""
+    last = len(sample.case.commands) if sample.wrong_at is None else sample.wrong_at
+    return list(range(last + 1)[-_TRACED_STEPS:])
+
+
 class FurtherEvidence:
-    def __init__(self, scorer: Scorer, tracer: Tracer, varied: Sequence[Sample], failures: Sequence[Failure]):
-        self._scorer, self._tracer, self._varied = scorer, tracer, varied
+    def __init__(
+        self, scorer: Scorer, tracer: Tracer, scope: Scope, varied: Sequence[Sample], failures: Sequence[Failure]
+    ):
+        self._scorer, self._tracer, self._scope, self._varied = scorer, tracer, scope, varied
         self._cases = ScoringCases(scorer, failures, varied)
         failing, agreeing = self._traced(self._cases.failing), self._traced(self._cases.agreeing)
         self._failing = [case for case, _ in failing]
@@ -51,7 +61,11 @@ class FurtherEvidence:
         self.gaps: list[tuple[Gap, float]] = []
 
     def _traced(self, samples: Sequence[Sample]) -> list[tuple[TracedCase, int | None]]:
-        traced = self._tracer.trace([sample.case for sample in samples])
+        if self._scope == Scope():
+            traced = self._tracer.trace([sample.case for sample in samples], self._scope)
+        else:
+            scopes = (self._scope.in_every_call(_last_steps(sample)) for sample in samples)
+            traced = [self._tracer.trace([one.case], scope)[0] for one, scope in zip(samples, scopes, strict=True)]
         return [(case, sample.wrong_at) for sample, case in zip(samples, traced, strict=True) if case]
 
     @cached_property

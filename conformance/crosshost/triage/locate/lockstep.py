@@ -29,6 +29,7 @@ class Difference(NamedTuple):
     # Identifies it across cases: a function and a variable, or for an outcome the statement's number.
     key: Hashable
     time: int
+    step: int
 
 
 class _WrongPart(NamedTuple):
@@ -37,6 +38,12 @@ class _WrongPart(NamedTuple):
     variable: str
     steps: Steps
     value: Json
+
+
+def _value_in(python: Visit, plain: str) -> Json:
+    """A method's `self.gold` is a reducer's `state.gold`."""
+    names = (plain, f"self.{plain.partition('.')[2]}")
+    return next((python.values[name][1] for name in names if name in python.values), UNKNOWN)
 
 
 class Lockstep:
@@ -84,13 +91,14 @@ class Lockstep:
         statement = self._port.statements[port.number]
         variables = set(map(plain_name, statement.variables))
         for plain, (name, value, time) in port.values.items():
-            expected = python.values[plain][1] if plain in python.values else UNKNOWN
+            expected = _value_in(python, plain)
             key = statement.function, plain
             if any(differences(expected, value, holes=False)):
                 # A path such as `row[i]` is traced back through its variable, `row`.
                 variable = max((one for one in variables if plain.startswith(one)), key=len, default="")
                 writers = self._writers(variable, python, port, read=None if variable == plain else [value])
-                yield Difference((*writers, port.number), port.number, WrongVariable(name, expected, value), key, time)
+                reason = WrongVariable(name, expected, value)
+                yield Difference((*writers, port.number), port.number, reason, key, time, port.step)
             elif type(value) in (list, dict) and value == expected != UNKNOWN:
                 self._first_agreed[key] = min(self._first_agreed.get(key, time), time)
 
@@ -98,7 +106,7 @@ class Lockstep:
         if python.outcome and port.outcome and any(differences(python.outcome[0], port.outcome[0], holes=True)):
             value, time = port.outcome
             reason = WrongOutcome(self._port.statements[port.number].kind, python.outcome[0], value)
-            yield Difference((port.number,), port.number, reason, port.number, time)
+            yield Difference((port.number,), port.number, reason, port.number, time, port.step)
 
     def _writers(self, variable: str, python: Visit, port: Visit, read: list[Json] | None) -> list[int]:
         """The statements that made a variable wrong. `read` holds the wrong value that was read from within it."""

@@ -36,6 +36,8 @@ VOTES = (
     Vote("mending edit", 50),
     # The traces of the two sides begin to differ here.
     Vote("lockstep", 4.3),
+    # It ran in the innermost call that got equal inputs and gave another result.
+    Vote("guilty call", 2.0),
     # The wrong result is returned here.
     Vote("end", 0.1),
     # An edit here mends failing cases and breaks few others.
@@ -64,6 +66,8 @@ _LEAST_LIKENESS = 0.2
 _NEARLY_ALL = 0.8
 # The other lines of a suspect's statement come just behind its own line.
 _REST_OF_THE_STATEMENT = 0.9
+# Every statement of the guilty call has this share, since their order says little.
+_ANYWHERE_IN_THE_CALL = 0.9
 # The shares of a patched statement's nearest neighbours. A report has room for two beside the patch.
 _NEIGHBOUR_SHARES = (1, 0.8)
 # A report names three lines, so more gaps would not show.
@@ -92,6 +96,11 @@ class Ranking:
             vote, share = ("end", 1.0) if is_only_the_end else ("lockstep", self._likeness**2)
             self._vote_for_statement(vote, suspect.number, _REST_OF_THE_STATEMENT * share / rank)
             self._vote(vote, (self._statements[suspect.number].script, suspect.line), share / rank)
+
+    def add_guilty_call(self, numbers: Sequence[int]) -> None:
+        """Takes its statements, the likeliest first."""
+        for rank, number in enumerate(numbers, 1):
+            self._vote_for_statement("guilty call", number, _ANYWHERE_IN_THE_CALL + (1 - _ANYWHERE_IN_THE_CALL) / rank)
 
     def add_mending_edit(self, edit: Edit) -> None:
         """Takes an edit that mends the failing cases, whether or not it becomes a patch."""

@@ -21,8 +21,8 @@ RESOLUTION = 1e-12
 _DEFAULTS: tuple[Json, ...] = (0, [], {}, {"#set": []}, "", None, UNDEFINED)
 
 
-def _is_scalar(value: Json) -> bool:
-    return type(value) not in (list, dict) or (type(value) is dict and "#" in value)
+def is_scalar(value: Json) -> bool:
+    return not isinstance(value, list | dict) or (type(value) is dict and "#" in value)
 
 
 def kind_of(value: Json) -> str:
@@ -75,7 +75,7 @@ def differences(python: Json, port: Json, *, holes: bool, steps: Steps = ()) -> 
     """Each place where they differ, with the port's value. A list's unset items count only with `holes`."""
     if python == port or UNKNOWN in (python, port):
         return
-    if _is_scalar(python) or _is_scalar(port):
+    if is_scalar(python) or is_scalar(port):
         # A text and the list of its characters are used alike.
         texts = ["".join(map(str, one)) if type(one) is list else one for one in (python, port)]
         if not (_same_scalar(python, port) or texts[0] == texts[1]) and (holes or not steps or port != UNDEFINED):
@@ -99,5 +99,5 @@ def differences(python: Json, port: Json, *, holes: bool, steps: Steps = ()) -> 
 
 def part_at(value: Json, steps: Steps) -> Json:
     for step in steps:
-        value = UNKNOWN if _is_scalar(value) else _members(value).get(step, UNDEFINED)
+        value = UNKNOWN if is_scalar(value) else _members(value).get(step, UNDEFINED)
     return value

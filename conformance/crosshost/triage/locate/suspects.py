@@ -1,7 +1,7 @@
 """Ordering the port's statements by how likely each is to be at fault in one failing case.
 
-A line that throws comes first, and then the earliest difference that agreeing cases don't show, since later ones
-mostly follow from it.
+A line that throws comes first, and then the guilty call's earliest difference that agreeing cases don't show, since
+later ones mostly follow from it.
 Nothing is run here: the order depends on the traces alone, and no statement is listed twice.
 
 For example, if `rate` first differs where line 9 reads it, and line 4 wrote it, the suspects are 4 and then 9.
@@ -10,10 +10,15 @@ For example, if `rate` first differs where line 9 reads it, and line 4 wrote it,
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from crosshost.suite.statement import plain_name
 from crosshost.toolchain.probes.syntax import walk
+from crosshost.triage.locate.descent import GuiltyCall
 from crosshost.triage.locate.lockstep import Difference, Lockstep
-from crosshost.triage.locate.reasons import Reason, Thrown, is_stack_overflow
+from crosshost.triage.locate.reasons import Reason, Thrown, WrongVariable, is_stack_overflow
+from crosshost.triage.locate.sketches import kind_of
+from crosshost.triage.locate.snapshots import has_drifted
 from crosshost.triage.locate.tracer import TracedCase, Tracer
+from crosshost.triage.locate.wrong_writes import wrong_writes
 
 # Differences after this many mostly follow from the earlier ones.
 _MOST_DIFFERENCES = 4
@@ -39,17 +44,48 @@ class Suspect:
         return isinstance(self.reason, Thrown) and self.reason.is_own_fault
 
 
-def find_suspects(tracer: Tracer, failing: TracedCase, *, reference_raises: bool) -> list[Suspect]:
+def find_suspects(tracer: Tracer, failing: TracedCase, guilty: GuiltyCall, *, reference_raises: bool) -> list[Suspect]:
     found = Lockstep(failing.python, failing.port, tracer.partners).differences()
     telling = [one for one in found if one.key not in _known_harmless(tracer)]
-    thrower = _thrower(tracer, failing, reference_raises)
+    telling = sorted([*telling, *wrong_writes(failing, guilty.step, guilty.parts)], key=lambda one: one.time)
+    telling = _guilty_call_first(tracer, sorted(telling, key=_is_drift), guilty)
+    telling[:0] = _of_definitions(tracer, found, telling[:1])
+    thrower = _thrower(tracer, failing, reference_raises) if guilty.step == failing.last_step else None
     end = None if thrower else failing.port.end
-    suspects = [*_of_differences(tracer, telling, end), *_of_first_difference(tracer, found, end)]
+    within = [one for one in found if one.step == guilty.step and one.seen_at in guilty.own] or found
+    suspects = [*_of_differences(tracer, telling, end), *_of_first_difference(tracer, within, end)]
     if thrower:
         suspects.insert(0, thrower)
     for place, suspect in reversed(list(enumerate(suspects[:_LEADING], 1))):
         suspects[place:place] = _return_in_callback(tracer, suspect, failing)
     return _first_of_each(suspects)
+
+
+def _is_drift(difference: Difference) -> bool:
+    return has_drifted(difference.reason.python, difference.reason.port)
+
+
+def _guilty_call_first(tracer: Tracer, found: list[Difference], guilty: GuiltyCall) -> list[Difference]:
+    """What differs before a call with equal inputs is of no consequence, unless the call reads it by another way."""
+    own = set(guilty.own)
+    within = [one for one in found if one.step == guilty.step and one.seen_at in own]
+    writer = within[0].suspects[0] if within else None
+    if writer is not None and writer not in own and tracer.port[writer].function:
+        return found
+    return [*within, *(one for one in found if one not in within)]
+
+
+def _of_definitions(tracer: Tracer, found: Sequence[Difference], first: Sequence[Difference]) -> list[Difference]:
+    """A wrong constant differs in agreeing cases too. It counts where a statement that reads it goes wrong first."""
+    statements = (tracer.port[number] for one in first for number in one.suspects[:1])
+    read = {(one.function, plain_name(name)) for one in statements for name in (*one.variables, *one.paths)}
+    return [
+        one
+        for one in found
+        if one.key in read and one not in first and isinstance(one.reason, WrongVariable)
+        if kind_of(one.reason.python) == kind_of(one.reason.port)
+        if tracer.port[one.suspects[0]].function in ("", "constructor") and one.suspects[0] != one.seen_at
+    ]
 
 
 def _first_of_each(suspects: Iterable[Suspect]) -> list[Suspect]:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from crosshost.suite.statement import END, MAX_EVENTS, OUTCOME, READ, START, STEP, Statement, plain_name
+from crosshost.suite.statement import END, MAX_EVENTS, OUTCOME, READ, START, STEP, WROTE, Statement, plain_name
 from crosshost.triage.locate.sketches import part_at
 from crosshost.values.paths import Steps
 from crosshost.values.stored import Json
@@ -40,6 +40,15 @@ class _Change(NamedTuple):
     seen_at: int
 
 
+class Write(NamedTuple):
+    """A statement assigned to its `target`."""
+
+    time: int
+    step: int
+    number: int
+    value: Json
+
+
 class TracedRun:
     def __init__(self, statements: Sequence[Statement], events: Sequence[Json]):
         self.statements = statements
@@ -48,6 +57,7 @@ class TracedRun:
         self.visits: dict[int, list[Visit]] = defaultdict(list)
         # By the variable's plain name.
         self.changes: dict[str, list[_Change]] = defaultdict(list)
+        self.writes: list[Write] = []
         # The statements in the order in which they began.
         self.order: list[int] = []
         # Visits that have begun and not ended. In a recursion, a statement has several.
@@ -94,6 +104,8 @@ class TracedRun:
         elif what == OUTCOME:
             visit = waiting.pop() if waiting else self._begin(number, time)
             visit.outcome = value, time
+        elif what == WROTE:
+            self.writes.append(Write(time, self._step, number, value))
         elif what == END:
             self._take_end(time, number, value)
 
@@ -122,12 +134,17 @@ class TracedRun:
             index -= 1
         if changes:
             return [changes[index].number, changes[latest].number]
-        # It was set before anything was traced: at the top of a module, or as a field's first value.
-        return [
+        return self.definitions(name, visit.number)
+
+    def definitions(self, name: str, reader: int) -> list[int]:
+        """Where a variable was set before anything was traced: at the top of a module, or as a field's first value."""
+        found = [
             number
             for number, one in enumerate(self.statements)
-            if name in map(plain_name, one.assigned) and not one.function
+            if not one.function or (one.function == "constructor" and one.kind == "simple" and "." in name)
+            if name in map(plain_name, one.assigned)
         ]
+        return [number for number in found if self.statements[number].file == self.statements[reader].file] or found
 
     def _assigns(self, change: _Change, name: str) -> bool:
         return name in map(plain_name, self.statements[change.number].assigned)

@@ -1,24 +1,67 @@
-"""Running cases on copies of both sides in which every statement reports its values."""
+"""Running cases on copies of both sides whose calls and statements report their values."""
 
-from collections.abc import Hashable, Iterator, Sequence
+import re
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from crosshost.hosts.deadline import check_deadline
 from crosshost.hosts.host import Batch
 from crosshost.hosts.session import Session
-from crosshost.hosts.supervisor import Supervisor
+from crosshost.hosts.supervisor import Supervisor, Traces
 from crosshost.suite.case import Case
 from crosshost.suite.model import Suite
-from crosshost.suite.statement import Statement, plain_name
+from crosshost.suite.statement import NO_FUNCTION, Focus, Statement, plain_name
 from crosshost.toolchain.probes.statements import PortStatement, StatementRewriter
 from crosshost.toolchain.probes.syntax import Script
-from crosshost.triage.locate.alignment import pair_statements
+from crosshost.triage.locate.alignment import Alignment
+from crosshost.triage.locate.calls import Call, PairedCall, calls_in, paired_calls
 from crosshost.triage.locate.traced_run import TracedRun
 from crosshost.values.trace import Trace
 from crosshost.worker.messages import ListStatements
 
 Line = tuple[Script, int]
+
+# The reference is known to end, and noting its values may take far longer than the suite's timeout.
+_SECONDS_FOR_THE_REFERENCE = 30
+# The port may hang, so it gets only this much more than its timeout.
+_SECONDS_FOR_NOTING = 2
+
+
+class Scope(NamedTuple):
+    """What each side notes."""
+
+    python: Focus = Focus()
+    port: Focus = Focus()
+
+    def in_every_call(self, steps: Sequence[int] | None) -> "Scope":
+        """For another case: the same functions, wherever these steps call them."""
+        return Scope(
+            *(one._replace(steps=steps, chosen=one.chosen and [(at, -1) for at, _ in one.chosen]) for one in self)
+        )
+
+
+class FunctionPair(NamedTuple):
+    """The entries of a function of the port and of its partner."""
+
+    port: Statement
+    python: Statement | None
+
+
+class NotedCalls(NamedTuple):
+    python: list[Call]
+    port: list[Call]
+
+
+class Reach(NamedTuple):
+    """What the port ran in one case."""
+
+    # For each statement, the first step that ran it.
+    first_steps: dict[int, int]
+    # How many statements ran: in all, and in the step that ran the most.
+    size: int
+    largest_step: int
 
 
 class TracedCase(NamedTuple):
@@ -29,17 +72,24 @@ class TracedCase(NamedTuple):
 
 
 class Tracer:
-    """Traces cases of one suite, and keeps what they have taught: the pairs of statements and harmless differences."""
+    """Traces cases of one suite, and keeps what they have taught: the pairs and the harmless differences."""
 
     def __init__(self, session: Session, suite: Suite, scripts: Sequence[Script], bench: Supervisor):
         rewriter = StatementRewriter()
-        self._suite, self._bench = suite, bench
+        self._session, self._suite, self._bench = session, suite, bench
         overlay = {script.file: rewriter.rewritten(script) for script in scripts}
         self._traced = suite.with_overlay(overlay, has_source_map=True)
         self._worker = session.reference("statements", variant="statements")
         self.statements: Sequence[PortStatement] = rewriter.statements
         self.reference: Sequence[Statement] = []
-        # From the number of a statement of the port to that of the reference's.
+        self._alignment = Alignment([], [])
+        # The entries of the functions that have run in Python and in the port, and of those that did a step's work.
+        self._ran = set[int](), set[int]()
+        self._outermost: dict[tuple[int, int], None] = {}
+        # By a case's id(): the case, so that no other gets that id, and the same in the port's terms.
+        self._ported: dict[int, tuple[Case, Case]] = {}
+        # From the number of a function's entry, or of a statement, in the port to that of its partner.
+        self.functions: dict[int, int] = {}
         self.partners: dict[int, int] = {}
         # The keys of the differences that also occur in cases that agree.
         self.harmless: set[Hashable] = set()
@@ -48,24 +98,93 @@ class Tracer:
     def port(self) -> list[Statement]:
         return [entry.statement for entry in self.statements]
 
-    def trace(self, cases: Sequence[Case]) -> list[TracedCase | None]:
-        """Gives None for a case that can't be traced. Pairs the statements of the functions that ran."""
+    def trace(self, cases: Sequence[Case], scope: Scope) -> list[TracedCase | None]:
+        """Gives None for a case that can't be traced."""
+        traced = [self._traced_case(case, *pair) for case, pair in zip(cases, self._run(cases, scope), strict=True)]
+        sides = ([one[side] for one in traced if one] for side in (0, 1))
+        self._pair(*({run.statements[number].entry for run in runs for number in run.visits} for runs in sides))
+        return traced
+
+    def calls(self, case: Case, scope: Scope) -> NotedCalls | None:
+        """None if the case can't be traced."""
+        [(python, port)] = self._run([case], scope)
+        if not (python and port and type(python.probe) is type(port.probe) is dict):
+            return None
+        noted = NotedCalls(calls_in(python.probe, self.reference), calls_in(port.probe, self.port))
+        ours, theirs = map(_outermost_by_step, noted)
+        outermost = [(ours[step], theirs[step]) for step in ours if step in theirs and not scope.port.most_calls]
+        self._pair(
+            *(_functions_in(calls, side) for calls, side in zip(noted, (self.reference, self.port), strict=True)),
+            outermost,
+        )
+        return noted
+
+    def paired(self, noted: NotedCalls) -> dict[Call, PairedCall]:
+        return paired_calls(noted.python, noted.port, self.functions)
+
+    def reach(self, cases: Sequence[Case]) -> list[Reach | None]:
+        """Runs the port alone."""
+        notes = (trace and trace.probe for trace in self._run_port(cases, Focus("reach")))
+        return [
+            Reach(
+                {int(at): step for at, step in one["reached"].items()}, sum(one["sizes"]), max(one["sizes"], default=0)
+            )
+            if type(one) is dict
+            else None
+            for one in notes
+        ]
+
+    def _run(self, cases: Sequence[Case], scope: Scope) -> list[tuple[Trace | None, Trace | None]]:
         if not cases:
             return []
-        in_python = self._worker.supervisor.run_later(Batch(self._suite, cases))
-        traces = list(zip(cases, self._bench.run(self._traced, cases, keep=1), in_python.result(), strict=True))
-        self.reference = self._worker.ask(self._suite, ListStatements())
-        traced = [self._traced_case(case, python, port) for case, port, python in traces]
-        python_ran = _in_functions_that_ran([one.python for one in traced if one])
-        port_ran = _in_functions_that_ran([one.port for one in traced if one])
-        kept = {number: partner for number, partner in self.partners.items() if number not in port_ran}
-        self.partners = pair_statements(python_ran, port_ran) | kept
-        return traced
+        suite = self._suite.variant(focus=scope.python._asdict(), timeout=_SECONDS_FOR_THE_REFERENCE)
+        in_python = self._worker.supervisor.run_later(Batch(suite, [_for_focus(case, scope.python) for case in cases]))
+        in_port = self._run_port(cases, scope.port)
+        traces = list(zip(in_python.result(), in_port, strict=True))
+        # A module may be imported at any step, and brings its statements.
+        if any(trace and trace.probe and trace.probe["statements"] != len(self.reference) for trace, _ in traces):
+            self.reference = self._worker.ask(self._suite, ListStatements())
+            self._alignment = Alignment(self.reference, self.port)
+        return traces
+
+    def _run_port(self, cases: Sequence[Case], focus: Focus) -> Traces:
+        check_deadline(self._session)
+        if new := [case for case in cases if id(case) not in self._ported]:
+            ported = self._session.translate(Batch(self._suite, new)).cases
+            self._ported |= {id(pair[0]): pair for pair in zip(new, ported, strict=True)}
+        suite = self._traced.variant(focus=focus._asdict(), timeout=self._suite.timeout + _SECONDS_FOR_NOTING)
+        ported = [_for_focus(self._ported[id(case)][1], focus) for case in cases]
+        batch = Batch(suite, ported, self._session.interface(self._suite).binding)
+        return self._bench.run_later(batch, keep=1).result() if cases else []
+
+    def _pair(self, python: set[int], port: set[int], outermost: Sequence[tuple[int, int]] = ()) -> None:
+        """Pairs all the functions that have run so far, with these."""
+        known = (*map(len, self._ran), len(self._outermost))
+        for ran, functions in zip(self._ran, (python, port), strict=True):
+            ran.update(functions - {NO_FUNCTION})
+        self._outermost |= dict.fromkeys(outermost)
+        if known != (*map(len, self._ran), len(self._outermost)):
+            self.functions = self._alignment.pair_functions(*self._ran, list(self._outermost))
+            self.partners = self._alignment.pair_statements(self.functions)
+
+    def function_pair(self, number: int) -> FunctionPair | None:
+        """Of the function around a statement of the port."""
+        if (entry := self.port[number].entry) == NO_FUNCTION:
+            return None
+        return FunctionPair(
+            self.port[entry], self.reference[self.functions[entry]] if entry in self.functions else None
+        )
+
+    def words_in(self, numbers: Iterable[int]) -> set[str]:
+        """The plain names that these statements of the port mention."""
+        return {
+            word for number in numbers for word in re.findall(r"\w+", self.port[number].code.replace("_", "").lower())
+        }
 
     def _traced_case(self, case: Case, python: Trace | None, port: Trace | None) -> TracedCase | None:
         if not (port and python and type(port.probe) is list):
             return None
-        python_run = TracedRun(self.reference, python.probe or ())
+        python_run = TracedRun(self.reference, python.probe["events"] if python.probe else ())
         return TracedCase(python_run, TracedRun(self.port, port.probe), port, len(case.commands))
 
     def partner(self, number: int) -> Statement | None:
@@ -121,7 +240,20 @@ def _assigned_words(statement: Statement) -> set[str]:
     return {plain_name(name).removeprefix("self.") for name in statement.assigned}
 
 
-def _in_functions_that_ran(runs: Sequence[TracedRun]) -> dict[int, Statement]:
-    statements = runs[0].statements if runs else ()
-    ran = {(statements[number].file, statements[number].function) for run in runs for number in run.visits}
-    return {number: one for number, one in enumerate(statements) if (one.file, one.function) in ran}
+def _for_focus(case: Case, focus: Focus) -> Case:
+    """The steps after the last one in focus need not run."""
+    return case if focus.steps is None else case.until(max(focus.steps))
+
+
+def _functions_in(calls: Sequence[Call], statements: Sequence[Statement]) -> set[int]:
+    """A generator is no call, and shows only by its statements."""
+    return {call.function for call in calls} | {statements[number].entry for call in calls for number in call.ran}
+
+
+def _outermost_by_step(calls: Sequence[Call]) -> dict[int, int]:
+    """The function that did most of each step's work. The others build its arguments, or read the state."""
+    steps = (call for call in calls if not call.parent and call.children)
+    return {
+        step.step: max(step.children, key=lambda call: sum(one.size for one in call.and_below())).function
+        for step in steps
+    }

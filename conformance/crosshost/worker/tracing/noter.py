@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
 from crosshost.suite.statement import (
@@ -59,10 +60,10 @@ class Noter:
         self._frames: list[_Frame] = []
 
     @property
-    def notes(self) -> Json:
+    def notes(self) -> dict[str, Json]:
         self.on = self.in_focus = False
         if self._focus.notes == "statements":
-            return self._events
+            return {"events": self._events}
         return {"calls": [call | {"ran": list(call["ran"])} for call in self._calls], "table": self._snapshots.table}
 
     def begin_step(self, step: int) -> None:
@@ -172,5 +173,5 @@ def _sketch_of(getter: Getter) -> Json:
 def _with_held(own: Any, held: dict[str, Getter]) -> Any:
     if not held:
         return own
-    fields = _value_of(lambda: fields_of(own)) or {}
-    return {name: _value_of(getter) for name, getter in held.items()} | fields
+    fields = {} if own is UNKNOWN else _value_of(lambda: fields_of(own)) or {}
+    return SimpleNamespace(**{name: _value_of(getter) for name, getter in held.items()} | fields)

@@ -82,11 +82,12 @@ class Snapshots:
             if kind is not list and isinstance(value, Set):
                 return self._stored(("#set", items), {"#set": items})
             return self._stored(("list", items), items)
-        members = value if kind is dict or isinstance(value, Mapping) else fields_of(value)
+        tag = "#map" if kind is dict or isinstance(value, Mapping) else "#record"
+        members = value if tag == "#map" else fields_of(value)
         if members is None:
             return self._unknown
         self.room -= _CONTAINER_COST + len(members)
         flat: list[Hashable] = []
         for key, member in members.items():
             flat += (key if type(key) is str and key.isascii() else key_text(sketch(key)), self._of(member, depth))
-        return self._stored(("#map", *flat), {"#map": flat})
+        return self._stored((tag, *flat), {tag: flat})

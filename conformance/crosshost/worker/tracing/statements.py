@@ -29,6 +29,10 @@ class StatementNoter(Noter):
         self.statements: list[Statement] = []
         vars(builtins)[_NOTER] = self
 
+    @property
+    def notes(self) -> dict[str, Any]:
+        return super().notes | {"statements": len(self.statements)}
+
     def compile(self, source: bytes, file: str) -> CodeType:
         try:
             tree = _Rewriter(file, self.statements).visit(ast.parse(source, file))
@@ -187,17 +191,24 @@ class _Rewriter(ast.NodeTransformer):
         number = self._add(node, "entry", f"def {node.name}({', '.join((*names, *defaults))})", names, names)
         self._statements[number] = self._statements[number]._replace(name=f"{self._class}.{node.name}".lstrip("."))
         bound = _bound_in(node)
-        declared = {name for one in _own_nodes(node) if isinstance(one, ast.Global | ast.Nonlocal) for name in one.names}
+        declared = {
+            name for one in _own_nodes(node) if isinstance(one, ast.Global | ast.Nonlocal) for name in one.names
+        }
         held = [name for name in dict.fromkeys(self._held) if name not in bound or name in declared]
         is_generator = any(isinstance(one, ast.Yield | ast.YieldFrom) for one in _own_nodes(node))
         self._class, self._held = "", [*self._held, *bound]
         self.generic_visit(node)
         start = int(ast.get_docstring(node) is not None)
         # A declaration must come before any use of its names.
-        declarations = [one for one in ast.walk(ast.Module(node.body, [])) if isinstance(one, ast.Global | ast.Nonlocal)]
+        declarations = [
+            one for one in ast.walk(ast.Module(node.body, [])) if isinstance(one, ast.Global | ast.Nonlocal)
+        ]
         held = [name for name in held if not any(name in one.names for one in declarations if one not in node.body)]
         head = [one for one in node.body[start:] if one in declarations]
-        body = [_when("on", [ast.Expr(self._values(number, END))]), *(one for one in node.body[start:] if one not in head)]
+        body = [
+            _when("on", [ast.Expr(self._values(number, END))]),
+            *(one for one in node.body[start:] if one not in head),
+        ]
         # A generator runs in pieces, so its statements count as those of whichever call asks for its values.
         if not is_generator:
             body = _as_a_call(number, body, parameters, held)
