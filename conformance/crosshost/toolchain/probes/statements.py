@@ -175,7 +175,9 @@ class StatementRewriter:
 
     def _enter(self, function: Node, body: Node) -> None:
         is_block = body.type == "statement_block"
-        if not (is_block or name_of(function, self._script) or _is_curried(function) or not enclosing_function(function)):
+        if not (
+            is_block or name_of(function, self._script) or _is_curried(function) or not enclosing_function(function)
+        ):
             return
         entry = self._add(function, "entry")
         begin, end = "", ""
@@ -210,7 +212,10 @@ class StatementRewriter:
                 and not _variable(target)
                 and not any(sign in text_of(target) for sign in ("(", "++", "--", "\n"))
             ):
-                paths, before = [text_of(target)], f"{before}{PROBE}.on && {PROBE}.target({number}, 0, () => {text_of(target)});"
+                paths, before = (
+                    [text_of(target)],
+                    f"{before}{PROBE}.on && {PROBE}.target({number}, 0, () => {text_of(target)});",
+                )
             if written := self.statements[number].statement.target:
                 after += f"{PROBE}.on && {PROBE}.wrote({number}, () => {written});"
         elif kind == "loop":
