@@ -15,7 +15,7 @@ Function = Callable[..., Any]
 
 _TRIAGE = "crosshost.triage."
 _LOCATE = _TRIAGE + "locate."
-_PAIRING = _LOCATE + "alignment:pair_statements"
+_PAIRING = _LOCATE + "alignment:Alignment.pair_statements"
 _SUSPECTS = _LOCATE + "suspects:find_suspects"
 _RANKING = _LOCATE + "ranking:Ranking.ranked"
 _EDITED = _TRIAGE + "repair.edit:edited"
@@ -61,16 +61,18 @@ def _always(value: object) -> Function:
 
 
 HEURISTICS = (
-    Heuristic(_LOCATE + "alignment:_perhaps_renamed", _always([]), _PAIRING),
-    Heuristic(_LOCATE + "alignment:_for_the_same_target", _always(0), _PAIRING),
+    Heuristic(_LOCATE + "alignment:Alignment._perhaps_renamed", _always([])),
+    Heuristic(_LOCATE + "alignment:_for_the_same_target", _always(0)),
     Heuristic(_LOCATE + "alignment:_split_assignments", _always({}), _PAIRING),
     Heuristic(_LOCATE + "lockstep:Lockstep._where_a_write_was_skipped", _always([]), _SUSPECTS),
     Heuristic(_LOCATE + "suspects:_known_harmless", _always(frozenset()), _SUSPECTS),
     Heuristic(_LOCATE + "suspects:_of_first_difference", _always([]), _SUSPECTS),
+    Heuristic(_LOCATE + "suspects:_guilty_call_first", lambda tracer, found, guilty: found, _SUSPECTS),
+    Heuristic(_LOCATE + "suspects:_of_definitions", _always([]), _SUSPECTS),
     Heuristic(_LOCATE + "suspects:_is_the_end", _always(False), _SUSPECTS),
     Heuristic(_LOCATE + "suspects:_thrower", _always(None), _SUSPECTS),
     Heuristic(_LOCATE + "suspects:_return_in_callback", _always([]), _SUSPECTS),
-    Heuristic(_LOCATE + "evidence:_rarest_first", lambda numbers, agreeing: numbers),
+    Heuristic(_LOCATE + "evidence:_rarest_first", lambda numbers, examples: numbers),
     Heuristic(_LOCATE + "ranking:_nothing_else_differs", _always(False)),
     Heuristic(_LOCATE + "ranking:_passing_on", _always([]), _RANKING),
     Heuristic(_LOCATE + "further_evidence:FurtherEvidence._find_imitations", _always([])),

@@ -98,7 +98,7 @@ class Locator:
     def guilty_functions(self, failures: Sequence[Failure]) -> list[FunctionPair | None]:
         """For each failure, the innermost paired function that got equal inputs and gave another result, if any."""
         calls = (self._descent.guilty_call(self._case_of(failure)) for failure in failures)
-        return [call and call.functions for call in calls]
+        return [call.functions if call else None for call in calls]
 
     def with_edits(self, edits: Sequence[Edit]) -> "Locator":
         """One for the port as it would be after these edits."""

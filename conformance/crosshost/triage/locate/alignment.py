@@ -86,7 +86,7 @@ class Alignment:
         scores = {}
         for one, entry in python.items():
             own = _words_in(self._python[one])
-            for other in sorted(port, key=lambda other: -_overlap(own, words[other]))[:_RENAMED_OPTIONS]:  # noqa: B023
+            for other in sorted(port, key=lambda other: -_overlap(own, words[other]))[:_RENAMED_OPTIONS]:
                 names = SequenceMatcher(None, entry.function, port[other].function).ratio()
                 scores[one, other] = self._content(one, other) + names / 4 + names * _place(entry, port[other]) / 2
         return sorted(

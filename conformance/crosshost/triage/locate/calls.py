@@ -3,8 +3,8 @@
 A call's inputs are its object and its arguments. Its outputs are its result, and what it changed in its inputs.
 Two calls are partners if their functions are paired, and they are the n-th of the step to get the same plain arguments.
 
-For example, `self._spend(30)` and `spend(s, 30)` have equal inputs if `self` and `s` agree in the fields that both have.
-If `gold` then differs, that is a wrong output.
+For example, `self._spend(30)` and `spend(s, 30)` have equal inputs if `self` and `s` agree in the fields that both
+have. If `gold` then differs, that is a wrong output.
 """
 
 from collections import Counter, defaultdict

@@ -36,7 +36,7 @@ class Evidence:
     functions: FunctionPair | None
     # What was traced.
     scope: Scope
-    # The port's statements that ran: the guilty call's first, then by how few agreeing cases reach them, then the latest.
+    # The port's statements that ran: the guilty call's first, then those that few agreeing cases reach, then the latest.
     ran: Sequence[int]
     # The guilty call's, if it ran only a part of them.
     narrowed_to: Sequence[int]
@@ -92,7 +92,7 @@ def gather_evidence(
         ran = list(dict.fromkeys([*own, *_rarest_first([*_latest_first(failing.port), *guilty.ran], examples)]))
         is_the_last = guilty.step == len(case.commands)
         return Evidence(
-            suspects=find_suspects(tracer, failing, guilty, reference_raises=reference_raises),
+            suspects=find_suspects(tracer, failing, guilty, reference_raises=reference_raises, is_whole_case=is_small),
             step=guilty.step,
             functions=guilty.functions,
             scope=scope,

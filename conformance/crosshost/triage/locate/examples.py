@@ -3,7 +3,7 @@
 A difference is known to be harmless only if an agreeing case shows it, so the examples must run the same code as the
 failing step. They are chosen greedily: each runs the most of that code that those before it don't.
 
-For example, of 600 texts that a parser renders alike, a failing table with a link gets one with a table and one with a link.
+For example, a parser fails on a table that holds a link. Of 600 agreeing texts, it gets one with each.
 """
 
 from collections import Counter

@@ -16,7 +16,7 @@ from crosshost.triage.locate.descent import GuiltyCall
 from crosshost.triage.locate.lockstep import Difference, Lockstep
 from crosshost.triage.locate.reasons import Reason, Thrown, WrongVariable, is_stack_overflow
 from crosshost.triage.locate.sketches import kind_of
-from crosshost.triage.locate.snapshots import has_drifted
+from crosshost.triage.locate.snapshots import are_comparable, has_drifted
 from crosshost.triage.locate.tracer import TracedCase, Tracer
 from crosshost.triage.locate.wrong_writes import wrong_writes
 
@@ -44,7 +44,9 @@ class Suspect:
         return isinstance(self.reason, Thrown) and self.reason.is_own_fault
 
 
-def find_suspects(tracer: Tracer, failing: TracedCase, guilty: GuiltyCall, *, reference_raises: bool) -> list[Suspect]:
+def find_suspects(
+    tracer: Tracer, failing: TracedCase, guilty: GuiltyCall, *, reference_raises: bool, is_whole_case: bool
+) -> list[Suspect]:
     found = Lockstep(failing.python, failing.port, tracer.partners).differences()
     telling = [one for one in found if one.key not in _known_harmless(tracer)]
     telling = sorted([*telling, *wrong_writes(failing, guilty.step, guilty.parts)], key=lambda one: one.time)
@@ -52,8 +54,9 @@ def find_suspects(tracer: Tracer, failing: TracedCase, guilty: GuiltyCall, *, re
     telling[:0] = _of_definitions(tracer, found, telling[:1])
     thrower = _thrower(tracer, failing, reference_raises) if guilty.step == failing.last_step else None
     end = None if thrower else failing.port.end
-    within = [one for one in found if one.step == guilty.step and one.seen_at in guilty.own] or found
-    suspects = [*_of_differences(tracer, telling, end), *_of_first_difference(tracer, within, end)]
+    suspects = _of_differences(tracer, telling, end)
+    if all(one.is_the_end for one in suspects) or is_whole_case:
+        suspects += _of_first_difference(tracer, found, guilty, end)
     if thrower:
         suspects.insert(0, thrower)
     for place, suspect in reversed(list(enumerate(suspects[:_LEADING], 1))):
@@ -109,9 +112,19 @@ def _of_differences(tracer: Tracer, found: Sequence[Difference], end: int | None
     return [suspect for suspect in ordered if tracer.port[suspect.number].kind != "entry"]
 
 
-def _of_first_difference(tracer: Tracer, found: Sequence[Difference], end: int | None) -> list[Suspect]:
-    """The very first difference gives suspects even if it seems harmless, since a bug may hide in agreeing cases."""
-    return _of_differences(tracer, found[:1], end)
+def _of_first_difference(
+    tracer: Tracer, found: Sequence[Difference], guilty: GuiltyCall, end: int | None
+) -> list[Suspect]:
+    """A bug may hide in agreeing cases, so the guilty call's first difference gives suspects even if it seems harmless.
+
+    A constant or a table that is held in another way doesn't, nor a value of another kind.
+    """
+    computed = [
+        one
+        for one in found
+        if tracer.port[one.suspects[0]].function and are_comparable(one.reason.python, one.reason.port)
+    ]
+    return _of_differences(tracer, _guilty_call_first(tracer, computed, guilty)[:1], end)
 
 
 def _of_difference(tracer: Tracer, difference: Difference, end: int | None) -> list[Suspect]:
@@ -123,7 +136,8 @@ def _of_difference(tracer: Tracer, difference: Difference, end: int | None) -> l
 
 def _is_the_end(tracer: Tracer, number: int, difference: Difference, end: int | None) -> bool:
     returns_a_wrong_value = tracer.port[number].kind == "return" and number != difference.suspects[0]
-    return number == difference.seen_at and (difference.time == end or returns_a_wrong_value)
+    is_last = difference.time == end and tracer.port[number].kind != "simple"
+    return number == difference.seen_at and (is_last or returns_a_wrong_value)
 
 
 def _thrower(tracer: Tracer, failing: TracedCase, reference_raises: bool) -> Suspect | None:

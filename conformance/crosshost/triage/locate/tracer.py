@@ -84,8 +84,9 @@ class Tracer:
         self.reference: Sequence[Statement] = []
         self._alignment = Alignment([], [])
         # The entries of the functions that have run in Python and in the port, and of those that did a step's work.
-        self._ran = set[int](), set[int]()
+        self._ran_in_python, self._ran_in_port = set[int](), set[int]()
         self._outermost: dict[tuple[int, int], None] = {}
+        self._paired_for: object = None
         # By a case's id(): the case, so that no other gets that id, and the same in the port's terms.
         self._ported: dict[int, tuple[Case, Case]] = {}
         # From the number of a function's entry, or of a statement, in the port to that of its partner.
@@ -101,8 +102,10 @@ class Tracer:
     def trace(self, cases: Sequence[Case], scope: Scope) -> list[TracedCase | None]:
         """Gives None for a case that can't be traced."""
         traced = [self._traced_case(case, *pair) for case, pair in zip(cases, self._run(cases, scope), strict=True)]
-        sides = ([one[side] for one in traced if one] for side in (0, 1))
-        self._pair(*({run.statements[number].entry for run in runs for number in run.visits} for runs in sides))
+        for one in filter(None, traced):
+            self._ran_in_python.update(self.reference[number].entry for number in one.python.visits)
+            self._ran_in_port.update(self.port[number].entry for number in one.port.visits)
+        self._pair()
         return traced
 
     def calls(self, case: Case, scope: Scope) -> NotedCalls | None:
@@ -112,11 +115,11 @@ class Tracer:
             return None
         noted = NotedCalls(calls_in(python.probe, self.reference), calls_in(port.probe, self.port))
         ours, theirs = map(_outermost_by_step, noted)
-        outermost = [(ours[step], theirs[step]) for step in ours if step in theirs and not scope.port.most_calls]
-        self._pair(
-            *(_functions_in(calls, side) for calls, side in zip(noted, (self.reference, self.port), strict=True)),
-            outermost,
-        )
+        if not scope.port.most_calls:
+            self._outermost |= dict.fromkeys((ours[step], theirs[step]) for step in ours if step in theirs)
+        self._ran_in_python |= _functions_in(noted.python, self.reference)
+        self._ran_in_port |= _functions_in(noted.port, self.port)
+        self._pair()
         return noted
 
     def paired(self, noted: NotedCalls) -> dict[Call, PairedCall]:
@@ -157,14 +160,12 @@ class Tracer:
         batch = Batch(suite, ported, self._session.interface(self._suite).binding)
         return self._bench.run_later(batch, keep=1).result() if cases else []
 
-    def _pair(self, python: set[int], port: set[int], outermost: Sequence[tuple[int, int]] = ()) -> None:
-        """Pairs all the functions that have run so far, with these."""
-        known = (*map(len, self._ran), len(self._outermost))
-        for ran, functions in zip(self._ran, (python, port), strict=True):
-            ran.update(functions - {NO_FUNCTION})
-        self._outermost |= dict.fromkeys(outermost)
-        if known != (*map(len, self._ran), len(self._outermost)):
-            self.functions = self._alignment.pair_functions(*self._ran, list(self._outermost))
+    def _pair(self) -> None:
+        """Pairs all the functions that have run so far."""
+        ran = self._ran_in_python - {NO_FUNCTION}, self._ran_in_port - {NO_FUNCTION}, list(self._outermost)
+        if ran != self._paired_for:
+            self._paired_for = ran
+            self.functions = self._alignment.pair_functions(*ran)
             self.partners = self._alignment.pair_statements(self.functions)
 
     def function_pair(self, number: int) -> FunctionPair | None:

@@ -21,14 +21,13 @@ def wrong_writes(case: TracedCase, step: int, parts: Sequence[WrongPart]) -> Ite
     for field in dict.fromkeys(part.fields[0] for part in parts if part.fields):
         python, port = (_writes_of(field, run, step) for run in (case.python, case.port))
         for expected, write in zip(python, port, strict=False):
-            if any(differences(expected.value, write.value, holes=False)) and not has_drifted(
-                expected.value, write.value
-            ):
-                # If one side assigns more often, the two may not be of the same moment.
-                if len(python) == len(port) or all(one.value != write.value for one in python):
-                    reason = WrongVariable(case.port.statements[write.number].target, expected.value, write.value)
-                    yield Difference((write.number,), write.number, reason, field, write.time, step)
-                    break
+            differs = any(differences(expected.value, write.value, holes=False))
+            # If one side assigns more often, the two may not be of the same moment.
+            is_sure = len(python) == len(port) or all(one.value != write.value for one in python)
+            if differs and is_sure and not has_drifted(expected.value, write.value):
+                reason = WrongVariable(case.port.statements[write.number].target, expected.value, write.value)
+                yield Difference((write.number,), write.number, reason, field, write.time, step)
+                break
 
 
 def _writes_of(field: str, run: TracedRun, step: int) -> list[Write]:

@@ -1,4 +1,4 @@
-"""What the rewritten reference calls as it runs. js/node/tracing.ts is its twin, and suite/statement.py has the terms."""
+"""What the rewritten reference calls as it runs. js/node/tracing.ts is its twin; see suite/statement.py."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence

@@ -9,7 +9,7 @@ For example, `{"a": [1], "b": [1]}` is `[1]`, with the table `[[1], {"#map": ["a
 import re
 from collections import deque
 from collections.abc import Hashable, Iterable, Mapping, Set
-from typing import Any
+from typing import Any, cast
 
 from crosshost.values.attributes import fields_of
 from crosshost.values.codecs import codec_of
@@ -58,11 +58,11 @@ class Snapshots:
             text = value if value.isascii() else _LONE_SURROGATE.sub("\ufffd", value)
             return self._stored(text, text) if len(text) > _SHORT_TEXT else text
         if value is None or kind is bool:
-            return value
+            return cast("bool | None", value)
         if known := self._seen.get(id(value)):
             return known[1]
         if kind not in (list, dict, tuple) and (scalar := sketch(value, _MAX_DEPTH)) is not UNKNOWN:
-            return self._stored(("#", scalar["#"]), scalar) if type(scalar) is dict else scalar  # type: ignore[no-any-return]
+            return self._stored(("#", scalar["#"]), scalar) if type(scalar) is dict else scalar
         if value is UNKNOWN or depth >= _MAX_DEPTH or self.room <= 0 or callable(value):
             return self._unknown
         # A value that holds itself is unknown within itself.

@@ -1,0 +1,112 @@
+"""The guilty line is found late in a long case, behind hidden state, and deep in a port of many functions."""
+
+import pytest
+
+from support.projects import Project
+
+VAULT_PY = """
+class Machine:
+    def __init__(self, spec):
+        self.ticks = 0
+        self.paid = 0
+        self._bonus = 0
+        self._limit = 2500
+
+    def step(self, command):
+        self.ticks += 1
+        if command == "earn":
+            self._bonus = self.ticks // 7
+        if command == "pay":
+            self.paid += self._bonus
+        if command == "check" and self.ticks > self._limit:
+            self.paid -= 1
+        if command == "scale":
+            self.paid = self.paid * 3 + 1
+
+    def snapshot(self):
+        return {"ticks": self.ticks, "paid": self.paid}
+"""
+VAULT_TS = """export class Machine {
+  ticks = 0;
+  paid = 0;
+  #bonus = 0;
+  private limit = 2500;
+  step(command: string) {
+    this.ticks += 1;
+    if (command === "earn") {
+      this.#bonus = Math.floor(this.ticks / 7);
+    }
+    if (command === "pay") {
+      this.paid += this.#bonus;
+    }
+    if (command === "check" && this.ticks > this.limit) {
+      this.paid -= 1;
+    }
+    if (command === "scale") {
+      this.paid = this.paid * 3 + 1;
+    }
+  }
+  snapshot() { return { ticks: this.ticks, paid: this.paid }; }
+}
+"""
+# The right code, the mistake, the commands by step, and the guilty line.
+VAULTS = {
+    "late": ("* 3 + 1", "* 3 + 2", {3000: "scale"}, 18),
+    "stored_earlier": ("this.ticks / 7", "this.ticks / 8", {3: "earn", 1200: "earn", 3000: "pay"}, 9),
+    "first_value": ("limit = 2500", "limit = 3500", {3000: "check"}, 5),
+}
+
+# Sixteen stages share a large state, and one port holds a table in another way than Python does.
+STAGES = range(16)
+PIPELINE_PY = "\n".join(
+    [
+        "WIDTHS = {'a': 1, 'b': 2}",
+        *(
+            f"def stage_{n}(state, text):\n    width = WIDTHS['a']\n    if len(text) > {n}:\n"
+            f"        state['cells'][{200 + n}] = len(text) * {n + 2}\n"
+            for n in STAGES
+        ),
+        "def f(text):\n    state = {'cells': [0] * 300}",
+        *(f"    stage_{n}(state, text)" for n in STAGES),
+        "    return sum(state['cells'])\n",
+    ]
+)
+PIPELINE_TS = "\n".join(
+    [
+        "const WIDTHS = { a: 10, b: 20 };",
+        *(
+            f"function stage{n}(state: any, text: string) {{\n  const width = WIDTHS.a;\n  if (text.length > {n}) {{\n"
+            f"    state.cells[{200 + n}] = text.length * {n + 2};\n  }}\n}}"
+            for n in STAGES
+        ),
+        "export function f(text: string) {\n  const state = { cells: new Array(300).fill(0) };",
+        *(f"  stage{n}(state, text);" for n in STAGES),
+        "  return state.cells.reduce((sum, cell) => sum + cell, 0);\n}\n",
+    ]
+)
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("down"))
+    for name, (right, wrong, commands, _) in VAULTS.items():
+        cases = {"long": [commands.get(step, "wait") for step in range(1, 3001)], "short": ["earn", "pay", "check"]}
+        project.add(name, VAULT_PY, VAULT_TS.replace(right, wrong), cases=cases)
+    # No small edit mends this one, so the line comes from the traces alone.
+    port = PIPELINE_TS.replace("text.length * 13", "text.charCodeAt(0) - text.indexOf('q')")
+    cases = {"short": [["abc"]], "longer": [["abcdefgh"]], "long": [["abcdefghijklmn"]]}
+    project.add("pipeline", PIPELINE_PY, port, cases=cases, export="f")
+    project.record()
+    return project.verify()
+
+
+@pytest.mark.parametrize("name", VAULTS)
+def test_a_fault_that_shows_at_step_3000_gets_its_line(run, name):
+    assert run.finding(name)["blame"]["at"][0] == f"{name}.ts:{VAULTS[name][3]}"
+
+
+def test_a_wrong_item_deep_in_a_large_state_is_blamed_and_a_harmless_table_is_not(run):
+    blame = run.finding("pipeline")["blame"]
+    guilty = PIPELINE_TS[: PIPELINE_TS.index("text.length * 13")].count("\n") + 1
+    assert blame["at"][0] == f"pipeline.ts:{guilty}"
+    assert "WIDTHS" not in blame["why"]
