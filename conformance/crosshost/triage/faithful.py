@@ -8,6 +8,7 @@ found by bisection and runs untraced from then on, with a note, while the other 
 
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
+from operator import is_
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ from crosshost.suite.model import REFERENCE, Suite
 from crosshost.toolchain.probes.syntax import Script
 from crosshost.triage.own_scripts import Untraced
 from crosshost.triage.repair.trials import limited
-from crosshost.values.stored import dump
+from crosshost.values.stored import Json, dump
 from crosshost.values.trace import ALL_FRAMES, Trace
 
 # The fields of a `Focus`.
@@ -30,26 +31,48 @@ FocusFields = Mapping[str, Any] | None
 
 # A bisection costs several bundles, so a port gets only this many.
 _MOST_BISECTIONS = 3
+# From this many steps, to look for a case among the earlier ones is cheaper than to run it.
+_LONG_CASE = 50
 _ACTS_OTHERWISE = "it acts otherwise with probes in it"
 
 
 class _PlainSide:
     """One side without probes. No case runs on it twice, unless its frames are needed."""
 
-    def __init__(self, host: Supervisor, suite: Suite):
-        self._host, self._suite, self._matcher = host, suite, Matcher(suite)
+    def __init__(self, host: Supervisor, suite: Suite, binding: Json = None):
+        """With a `binding`, all cases are in the port's terms."""
+        self._host, self._suite, self._binding, self._matcher = host, suite, binding, Matcher(suite)
         self._traces: dict[bytes, Trace | None] = {}
+        # The tracer often runs the beginning of one of these.
+        self._long: list[tuple[Case, Trace]] = []
 
     def run_later(self, cases: Sequence[Case]) -> Callable[[], Traces]:
         keys = [dump([case.spec, case.commands]) for case in cases]
-        new = {key: case for key, case in zip(keys, cases, strict=True) if key not in self._traces}
-        started = self._host.run_later(Batch(self._suite, list(new.values()))) if new else None
+        new = {}
+        for key, case in zip(keys, cases, strict=True):
+            if key not in self._traces and (known := self._as_a_beginning(case)):
+                self._traces[key] = known
+            elif key not in self._traces:
+                new[key] = case
+        started = self._host.run_later(Batch(self._suite, list(new.values()), self._binding)) if new else None
 
         def result() -> Traces:
-            self._traces.update(zip(new, started.result() if started else (), strict=True))
+            for (key, case), trace in zip(new.items(), started.result() if started else (), strict=True):
+                self._traces[key] = trace
+                if trace and not trace.fault and len(case.commands) >= _LONG_CASE:
+                    self._long.append((case, trace))
             return [self._traces[key] for key in keys]
 
         return result
+
+    def _as_a_beginning(self, case: Case) -> Trace | None:
+        last = len(case.commands)
+        for longer, trace in self._long:
+            # By identity, since 1 == True.
+            if longer.spec is case.spec and last < trace.length and all(map(is_, case.commands, longer.commands)):
+                raised = {step: error for step, error in trace.raised.items() if step <= last}
+                return Trace(" ".join(trace.digests.split(" ")[: last + 1]), raised)
+        return None
 
     def vouches_for(self, case: Case, traced: Trace, host: Supervisor, copy: Suite) -> bool:
         """`traced` is what the `copy` gave on its `host`."""
@@ -63,10 +86,11 @@ class _PlainSide:
         if not self._suite.rules or plain.length != traced.length:
             return False
         # A rule may ignore a field that differs in each run, such as a time.
-        (plain,), (again,) = (
-            self._host.run(self._suite, [case], keep=ALL_FRAMES),
-            host.run(copy, [case], keep=ALL_FRAMES),
-        )
+        runs = [
+            one.run_later(Batch(suite, [case], self._binding), keep=ALL_FRAMES)
+            for one, suite in ((self._host, self._suite), (host, copy))
+        ]
+        plain, again = (run.result()[0] for run in runs)
         return bool(plain and again and self._matcher.same(plain, again))
 
 
@@ -82,6 +106,8 @@ class TracedReference:
         started, plain = host.run_later(Batch(copy, cases)), self._plain.run_later(cases)
 
         def checked(case: Case, trace: Trace | None) -> Trace | None:
+            for file, reason in trace.probe.get("untraced", ()) if trace and type(trace.probe) is dict else ():
+                self._untraced.add(file, reason)
             if trace and not self._plain.vouches_for(case, trace, host, copy):
                 self._untraced.add_case("reference", _reason_for(trace))
                 return None
@@ -102,18 +128,20 @@ class TracedPort:
         self._session, self._suite, self._scripts, self._bench = session, suite, scripts, bench
         self._overlay, self._untraced = dict(overlay), Untraced.of(session, suite)
         self._edited = {one.file: one.data.decode() for one in scripts if one.data != session.bundler.source(one.file)}
-        self._plain = _PlainSide(bench, suite.with_overlay(self._edited) if self._edited else suite)
+        self._binding = session.interface(suite).binding
+        self._plain = _PlainSide(bench, self._with_probes_in(()), self._binding)
         self._with_limits: _PlainSide | None = None
         self._copy: Suite | None = None
         self._bisections = 0
 
     def run(self, cases: Sequence[Case], focus: FocusFields = None, *, keep: int = 1) -> Traces:
-        while self._overlay:
+        """The cases are in the port's terms."""
+        while self._overlay and cases:
             if not (copy := self._built()):
                 continue
             copy = copy.variant(focus=focus)
             try:
-                traces = self._bench.run(copy, cases, keep=keep)
+                traces = self._bench.run_later(Batch(copy, cases, self._binding), keep=keep).result()
             except InputError:
                 if self._drops_a_file(cases[0], focus):
                     continue
@@ -152,7 +180,9 @@ class TracedPort:
         if not trace.fault:
             return self._plain.vouches_for(case, trace, self._bench, copy)
         # The port as it is written may hang where the copy's loops have a limit.
-        self._with_limits = self._with_limits or _PlainSide(self._bench, limited(self._suite, self._scripts))
+        self._with_limits = self._with_limits or _PlainSide(
+            self._bench, limited(self._suite, self._scripts), self._binding
+        )
         return self._with_limits.vouches_for(case, trace, self._bench, copy)
 
     def _drops_a_file(self, case: Case, focus: FocusFields) -> bool:
@@ -166,7 +196,7 @@ class TracedPort:
             check_deadline(self._session)
             copy = self._with_probes_in(files[:count]).variant(focus=focus)
             try:
-                (trace,) = self._bench.run(copy, [case])
+                (trace,) = self._bench.run_later(Batch(copy, [case], self._binding)).result()
             except InputError:
                 return True
             return not trace or not self._is_faithful(case, trace, copy)

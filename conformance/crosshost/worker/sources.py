@@ -42,8 +42,6 @@ class ProjectImporter:
         self.installed_packages: set[str] = set()
         # The packages that the config names. They are the user's even if pip put them in a folder of `pythonpath`.
         self._named_packages: set[str] = set()
-        # The files that run as they are written, since the compiler failed on them, each with the reason.
-        self.not_rewritten: dict[str, str] = {}
 
     def install(self) -> None:
         log = ReadLog(os.environ[READ_LOG_VARIABLE]) if READ_LOG_VARIABLE in os.environ else None
@@ -69,14 +67,9 @@ class ProjectImporter:
     def _compiled(self, source: bytes, file: str) -> CodeType:
         try:
             return self.compiler.compile(source, file)
-        except Exception as error:
-            reason = "its code is nested too deeply"
-            if not isinstance(error, RecursionError):
-                reason = f"its rewritten copy doesn't compile ({type(error).__name__}: {message_of(error)})"
-        # An error in the file as it is written comes out here.
-        code = _PlainCompiler().compile(source, file)
-        self.not_rewritten[file] = reason
-        return code
+        except Exception:
+            # A file that can't be rewritten runs as it is written. An error of its own comes out here.
+            return _PlainCompiler().compile(source, file)
 
     def owns(self, file: str) -> bool:
         if is_library(file) or not any(map(Path(file).resolve().is_relative_to, self._roots)):
