@@ -66,6 +66,12 @@ def is_only_a_value(node: Node) -> bool:
     whole = with_wrappers(node)
     if not (parent := whole.parent) or parent.type in _ONLY_HOLD_PLACES:
         return False
+    # Where the parser stumbled, it may have taken a pattern for an array.
+    at: Node | None = parent
+    while at and not at.type.endswith(("_statement", "_declaration", "statement_block")):
+        if at.has_error:
+            return False
+        at = at.parent
     if parent.type == "unary_expression":
         return text_of(field(parent, "operator")) != "delete"
     return parent.type not in _PLACES or whole != field(parent, _PLACES[parent.type])

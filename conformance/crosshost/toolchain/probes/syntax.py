@@ -1,6 +1,5 @@
 """A TypeScript or JavaScript file as a tree, and adding to its text without moving a line."""
 
-import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
@@ -27,8 +26,6 @@ _WRAPPERS = (
 _LONGEST_STUMBLE = 20
 # More than the size of any node.
 _LARGEST = 2**40
-# What may continue an expression on a later line. A comment begins with one of these too.
-_GOES_ON = re.compile(rb"\s*[-+*/(\[`<]")
 
 
 @cache
@@ -125,16 +122,11 @@ class Additions:
     def __init__(self, data: bytes, start: int = 0, end: int | None = None):
         self._data, self._start, self._end = data, start, len(data) if end is None else end
         self._pieces: list[tuple[int, int, int, str]] = []
-        # The offsets at which a statement has been given the semicolon that it lacked.
-        self._ended: set[int] = set()
 
     def wrap(self, node: Node, before: str, after: str) -> None:
-        order, end, size = len(self._pieces), end_of(node), _size_of(node)
+        order, end = len(self._pieces), end_of(node)
+        size = end - node.start_byte
         self._pieces += [(node.start_byte, _LARGEST - size, order, before), (end, size - _LARGEST, -order, after)]
-        # `n++` ends at the line break before `[1, 2].forEach(f)`, but `(n++)` would go on.
-        if end not in self._ended and _GOES_ON.match(self._data, end) and (statement := _statement_ended_by(node)):
-            self._ended.add(end)
-            self._pieces.append((end, _size_of(statement) - _LARGEST, -_LARGEST, ";"))
 
     def at_start_of(self, body: Node, statement: str) -> None:
         """Of a block, or of a lone statement that then becomes one."""
@@ -161,25 +153,6 @@ class Additions:
             pieces += [self._data[position:offset], b" " * joins + text.encode()]
             position = offset
         return b"".join([*pieces, self._data[position : self._end]]).decode(errors="replace")
-
-
-def _size_of(node: Node) -> int:
-    """A statement with no semicolon is as long as its expression, and counts as the larger."""
-    return 2 * (end_of(node) - node.start_byte) + _is_statement(node)
-
-
-def _is_statement(node: Node) -> bool:
-    return node.type.endswith(("_statement", "_declaration", "_field_definition"))
-
-
-def _statement_ended_by(expression: Node) -> Node | None:
-    """The statement whose last code it is, which then has no semicolon."""
-    if _is_statement(expression) or expression.type == "statement_block":
-        return None
-    at, end = expression.parent, end_of(expression)
-    while at and end_of(at) == end and not _is_statement(at):
-        at = at.parent
-    return at if at and end_of(at) == end else None
 
 
 def _is_word(letter: bytes) -> bool:
