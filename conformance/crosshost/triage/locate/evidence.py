@@ -34,9 +34,10 @@ class Evidence:
     step: int
     # The innermost paired function that got equal inputs there, and gave another result.
     functions: FunctionPair | None
-    # What was traced.
+    # What was traced, and what both sides did there.
     scope: Scope
-    # The port's statements that ran: the guilty call's first, then those that few agreeing cases reach, then the latest.
+    traced: TracedCase
+    # The port's statements that ran: the guilty call's first, then those that few agreeing cases reach, then the last.
     ran: Sequence[int]
     # The guilty call's, if it ran only a part of them.
     narrowed_to: Sequence[int]
@@ -96,6 +97,7 @@ def gather_evidence(
             step=guilty.step,
             functions=guilty.functions,
             scope=scope,
+            traced=failing,
             ran=ran,
             narrowed_to=own if guilty.functions and len(own) < len(ran) else [],
             ran_in_python=[tracer.reference[number] for number in _latest_first(failing.python)],
