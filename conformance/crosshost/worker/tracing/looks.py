@@ -15,6 +15,8 @@ from typing import Any
 
 from crosshost.values.attributes import slots_of
 
+# It has no fields, so a sketch shows it as unknown.
+_UNSEEN = object()
 _PRIMITIVES = (int, bool, float, str, bytes, type(None))
 _EMPTY_DEFAULTS = (int, float, str, list, dict, set)
 # What a walk through a container calls.
@@ -30,8 +32,6 @@ _CONTENTS: dict[type, Callable[[Any], Any]] = {
     str: lambda value: str.__getitem__(value, slice(None)),
     UserDict: lambda value: _own_attributes(value).get("data", _UNSEEN),
 }
-# It has no fields, so a sketch shows it as unknown.
-_UNSEEN = object()
 
 
 def attribute(owner: Any, name: str) -> Any:
@@ -95,7 +95,7 @@ def _stand_in_for(kind: type) -> Callable[[Any], Any] | None:
     if issubclass(kind, (*_CONTENTS, Mapping, Set)) and is_written(*_READERS):
         return next((contents for base, contents in _CONTENTS.items() if issubclass(kind, base)), lambda value: _UNSEEN)
     is_record = dataclasses.is_dataclass(kind)
-    names = [field.name for field in dataclasses.fields(kind)] if is_record else slots_of(kind)  # type: ignore[arg-type]
+    names = [field.name for field in dataclasses.fields(kind)] if is_record else slots_of(kind)
     if names and is_written("__getattr__", *names):
         return lambda value: _with_fields(value, [*names, *(() if is_record else _own_attributes(value))])
     return None
