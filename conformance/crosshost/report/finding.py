@@ -178,7 +178,8 @@ def _blame(blame: Blame) -> Iterator[tuple[str, Text]]:
     )
     sides = [(name, excerpt) for name, excerpt in (("port", blame.port), (REFERENCE, blame.reference)) if excerpt]
     for name, excerpt in sides:
-        place = f"   ({excerpt.at})" if excerpt is blame.reference else ""
+        note = ", the paired function: no statement pairs with the line" if excerpt.is_function else ""
+        place = f"   ({excerpt.at}{note})" if excerpt is blame.reference else ""
         yield "", safe(f"  {name:6}  {shortened(excerpt.code, 200)}").append_text(safe(place, "dim"))
     if blame.why:
         yield "", safe(blame.why)
