@@ -7,6 +7,7 @@ For example, a case calls `add`, `total` and `add` on one object, and `total` di
 functions don't depend on each other, so there each is still compared.
 """
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -154,6 +155,8 @@ class _CaseOutcomes:
         is_independent = self._interface.independent_steps and not any(
             type(command) is dict and "as" in command for command in commands
         )
+        # The judge has compared the steps before this one, and a long case is costly to compare again.
+        first_found = min((item.step or 0 for item in found), default=math.inf)
         has_parted = has_missed_a_call = False
         for step in range(len(commands) + 1 if self._reference.fault else self._reference.length):
             if step in wrong:
@@ -169,7 +172,7 @@ class _CaseOutcomes:
                 yield "hidden" if wrong else "unchecked"
             elif step in excused:
                 yield "excused"
-            elif found and self._differs(step) and not (excused and self._only_inherits(step)):
+            elif step >= first_found and self._differs(step) and not (excused and self._only_inherits(step)):
                 # The judge reports a known difference once in a case, and never a port that matches a stale file.
                 yield "excused" if excused else "differed" if has_parted else "hidden"
             elif not self._all_hosts_ran:

@@ -1,4 +1,5 @@
-"""A quick way to the commonest agreement under rules: frames that differ only in tolerated numbers and ignored values.
+"""A quick way to the commonest agreement under rules: frames that differ only in tolerated numbers, in ignored values,
+and in fields that "shared" passes over.
 
 A column is the values at one path in many frames. Each is compared whole, so Python takes few steps for each frame.
 """
@@ -29,8 +30,9 @@ class Treatment(NamedTuple):
 
 
 class Columns:
-    def __init__(self, treatment: Callable[[Steps], Treatment]):
-        self._treatment = treatment
+    def __init__(self, treatment: Callable[[Steps], Treatment], passes_over: Callable[[Steps, Json, Json], bool]):
+        """`passes_over` tells, by their keys alone, whether two objects may each lack the other's further fields."""
+        self._treatment, self._passes_over = treatment, passes_over
 
     def frames_agree(self, expected: Sequence[str], actual: Sequence[str]) -> bool:
         """False leaves the question open."""
@@ -58,8 +60,17 @@ class Columns:
             return is_level and self._agree((*steps, 0), *(list(chain.from_iterable(side)) for side in (left, right)))
         if kinds in ({dict}, {list}) and (members := _members(left, right)) is not None:
             return all(self._agree((*steps, key), mine, theirs) for key, mine, theirs in members)
+        if kinds == {dict} and _have_same_keys(left) and _have_same_keys(right):
+            shared = [key for key in left[0] if key in right[0]]
+            return self._passes_over(steps, left[0], right[0]) and all(
+                self._agree((*steps, key), [row[key] for row in left], [row[key] for row in right]) for key in shared
+            )
         parts = _by_shape(left, right)
         return len(parts) > 1 and all(self._agree(steps, *part) for part in parts)
+
+
+def _have_same_keys(objects: Column) -> bool:
+    return len(set(map(tuple, objects))) == 1
 
 
 def _members(left: Column, right: Column) -> list[tuple[str | int, Column, Column]] | None:

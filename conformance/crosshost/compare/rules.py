@@ -24,6 +24,8 @@ MAX_DIFFERENCES = 100
 _PLAUSIBLE_BOUND = 10
 _REMEMBERED_PATHS = 5000
 _BYTES_AT_ONCE = 2**20
+# A long case is compared in parts of this many frames, so that only the part that differs goes frame by frame.
+_FRAMES_AT_ONCE = 128
 # A dict's keys may be data, and so without number.
 _MOST_UNCOMPARED = 200
 # An int, a float or, for a number that no double holds, a Fraction.
@@ -88,7 +90,7 @@ class Comparer:
         # The fields of errors are in no frame, so nothing tells whether a rule for one matches.
         self.uses = {rule.pattern.text: RuleUse(matched=rule.pattern.parts[0] == "error") for rule in rules}
         self._trying = self._has_noticed_all = False
-        self._quickly_agree = Columns(lru_cache(_REMEMBERED_PATHS)(self._treatment)).frames_agree
+        self._quickly_agree = Columns(lru_cache(_REMEMBERED_PATHS)(self._treatment), self._passes_over).frames_agree
         self._most_differences: float = MAX_DIFFERENCES
         self._saw_a_value = not any(rule.kind == "ignore" for rule in rules)
 
@@ -96,6 +98,13 @@ class Comparer:
         return expected == actual or self.first_disagreement([expected], [actual]) is None
 
     def first_disagreement(self, expected: Sequence[str], actual: Sequence[str]) -> int | None:
+        for start in range(0, min(len(expected), len(actual)), _FRAMES_AT_ONCE):
+            part = slice(start, start + _FRAMES_AT_ONCE)
+            if (index := self._first_in_part(expected[part], actual[part])) is not None:
+                return start + index
+        return None
+
+    def _first_in_part(self, expected: Sequence[str], actual: Sequence[str]) -> int | None:
         if len(expected) > 1 and sum(map(len, expected)) <= _BYTES_AT_ONCE and self._quickly_agree(expected, actual):
             return None
         for index, (left, right) in enumerate(zip(expected, actual, strict=False)):
@@ -261,6 +270,15 @@ class Comparer:
         if rule:
             self.uses[rule.pattern.text].matched = True
         return rule is not None
+
+    def _passes_over(self, steps: Steps, left: dict[str, Json], right: dict[str, Json]) -> bool:
+        """Whether "shared", and no other rule, passes over each field that only one of two objects has."""
+        return all(
+            not self._rule((*steps, key), "empty")
+            and not self._ignored((*steps, key))
+            and self._is_unshared(steps, key, left, right)
+            for key in left.keys() ^ right.keys()
+        )
 
     def _is_unshared(self, steps: Steps, key: Any, left: dict[Any, Json], right: dict[Any, Json]) -> bool:
         """Whether "shared" passes over a field of one of two objects. It does only if another field is compared."""
