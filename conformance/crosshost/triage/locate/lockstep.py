@@ -15,6 +15,7 @@ from typing import NamedTuple
 from crosshost.suite.statement import plain_name
 from crosshost.triage.locate.reasons import WrongOutcome, WrongVariable
 from crosshost.triage.locate.sketches import UNDEFINED, UNKNOWN, differences, part_at
+from crosshost.triage.locate.snapshots import are_comparable
 from crosshost.triage.locate.traced_run import TracedRun, Visit
 from crosshost.values.paths import Steps
 from crosshost.values.stored import Json
@@ -79,7 +80,8 @@ class Lockstep:
                 telling.update((statement.function, plain_name(name)) for name in statement.variables)
             elif self._first_agreed.get(difference.key, difference.time) < difference.time:
                 telling.add(difference.key)
-        return {difference.key for difference in found} - telling
+        other_forms = {one.key for one in found if not are_comparable(one.reason.python, one.reason.port)}
+        return {difference.key for difference in found} - telling | other_forms
 
     def _paired_visits(self, partner: int, number: int) -> Iterator[tuple[Visit, Visit]]:
         """One side may pass a statement in a step where the other refuses earlier, so each step starts afresh."""

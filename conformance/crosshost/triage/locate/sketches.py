@@ -52,6 +52,9 @@ def _same_scalar(python: Json, port: Json) -> bool:
         return python == port or (
             float in (type(python), type(port)) and math.isclose(python, port, rel_tol=RESOLUTION)
         )
+    # A port that scans a text mostly holds each character as its code.
+    if type(python) is str and len(python) == 1 and type(port) is int:
+        return ord(python) == port
     # A table of decimals is often kept as texts.
     if type(python) is float and type(port) is str and re.fullmatch(r"-?\d+(\.\d+)?", port):
         return python == float(port)

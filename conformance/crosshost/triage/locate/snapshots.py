@@ -134,6 +134,4 @@ def _differ(python: Json, port: Json) -> bool:
         return False
     if python in _NOTHING or port in _NOTHING:
         return not all(one is False or one in _NOTHING for one in (python, port))
-    if type(python) is str and type(port) is not str:
-        return bool(ord(python) != port)
     return any(differences(python, port, holes=False))
