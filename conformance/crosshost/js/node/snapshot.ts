@@ -1,5 +1,6 @@
 // Whole values, for comparing a call's inputs and results: the twin of worker/tracing/snapshot.py, which explains them.
 
+import { entriesOf, hasProxy, itemsOf, peek } from "./peek";
 import { sketch, UNKNOWN } from "./sketch";
 
 const [MAX_DEPTH, SHORT_TEXT, CONTAINER_COST] = [40, 60, 10];
@@ -53,20 +54,21 @@ export class Snapshots {
   }
 
   private entry(value: object, depth: number, seen: Map<object, unknown>): unknown {
+    if (hasProxy(value)) return UNKNOWN;
     const inner = (member: unknown) => this.of(member, depth + 1, seen);
     const isList = Array.isArray(value) || (ArrayBuffer.isView(value) && "length" in value);
     if (isList || value instanceof Set) {
-      this.room -= CONTAINER_COST + (value instanceof Set ? value.size : (value as unknown[]).length);
+      this.room -= CONTAINER_COST + Number(peek(value, isList ? "length" : "size"));
       if (this.room < 0) return UNKNOWN;
-      const items = Array.from(value as Iterable<unknown>, inner);
+      const items = itemsOf(value).map(inner);
       return isList ? items : { "#set": items };
     }
     const isMap = value instanceof Map;
     if (!isMap && Object.prototype.toString.call(value) !== "[object Object]") return UNKNOWN;
-    const members = isMap ? [...value] : Object.entries(value);
+    const members = entriesOf(value);
     // An object of a class may keep all that it has in private fields.
     if (!members.length && !isMap && value.constructor && value.constructor !== Object) return UNKNOWN;
     this.room -= CONTAINER_COST + members.length;
-    return { "#map": members.flatMap(([key, member]) => [String(key), inner(member)]) };
+    return { "#map": members.flatMap(([key, member]) => [key, inner(member)]) };
   }
 }

@@ -1,5 +1,6 @@
 // What a port with traced statements calls: the twin of worker/tracing/noter.py. suite/statement.py has the terms.
 
+import { entriesOf, hasProxy, peek, primitive } from "./peek";
 import { sketch, UNKNOWN } from "./sketch";
 import { Snapshots } from "./snapshot";
 
@@ -112,14 +113,16 @@ function frameOf(entry: number): Frame | undefined {
 function withHeld(own: unknown, held: Record<string, Getter>): unknown {
   const members = Object.entries(held).map(([name, get]) => [name, valueFrom(get)]);
   if (!members.length) return own;
-  const fields = own === UNKNOWN ? {} : (own as object);
-  return valueFrom(() => ({ ...Object.fromEntries(members), ...fields }));
+  const fields = own === UNKNOWN || Object(own) !== own || hasProxy(own as object) ? [] : entriesOf(own as object);
+  return Object.fromEntries([...members, ...fields]);
 }
 
 export const tracing = {
   /** The rewritten code reads these two, and makes no getters while they are false. */
   on: false,
   inFocus: false,
+  peek,
+  primitive,
   /** `held` has the private fields and the variables around the function, which count as fields of `this`. */
   enter(entry: number, own: Getter, parameters: Getter[], held: Record<string, Getter>): void {
     const nth = counts.get(entry) ?? 0;

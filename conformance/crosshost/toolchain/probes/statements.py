@@ -8,7 +8,8 @@ from tree_sitter import Node
 from crosshost.causes.shapes import FUNCTIONS, condition_of, enclosing_function, field, text_of
 from crosshost.suite.statement import END, MAX_TURNS, NO_FUNCTION, START, Statement, StatementKind, plain_name
 from crosshost.toolchain.probes.functions import call_notes, is_a_call, name_of, qualified_name
-from crosshost.toolchain.probes.syntax import BLOCKS, LOOPS, PROBE, Additions, Script, line_of, walk
+from crosshost.toolchain.probes.looks import getter, is_only_a_value
+from crosshost.toolchain.probes.syntax import BLOCKS, LOOPS, PROBE, Additions, Script, line_of, running_children, walk
 
 _KINDS: dict[str, StatementKind] = {
     **dict.fromkeys(("expression_statement", "lexical_declaration", "variable_declaration"), "simple"),
@@ -21,7 +22,7 @@ _KINDS: dict[str, StatementKind] = {
 _ACCESSES = ("member_expression", "subscript_expression")
 _ASSIGNING = ("assignment_expression", "augmented_assignment_expression", "for_in_statement")
 _NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
-_SKIPPED = ("statement_block", "type_annotation", "type_arguments", "comment", "class_body")
+_SKIPPED = ("statement_block", "class_body")
 _GLOBALS = ("Math", "Object", "Array", "Number", "String", "JSON", "Date", "NaN", "Infinity", "console", "arguments")
 
 
@@ -56,7 +57,7 @@ def _within(node: Node) -> Iterator[Node]:
     waiting = [node]
     while waiting:
         yield (current := waiting.pop())
-        waiting += (child for child in reversed(current.named_children) if child.type not in _SKIPPED)
+        waiting += (child for child in reversed(running_children(current)) if child.type not in _SKIPPED)
 
 
 def _variable(node: Node) -> str | None:
@@ -92,7 +93,7 @@ def _is_plain_read(node: Node) -> bool:
     is_continued = parent.type in (*_ACCESSES, "call_expression", "new_expression") and node == parent.named_children[0]
     has_default = text_of(field(parent, "operator")) in ("||", "??", "&&", "!", "delete", "typeof")
     is_tested = parent.type in ("ternary_expression", "parenthesized_expression", "non_null_expression")
-    return not (
+    return is_only_a_value(node) and not (
         is_continued or has_default or is_tested or parent.type.startswith("jsx") or "undefined" in text_of(parent)
     )
 
@@ -113,11 +114,11 @@ def _target_of(node: Node) -> str:
 
 
 def _is_rewritable(node: Node) -> bool:
-    """A statement that stands in a loop's head, or bears a label, can have nothing put before it."""
+    """A statement that stands in a loop's head can have nothing put before it."""
     parent = node.parent
     assert parent
     in_head = parent.type in LOOPS and node != field(parent, "body")
-    return not in_head and parent.type != "labeled_statement" and not text_of(node).startswith("super(")
+    return not in_head and not text_of(node).startswith("super(")
 
 
 class StatementRewriter:
@@ -125,6 +126,8 @@ class StatementRewriter:
 
     def __init__(self) -> None:
         self.statements: list[PortStatement] = []
+        # For each statement, the code that looks at each of its variables.
+        self._getters: list[list[str]] = []
 
     def rewritten(self, script: Script) -> str:
         self._script, self._additions = script, Additions(script.data)
@@ -166,11 +169,12 @@ class StatementRewriter:
             variables=tuple(dict.fromkeys(name for name, _ in named)),
             assigned=tuple(assigned or (name for name, one in named if is_assigned(one))),
         )
+        self._getters.append(list(map(getter, dict(named).values())))
         self.statements.append(PortStatement(statement, self._script, node))
         return len(self.statements) - 1
 
     def _values(self, number: int, what: int) -> str:
-        getters = "".join(f", () => {name}" for name in self.statements[number].statement.variables)
+        getters = "".join(f", {one}" for one in self._getters[number])
         return f"{PROBE}.on && {PROBE}.values({number}, {what}{getters})"
 
     def _enter(self, function: Node, body: Node) -> None:
@@ -214,14 +218,18 @@ class StatementRewriter:
             ):
                 paths, before = (
                     [text_of(target)],
-                    f"{before}{PROBE}.on && {PROBE}.target({number}, 0, () => {text_of(target)});",
+                    f"{before}{PROBE}.on && {PROBE}.target({number}, 0, {getter(target)});",
                 )
-            if written := self.statements[number].statement.target:
-                after += f"{PROBE}.on && {PROBE}.wrote({number}, () => {written});"
+            if self.statements[number].statement.target:
+                after += f"{PROBE}.on && {PROBE}.wrote({number}, {getter(expression.named_children[0])});"
         elif kind == "loop":
             after = f";{PROBE}.outcome({number}, false);"
-        in_block = node.parent and node.parent.type in BLOCKS
-        add.wrap(node, before if in_block else "{" + before, after if in_block else after + "}")
+        # A label must stay directly before its statement.
+        whole = node
+        while whole.parent and whole.parent.type == "labeled_statement":
+            whole = whole.parent
+        in_block = whole.parent and whole.parent.type in BLOCKS
+        add.wrap(whole, before if in_block else "{" + before, after if in_block else after + "}")
         if kind == "loop" and body:
             add.at_start_of(
                 body, f"{PROBE}.turn({MAX_TURNS});{PROBE}.outcome({number}, true);{self._values(number, END)};"

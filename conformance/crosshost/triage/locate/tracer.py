@@ -15,6 +15,7 @@ from crosshost.suite.model import Suite
 from crosshost.suite.statement import NO_FUNCTION, Focus, Statement, plain_name
 from crosshost.toolchain.probes.statements import PortStatement, StatementRewriter
 from crosshost.toolchain.probes.syntax import Script
+from crosshost.triage.faithful import TracedPort, TracedReference
 from crosshost.triage.locate.alignment import Alignment
 from crosshost.triage.locate.calls import Call, PairedCall, calls_in, paired_calls
 from crosshost.triage.locate.traced_run import TracedRun
@@ -76,10 +77,12 @@ class Tracer:
 
     def __init__(self, session: Session, suite: Suite, scripts: Sequence[Script], bench: Supervisor):
         rewriter = StatementRewriter()
-        self._session, self._suite, self._bench = session, suite, bench
+        self._session, self._suite = session, suite
         overlay = {script.file: rewriter.rewritten(script) for script in scripts}
-        self._traced = suite.with_overlay(overlay, has_source_map=True)
-        self._worker = session.reference("statements", variant="statements")
+        self._port = TracedPort(
+            session, suite.variant(timeout=suite.timeout + _SECONDS_FOR_NOTING), scripts, overlay, bench
+        )
+        self._python = TracedReference(session, suite.variant(timeout=_SECONDS_FOR_THE_REFERENCE))
         self.statements: Sequence[PortStatement] = rewriter.statements
         self.reference: Sequence[Statement] = []
         self._alignment = Alignment([], [])
@@ -140,13 +143,12 @@ class Tracer:
     def _run(self, cases: Sequence[Case], scope: Scope) -> list[tuple[Trace | None, Trace | None]]:
         if not cases:
             return []
-        suite = self._suite.variant(focus=scope.python._asdict(), timeout=_SECONDS_FOR_THE_REFERENCE)
-        in_python = self._worker.supervisor.run_later(Batch(suite, [_for_focus(case, scope.python) for case in cases]))
+        in_python = self._python.run_later([_for_focus(case, scope.python) for case in cases], scope.python._asdict())
         in_port = self._run_port(cases, scope.port)
-        traces = list(zip(in_python.result(), in_port, strict=True))
+        traces = list(zip(in_python(), in_port, strict=True))
         # A module may be imported at any step, and brings its statements.
         if any(trace and trace.probe and trace.probe["statements"] != len(self.reference) for trace, _ in traces):
-            self.reference = self._worker.ask(self._suite, ListStatements())
+            self.reference = self._python.worker.ask(self._suite, ListStatements())
             self._alignment = Alignment(self.reference, self.port)
         return traces
 
@@ -155,10 +157,7 @@ class Tracer:
         if new := [case for case in cases if id(case) not in self._ported]:
             ported = self._session.translate(Batch(self._suite, new)).cases
             self._ported |= {id(pair[0]): pair for pair in zip(new, ported, strict=True)}
-        suite = self._traced.variant(focus=focus._asdict(), timeout=self._suite.timeout + _SECONDS_FOR_NOTING)
-        ported = [_for_focus(self._ported[id(case)][1], focus) for case in cases]
-        batch = Batch(suite, ported, self._session.interface(self._suite).binding)
-        return self._bench.run_later(batch, keep=1).result() if cases else []
+        return self._port.run([_for_focus(self._ported[id(case)][1], focus) for case in cases], focus._asdict())
 
     def _pair(self) -> None:
         """Pairs all the functions that have run so far."""

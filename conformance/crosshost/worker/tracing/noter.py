@@ -20,6 +20,7 @@ from crosshost.suite.statement import (
 )
 from crosshost.values.attributes import fields_of
 from crosshost.values.stored import Json
+from crosshost.worker.tracing.looks import passive
 from crosshost.worker.tracing.sketch import UNKNOWN, sketch
 from crosshost.worker.tracing.snapshot import Snapshots
 
@@ -155,9 +156,6 @@ class Noter:
             frame.result = value
         return self.outcome(number, value)
 
-    def test(self, number: int, value: Any) -> bool:
-        return bool(self.outcome(number, bool(value)))
-
 
 def _value_of(getter: Getter) -> Any:
     try:
@@ -173,5 +171,5 @@ def _sketch_of(getter: Getter) -> Json:
 def _with_held(own: Any, held: dict[str, Getter]) -> Any:
     if not held:
         return own
-    fields = {} if own is UNKNOWN else _value_of(lambda: fields_of(own)) or {}
+    fields = {} if own is UNKNOWN else _value_of(lambda: fields_of(passive(own))) or {}
     return SimpleNamespace(**{name: _value_of(getter) for name, getter in held.items()} | fields)

@@ -14,6 +14,7 @@ from crosshost.values.canonical import number_text
 from crosshost.values.codecs import codec_of
 from crosshost.values.codecs.numbers import MAX_SAFE_INTEGER
 from crosshost.values.stored import Json
+from crosshost.worker.tracing.looks import passive
 
 UNKNOWN = {"#": "?"}
 _MAX_ITEMS = 60
@@ -23,6 +24,7 @@ _MAX_TEXT = 200
 
 
 def sketch(value: Any, depth: int = 0, room: list[int] | None = None) -> Json:
+    value = passive(value)
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, Enum):

@@ -14,6 +14,7 @@ from typing import Any, cast
 from crosshost.values.attributes import fields_of
 from crosshost.values.codecs import codec_of
 from crosshost.values.stored import Json
+from crosshost.worker.tracing.looks import passive
 from crosshost.worker.tracing.sketch import UNKNOWN, key_text, sketch
 
 # Deeper than this, the walk could exhaust the stack of the code that is traced.
@@ -67,7 +68,7 @@ class Snapshots:
             return self._unknown
         # A value that holds itself is unknown within itself.
         self._seen[id(value)] = value, self._unknown
-        self._seen[id(value)] = value, (place := self._container(value, depth + 1))
+        self._seen[id(value)] = value, (place := self._container(passive(value), depth + 1))
         return place
 
     def _container(self, value: Any, depth: int) -> Hashable:

@@ -8,6 +8,7 @@ from types import CodeType
 from typing import Any
 
 from crosshost.suite.statement import END, NO_FUNCTION, START, Statement, StatementKind, plain_name
+from crosshost.worker.tracing import looks
 from crosshost.worker.tracing.noter import Noter
 
 _NOTER = "__crosshost_statements__"
@@ -27,18 +28,23 @@ class StatementNoter(Noter):
     def __init__(self) -> None:
         super().__init__()
         self.statements: list[Statement] = []
+        # The files that run as they are written, each with the reason.
+        self._untraced: list[tuple[str, str]] = []
+        self.looks = looks
         vars(builtins)[_NOTER] = self
 
     @property
     def notes(self) -> dict[str, Any]:
-        return super().notes | {"statements": len(self.statements)}
+        return super().notes | {"statements": len(self.statements), "untraced": self._untraced}
 
     def compile(self, source: bytes, file: str) -> CodeType:
         try:
             tree = _Rewriter(file, self.statements).visit(ast.parse(source, file))
             return compile(ast.fix_missing_locations(tree), file, "exec", dont_inherit=True)
-        except (RecursionError, SyntaxError):
-            return compile(source, file, "exec", dont_inherit=True)
+        except Exception as error:
+            reason = f"its rewritten copy doesn't compile: {error}"
+            self._untraced.append((file, "it is nested too deeply" if isinstance(error, RecursionError) else reason))
+            raise
 
 
 def _variable(node: ast.AST) -> str | None:
@@ -71,7 +77,7 @@ def _call(method: str, *arguments: ast.expr | int | bool) -> ast.expr:
 
 
 def _getter(code: str) -> ast.expr:
-    return ast.parse(f"lambda: {code}", mode="eval").body
+    return looks.getter(code, f"{_NOTER}.looks")
 
 
 def _when(flag: str, body: list[ast.stmt], otherwise: Sequence[ast.stmt] = ()) -> ast.stmt:
@@ -194,6 +200,9 @@ class _Rewriter(ast.NodeTransformer):
         declared = {
             name for one in _own_nodes(node) if isinstance(one, ast.Global | ast.Nonlocal) for name in one.names
         }
+        # A look at a variable from outside would add it to what these give.
+        if any(isinstance(one, ast.Name) and one.id in ("locals", "vars", "dir") for one in _own_nodes(node)):
+            self._held = []
         held = [name for name in dict.fromkeys(self._held) if name not in bound or name in declared]
         is_generator = any(isinstance(one, ast.Yield | ast.YieldFrom) for one in _own_nodes(node))
         self._class, self._held = "", [*self._held, *bound]
@@ -255,7 +264,9 @@ class _Rewriter(ast.NodeTransformer):
     ) -> list[ast.stmt]:
         """Of an `if` or a loop."""
         if isinstance(node, ast.If):
-            node.test = ast.IfExp(_flag("on"), _call("test", number, node.test), untraced.test)
+            # As a condition, `a and b` asks each operand for its truth once. As an argument it would ask twice.
+            holds = ast.IfExp(node.test, ast.Constant(True), ast.Constant(False))
+            node.test = ast.IfExp(_flag("on"), _call("outcome", number, holds), untraced.test)
             return [_when("on", before), node]
         part = "test" if isinstance(node, ast.While) else "iter"
         setattr(node, part, ast.IfExp(_flag("on"), getattr(node, part), getattr(untraced, part)))
