@@ -41,7 +41,7 @@ def test_three_bugs_at_one_path_are_three_findings(planted):
     assert all(it["paths"] == ["state.total"] and it["count"] > 1 for it in findings)
 
 
-def test_two_bugs_that_look_alike_and_that_no_edit_mends_show_as_one_shortest_case(planted):
+def test_two_like_bugs_of_one_function_that_no_edit_mends_show_as_one_shortest_case(planted):
     endings = sorted((it["commands"][-1], len(it["commands"])) for it in planted.findings("one_route"))
     assert endings in ([(1, 4)], [(5, 4)])
 

@@ -6,6 +6,7 @@ from crosshost.compare.rules import Difference
 from crosshost.findings import Blame, Cause, Finding, Report
 from crosshost.suite.case import Case
 from crosshost.triage.buckets import Bucket
+from crosshost.triage.by_function import apart_by_function
 from crosshost.triage.fault import Look, Strength, faults_by_look, join_findings, join_suites
 from crosshost.triage.pipeline import find_faults
 from support.made_up import failure
@@ -38,8 +39,10 @@ def line(number):
 class Scripted:
     """Gives the explanations that are listed under the name of a bucket's first case, and then its look."""
 
-    def __init__(self, known=(), **found):
+    def __init__(self, known=(), functions=None, **found):
+        """`functions` has, for each function of the port, the names of the cases that go wrong in it."""
         self._known, self._found, self.asked = known, found, ""
+        self._function_of = {name: function for function, names in (functions or {}).items() for name in names}
 
     def known(self):
         return self._known
@@ -47,6 +50,9 @@ class Scripted:
     def explain(self, bucket):
         self.asked += bucket.first.case.name
         return [*self._found.get(bucket.first.case.name, ()), Look.of(bucket)]
+
+    def parted(self, bucket, look):
+        return apart_by_function(bucket, bucket.first, lambda some: [self._function_of.get(x.case.name) for x in some])
 
     def concluded(self, fault, others):
         return fault
@@ -109,6 +115,34 @@ def test_one_line_joins_only_failures_that_share_a_path():
 def test_cases_that_were_not_kept_go_with_the_larger_part():
     faults = find_faults([bucket("abc", dropped=10)], Scripted(a=[patch("a")]))
     assert [fault.count for fault in faults] == [1, 12]
+
+
+def test_failures_that_look_alike_are_parted_by_the_function_in_which_they_go_wrong():
+    explainer = Scripted(functions={"f.ts:1": "ae", "f.ts:9": "bcf"})
+    faults = find_faults([bucket("abcd", dropped=10), bucket("efg")], explainer)
+    assert [(name, fault.count) for name, fault in zip(names(faults), faults, strict=True)] == [
+        ("aeg", 3),
+        ("bcdf", 14),
+    ]
+
+
+def test_an_unknown_function_parts_nothing():
+    buckets = [bucket("a"), bucket("bc"), bucket("d")]
+    assert names(find_faults(buckets, Scripted(functions={"f.ts:1": "c"}, a=[line(1)], b=[line(2)]))) == ["abcd"]
+
+
+def test_one_edit_or_one_line_joins_what_goes_wrong_in_two_functions():
+    functions = {"f.ts:1": "a", "f.ts:9": "b"}
+    assert names(find_faults([bucket("ab")], Scripted(functions=functions, b=[mutation("ab")]))) == ["ba"]
+    explainer = Scripted(functions=functions, a=[line(7)], b=[line(7)])
+    explainer.concluded = lambda fault, others: replace(fault, blame=Blame(("f.ts:7",), False))
+    assert names(find_faults([bucket("ab")], explainer)) == ["ab"]
+
+
+def test_shards_keep_the_faults_of_two_functions_apart():
+    places = (("a.ts:2", "a.ts:1"), ("a.ts:3", "a.ts:1"), ("a.ts:9", "a.ts:8"))
+    shards = [replace(finding(), blame=Blame((at,), False, function=function)) for at, function in places]
+    assert [one.count for one in join_findings(shards)] == [2, 1]
 
 
 def finding(suite="one", path="state.total", at=None, diff=None):

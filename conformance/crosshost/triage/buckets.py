@@ -118,6 +118,8 @@ class Bucket:
     failures: Sequence[Failure]
     count: int
     cause: Cause | None = None
+    # The port's function in which they go wrong, as `file:line`, once by_function.py has found it.
+    function: str | None = None
 
     @property
     def first(self) -> Failure:

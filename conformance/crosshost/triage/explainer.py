@@ -1,6 +1,7 @@
 """Finds the explanations for one suite's loop (see pipeline.py), and gives each fault its cause and its blame."""
 
 import math
+import os
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,16 +11,20 @@ from functools import partial
 from crosshost.causes import CATALOGUE
 from crosshost.causes.generators import RANDOM_GENERATOR
 from crosshost.causes.precision import FLOAT32, SINGLE_PRECISION
+from crosshost.check.despite_conventions import despite_conventions
 from crosshost.check.failure import Failure
 from crosshost.check.judge import Judge
 from crosshost.compare.likeness import NOISE, RAISES
 from crosshost.findings import Cause, Finding
 from crosshost.hosts.deadline import OutOfTime, is_late
 from crosshost.suite.zones import zone_of
-from crosshost.triage.buckets import Bucket
+from crosshost.triage.buckets import Bucket, Signature, signature
 from crosshost.triage.by_cause import CauseSorter, fits_the_hint
+from crosshost.triage.by_function import apart_by_function
+from crosshost.triage.caption import captioned
 from crosshost.triage.explanations import Experiment, LocatedLook, PortEdit, ReferenceMutation, can_be_traced
 from crosshost.triage.fault import Explanation, Fault, Look, Strength, cause_key, patch_key
+from crosshost.triage.hints import hint
 from crosshost.triage.locate.sketches import RESOLUTION
 from crosshost.triage.locator import Location, Locator
 from crosshost.triage.order import rank
@@ -42,14 +47,29 @@ _LARGEST_EDITED = 100_000
 
 
 class SuiteExplainer:
-    def __init__(self, judge: Judge, notes: list[str], *, has_reference: bool, has_time_for: Callable[[Bucket], bool]):
-        """An experiment that goes wrong adds to `notes`."""
+    def __init__(
+        self,
+        judge: Judge,
+        notes: list[str],
+        *,
+        has_reference: bool,
+        has_time_for: Callable[[Bucket], bool],
+        by_convention: Sequence[Failure] = (),
+    ):
+        """An experiment that goes wrong adds to `notes`. `by_convention` has a failure for each convention."""
+        self._lenient_suite = (
+            despite_conventions(judge.session, judge.suite, judge.later_steps.splitter, by_convention)
+            if by_convention
+            else None
+        )
         self._has_time_for = has_time_for
         self._session, self._suite, self._notes = judge.session, judge.suite, notes
         self._has_reference = has_reference
         self._can_locate = has_reference and bool(judge.hosts and judge.suite.port)
         self._causes = CauseSorter(judge.session, judge.suite)
         self._traced = 0
+        # For each look, the functions in which its failures were seen to go wrong.
+        self._functions: dict[Signature, set[str]] = {}
         # The edits that mend this suite's faults.
         self._edits: list[PortEdit] = []
         # The confirmed patches of the whole run. Another suite, or another pytest item, may have the same fault.
@@ -66,11 +86,13 @@ class SuiteExplainer:
             if (note := f"{what_failed}: {error!r}") not in self._notes:
                 self._notes.append(note)
 
-    def _locator(self, hosts: tuple[str, ...], cause: Cause | None = None) -> Locator | None:
+    def _locator(self, hosts: tuple[str, ...], cause: Cause | None = None, *, lenient: bool = False) -> Locator | None:
         session, suite, zone = self._session, self._suite, zone_of(hosts[0])
         if not self._can_locate or is_late(session) or not (scripts := own_scripts(session, suite)):
             return None
-        if cause and cause.id == FLOAT32:
+        if lenient and self._lenient_suite:
+            suite = self._lenient_suite
+        elif cause and cause.id == FLOAT32:
             suite = session.shared((despite_noise, suite), partial(despite_noise, suite))
         return session.shared((Locator, suite, zone), lambda: Locator(session, suite, scripts, zone))
 
@@ -103,9 +125,10 @@ class SuiteExplainer:
 
     def explain(self, bucket: Bucket) -> Iterator[Explanation]:
         locator, location, hosts = None, Location(), bucket.first.hosts
+        lenient = self._lenient_suite is not None and not bucket.first.convention
         if can_be_traced(bucket.first) and self._traced < _MAX_TRACED and self._has_time_for(bucket):
             with self._guarded("no line could be blamed"):
-                if locator := self._locator(hosts, bucket.cause):
+                if locator := self._locator(hosts, bucket.cause, lenient=lenient):
                     location = self._located(locator, bucket)
         key: Hashable = Look.of(bucket).key
         if location.blame and (location.repair or not bucket.first.convention):
@@ -116,13 +139,29 @@ class SuiteExplainer:
                 edit = PortEdit((hosts, repair.edit), Strength.PATCH, hosts, locator, location, repair)
             else:
                 edit = PortEdit(key, Strength.EXPERIMENT, hosts, locator, location, repair)
-            yield edit
+            yield (edit := replace(edit, is_lenient=lenient))
             yield from self._together(edit)
         elif locator and location.imitation:
-            yield ReferenceMutation(key, Strength.EXPERIMENT, hosts, locator, location)
+            yield ReferenceMutation(key, Strength.EXPERIMENT, hosts, locator, location, is_lenient=lenient)
         elif locator:
-            yield from self._of_another_failure(locator, bucket)
+            yield from (replace(one, is_lenient=lenient) for one in self._of_another_failure(locator, bucket))
         yield LocatedLook(key, partial(self._fits, bucket.cause), locator, location)
+
+    def parted(self, bucket: Bucket, look: Explanation) -> Sequence[Bucket]:
+        assert isinstance(look, LocatedLook)
+        first, parts = bucket.first, [bucket]
+        # A cause, a hint on precision, a convention or a known difference holds its failures together in any function.
+        is_held = first.convention or first.known or (bucket.cause and bucket.cause.id != RAISES)
+        if look.locator and look.location.traced and first.kind == "divergence" and not (is_held or bucket.function):
+            with self._guarded("failures could not be told apart by function"):
+                parts = apart_by_function(bucket, look.location.traced, partial(self._guilty_functions, look.locator))
+        self._functions.setdefault(signature(first), set()).update(part.function for part in parts if part.function)
+        return parts
+
+    def _guilty_functions(self, locator: Locator, failures: Sequence[Failure]) -> list[str | None]:
+        root = self._suite.root.resolve()
+        pairs = locator.guilty_functions(failures)
+        return [f"{os.path.relpath(pair.port.file, root)}:{pair.port.line}" if pair else None for pair in pairs]
 
     def _of_another_failure(self, locator: Locator, bucket: Bucket) -> Iterator[PortEdit]:
         """A fault that no edit mends must not hide one that looks alike, so the least simple failure gets a try too."""
@@ -133,7 +172,9 @@ class SuiteExplainer:
         with self._guarded("no line could be blamed"):
             failures = sorted(bucket.failures, key=locator.simplicity, reverse=True)
             if len(failures[0].mismatch.expected or "") <= _LARGEST_EDITED:
-                location = locator.locate(failures, briefly=True, others=self._edits_for(hosts))
+                location = self._captioned(
+                    locator, locator.locate(failures, briefly=True, others=self._edits_for(hosts))
+                )
         if (repair := location.repair) and repair.may_be_offered:
             yield PortEdit((hosts, repair.edit), Strength.PATCH, hosts, locator, location, repair)
 
@@ -157,8 +198,17 @@ class SuiteExplainer:
             cause=bucket.cause,
             others=self._edits_for(bucket.first.hosts),
         )
-        # A trace doesn't show last digits, and may show a convention's difference. There only an edit is evidence.
-        return Location() if (is_noise or failures[0].is_mixed) and not location.repair else location
+        location = self._captioned(locator, location)
+        # A trace doesn't show last digits, and may show a bug that shares a convention's frame. A convention is
+        # mostly no mistake, so its line needs a reason of its own.
+        has_reason = location.blame and location.blame.why and not failures[0].is_mixed
+        is_in_doubt = is_noise or (failures[0].convention and not has_reason)
+        return Location() if is_in_doubt and not location.repair else location
+
+    def _captioned(self, locator: Locator, location: Location) -> Location:
+        if not location.blame or not location.traced:
+            return location
+        return replace(location, blame=captioned(locator, location, location.traced, self._suite.root))
 
     def _edits_for(self, hosts: tuple[str, ...]) -> list[Edit]:
         return list(dict.fromkeys(one.repair.edit for one in self._edits if one.hosts == hosts))
@@ -189,13 +239,27 @@ class SuiteExplainer:
             sign = remedy.sign if remedy else None
             return fits_the_hint(cause, failure) and (not sign or bool(sign.search(failure.mismatch.expected or "")))
 
-        return [fits_the_words(failure) and explanation.covers([failure])[0] for failure in failures]
+        return [
+            fits_the_words(failure) and explanation.covers([failure])[0] and self._is_in_the_function(fault, failure)
+            for failure in failures
+        ]
+
+    def _is_in_the_function(self, fault: Fault, failure: Failure) -> bool:
+        """Where two functions give one look, a case of the one must not shrink to a case of the other."""
+        look = fault.explanation
+        if not isinstance(look, LocatedLook) or not look.locator or not fault.function:
+            return True
+        if len(self._functions.get(signature(fault.first), ())) < 2:
+            return True
+        with self._guarded("failures could not be told apart by function"):
+            return self._guilty_functions(look.locator, [failure]) == [fault.function]
+        return False
 
     def concluded(self, fault: Fault, others: Sequence[Fault]) -> Fault:
         explanation = fault.explanation
         assert isinstance(explanation, Experiment | LocatedLook)
         blame = explanation.location.blame
-        fault = replace(fault, blame=blame and replace(blame, confirmed=False, patch=None))
+        fault = replace(fault, blame=blame and replace(blame, confirmed=False, patch=None, function=fault.function))
         if isinstance(explanation, PortEdit):
             if explanation.repair.edit not in self._edits_for(explanation.hosts):
                 self._edits.append(explanation)
@@ -242,14 +306,26 @@ class SuiteExplainer:
         return fault
 
     def reworded(self, fault: Fault, shown: Failure) -> Fault:
-        """The fault with its blame in the values of the failure that is shown, and with the remarks on its edit."""
+        """The fault with only those words that are true of the failure that is shown, and the remarks on its edit."""
+        fault = replace(fault, cause=self._true_of(fault.cause, shown))
         if not fault.blame:
             return fault
-        explanation, why = fault.explanation, ""
+        explanation, blame = fault.explanation, replace(fault.blame, why="")
         assert isinstance(explanation, Experiment | LocatedLook) and explanation.locator
-        with self._guarded("a line could not be explained"):
-            why = explanation.locator.why_for(explanation.location, shown)
-        return replace(fault, blame=replace(fault.blame, why="; ".join(filter(None, (why, fault.remark)))))
+        location = replace(explanation.location, blame=blame)
+        if shown is location.traced or not is_late(self._session):
+            with self._guarded("a line could not be explained"):
+                blame = captioned(explanation.locator, location, shown, self._suite.root)
+        return replace(fault, blame=replace(blame, why="; ".join(filter(None, (blame.why, fault.remark)))))
+
+    def _true_of(self, cause: Cause | None, shown: Failure) -> Cause | None:
+        """A fault has the hint of its first bucket, and may show a failure of another."""
+        if not fits_the_hint(cause, shown):
+            return None
+        if not cause or cause.id != RAISES:
+            return cause
+        # This hint names a side and a class.
+        return hint(self._suite, RAISES, [shown], hosts_differ=bool(shown.others.agreeing))
 
 
 def _cause_of(found: Cause | None, of_patch: Cause | None, failed: frozenset[str]) -> Cause | None:

@@ -1,7 +1,7 @@
 """The explanations that take runs to find: an edit of the port, a mutation of the reference, and a located look."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from crosshost.check.failure import Failure
 from crosshost.errors import CrosshostError
@@ -34,10 +34,13 @@ class Experiment:
     hosts: tuple[str, ...]
     locator: Locator
     location: Location
+    # Whether its runs pass over the suite's conventions. Then they say nothing of a convention's failures.
+    is_lenient: bool = field(default=False, kw_only=True)
 
     def covers(self, failures: Sequence[Failure]) -> list[bool]:
         """What couldn't be run is not covered."""
         own = [failure for failure in failures if failure.hosts == self.hosts and can_be_traced(failure)]
+        own = [failure for failure in own if not (self.is_lenient and failure.convention)]
         try:
             covered = {id(failure) for failure in self._covered(own)} if own else set()
         except (OutOfTime, CrosshostError):

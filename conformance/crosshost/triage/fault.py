@@ -2,7 +2,7 @@
 
 An explanation is an edit of the port that mends failures, a mutation of the reference that gives the port's wrong
 values, or just a look. The first two are evidence, so they join failures however those look. A look only proposes:
-without evidence, failures stay apart by function and path.
+without evidence, failures stay apart by call, by path and by the function in which they go wrong.
 
 For example, `total()` and `refund()` both call `tax()`, which rounds wrongly. Their failures fill two buckets. An edit
 of `tax()` mends both, so they are one fault. Another suite finds the same edit, and the two findings are joined.
@@ -100,7 +100,7 @@ class Look:
 
 def fault_of(explanation: Explanation, buckets: Sequence[Bucket]) -> Fault:
     whole = buckets[0].with_those_of(buckets[1:])
-    return Fault(whole.failures, whole.count, whole.cause, explanation=explanation)
+    return Fault(whole.failures, whole.count, whole.cause, whole.function, explanation=explanation)
 
 
 def faults_by_look(buckets: Iterable[Bucket]) -> list[Fault]:
@@ -169,7 +169,8 @@ def _are_one_fault(first: Finding, other: Finding) -> bool:
         return False
     ours, theirs = signature(first), signature(other)
     is_one_line = _line_key(first) is not None and _line_key(first) == _line_key(other)
-    return ours == theirs or (is_one_line and ours.overlaps(theirs))
+    functions = {one.blame.function for one in (first, other) if one.blame and one.blame.function}
+    return (ours == theirs and len(functions) < 2) or (is_one_line and ours.overlaps(theirs))
 
 
 def patch_key(finding: Finding) -> Hashable:

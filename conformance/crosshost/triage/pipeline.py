@@ -43,6 +43,7 @@ from crosshost.triage.fault import (
     fault_of,
     faults_by_look,
     join_faults,
+    patch_key,
     strength_of,
 )
 from crosshost.triage.field_findings import FieldLook, field_faults, with_field_sentence
@@ -66,6 +67,9 @@ class Explainer(Protocol):
     def explain(self, bucket: Bucket) -> Iterable[Explanation]:
         """What may explain the bucket's simplest failure, the strongest first. The last is a look."""
 
+    def parted(self, bucket: Bucket, look: Explanation) -> Sequence[Bucket]:
+        """A bucket that only a look explains, by the functions in which it goes wrong. The look is of the first."""
+
     def concluded(self, fault: Fault, others: Sequence[Fault]) -> Fault:
         """A new fault, with its cause and its blame."""
 
@@ -87,13 +91,34 @@ def find_faults(buckets: Iterable[Bucket], explainer: Explainer) -> list[Fault]:
                 add(explanation, [*_take(explanation, waiting), *_take(explanation, faults)])
             # A look takes no other bucket, since that one may hold another fault. Nor the rest of a split one.
             elif waiting and waiting[0] is bucket:
-                add(explanation, [waiting.pop(0)])
-    return join_faults(join_faults(faults), _look_key)
+                own, *others = explainer.parted(bucket, explanation)
+                waiting[:1] = others
+                add(explanation, [own])
+    return _joined_by_look(join_faults(faults, _explanation_key))
 
 
-def _look_key(fault: Fault) -> Hashable:
-    """Where no experiment explains two faults that look alike, another ranking of lines is too little to part them."""
-    return Look.of(fault).key if fault.explanation.strength is Strength.LOOK else id(fault)
+def _explanation_key(fault: Fault) -> Hashable:
+    """A line may join the faults of two functions, as that of a table which both read. A look alone may not."""
+    return fault.explanation.key, None if fault.blame else fault.function
+
+
+def _joined_by_look(faults: Sequence[Fault]) -> list[Fault]:
+    """Faults that look alike, and that no experiment explains, are one unless they go wrong in different functions.
+
+    Another ranking of lines is too little to part them.
+    """
+    first_function: dict[Hashable, str] = {}
+    for fault in faults:
+        if fault.function and fault.explanation.strength is Strength.LOOK:
+            first_function.setdefault(Look.of(fault).key, fault.function)
+
+    def key(fault: Fault) -> Hashable:
+        if fault.explanation.strength is not Strength.LOOK:
+            return id(fault)
+        look = Look.of(fault).key
+        return look, fault.function or first_function.get(look)
+
+    return join_faults(faults, key)
 
 
 def _take(explanation: Explanation, buckets: list[_B]) -> list[_B]:
@@ -191,9 +216,14 @@ class Triage:
         from crosshost.triage.explainer import SuiteExplainer
 
         judge, counted_only = self.judge, list[Fault]()
-        conventions, waiting = without_doubt(self._without_refuted_conventions(), judge.suite)
+        buckets = self._without_refuted_conventions()
+        conventions, waiting = without_doubt(buckets, judge.suite)
         explainer = SuiteExplainer(
-            judge, self.notes, has_reference=self._has_reference, has_time_for=self._has_time_for
+            judge,
+            self.notes,
+            has_reference=self._has_reference,
+            has_time_for=self._has_time_for,
+            by_convention=[bucket.first for bucket in buckets if bucket.first.convention],
         )
         for patch in explainer.patches_of(shown):
             if taken := _take(patch, waiting):
@@ -210,7 +240,12 @@ class Triage:
         if self._has_reference and (self._vocabulary or judge.hosts):
             faults = self._shrunk(faults, explainer.stand_ins)
         faults = [explainer.reworded(fault, fault.shown(named=self.named_cases)) for fault in faults]
-        return [*faults_by_look(conventions), *faults, *join_faults(counted_only)]
+        # One on more ordinary inputs than the earlier finding will speak for both, so it needs words of its own.
+        counted_only = [
+            explainer.reworded(fault, fault.first) if _is_more_ordinary(fault, shown) else fault
+            for fault in _in_order(join_faults(counted_only))
+        ]
+        return [*faults_by_look(conventions), *faults, *counted_only]
 
     def _shrunk(self, faults: Sequence[Fault], covers: Callable[[Fault, Sequence[Failure]], list[bool]]) -> list[Fault]:
         """Each fault with its smallest case. Faults that shrink to one case and one difference are joined."""
@@ -305,6 +340,12 @@ def _in_order(faults: Iterable[Fault]) -> list[Fault]:
         for fault in faults
     ]
     return sorted(faults, key=lambda fault: (rank(fault.first), not fault.convention))
+
+
+def _is_more_ordinary(fault: Fault, shown: Sequence[Finding]) -> bool:
+    """Than the findings that have the same patch."""
+    key = fault.first.hosts, fault.blame and fault.blame.patch
+    return all(rank(fault.first) < rank(finding) for finding in shown if patch_key(finding) == key)
 
 
 def _convention_key(fault: Fault) -> Hashable:
