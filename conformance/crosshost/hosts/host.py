@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from crosshost.golden import Entry
 from crosshost.hosts.process import HostFault
@@ -15,14 +15,23 @@ from crosshost.values.trace import Trace
 START_SECONDS = 60
 # Announcing each step takes time that the machine is not to blame for.
 _SECONDS_TO_ANNOUNCE = 0.0003
+# A rewritten port has a short `timeout`, which is meant to end a hang and not a long case.
+_SECONDS_FOR_A_REWRITTEN_STEP = 0.002
+
+
+class Shortcut(NamedTuple):
+    """A quick run of a rewritten port, in which only the last step gets a frame and a digest."""
+
+    # If given, the port's trial edit is on only after this step, and the steps up to it may come from a checkpoint.
+    resume_after: int | None = None
 
 
 class Batch:
     """Cases for one request. It holds no expected digest, and is encoded once for all hosts."""
 
-    def __init__(self, suite: Suite, cases: Sequence[Case], binding: Json = None):
+    def __init__(self, suite: Suite, cases: Sequence[Case], binding: Json = None, shortcut: Shortcut | None = None):
         """With a `binding`, the cases are in the port's terms already."""
-        self.suite, self.cases, self.binding = suite, cases, binding
+        self.suite, self.cases, self.binding, self.shortcut = suite, cases, binding, shortcut
         # The golden entries of these cases, as far as they have any.
         self.recorded: Sequence[Entry | None] = ()
         # The same batch in the port's terms, once some host has needed it.
@@ -47,6 +56,8 @@ class Batch:
             cases.append((index, case.commands))
         optional = {"binding": self.binding, "edit": self.suite.trial_edit, "allow": self.suite.allow}
         optional["focus"] = self.suite.focus
+        if self.shortcut:
+            optional["shortcut"] = {"resumeAfter": self.shortcut.resume_after}
         body = dump({"specs": specs, "cases": cases} | {key: value for key, value in optional.items() if value})
         return body[:-1] + (b',"tagged":true}' if b'"#' in body else b',"tagged":false}')
 
@@ -55,7 +66,9 @@ class Batch:
         return opening[:-1] + b',"batch":' + self._body + b"}"
 
     def seconds(self, index: int, careful: bool) -> float:
-        return self.suite.timeout + careful * _SECONDS_TO_ANNOUNCE * len(self.cases[index].commands)
+        steps = len(self.cases[index].commands)
+        allowance = _SECONDS_FOR_A_REWRITTEN_STEP * steps if self.suite.overlay else 0
+        return self.suite.timeout + allowance + careful * _SECONDS_TO_ANNOUNCE * steps
 
     def timed_out(self) -> HostFault:
         return HostFault("timeout", f"the case took more than {self.suite.timeout:g} s, the suite's `timeout`")

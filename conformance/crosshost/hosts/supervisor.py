@@ -147,7 +147,7 @@ class Supervisor:
             rest = cases[done : done + 1] if alone else cases[done:]
             health.careful_cases = max(health.careful_cases - 1, 0)
             try:
-                part = batch if len(rest) == len(cases) else Batch(suite, rest, batch.binding)
+                part = batch if len(rest) == len(cases) else Batch(suite, rest, batch.binding, batch.shortcut)
                 for trace in self.host.run(part, keep=keep, careful=alone):
                     traces.append(trace)
                     health.answered()

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from crosshost.hosts.deadline import OutOfTime
 from crosshost.mutation.of_reference import ReferenceEdit, overlay_of, reference_edits
 from crosshost.mutation.search import Budget, Mutant, Search
-from crosshost.mutation.switched_reference import SwitchedReference
+from crosshost.mutation.switched_reference import Run, SwitchedReference
 from crosshost.suite.case import Case
 from crosshost.suite.statement import Statement
 from crosshost.values.trace import ALL_FRAMES, Trace
@@ -70,7 +70,7 @@ def closest_edits(
     if not failing:
         return []
     keep = ALL_FRAMES if reference.suite.rules else 0
-    search = Search(reference, failing[0].case, Budget(_STEPS, reference.session), keep=keep)
+    search = Search(reference, failing[0].case, Budget(_STEPS, reference.session), keep=keep, screens=True)
     best: dict[Statement, Imitation] = {}
     with suppress(OutOfTime):
         for edit in search.within_budget(islice(reference_edits(statements), _MOST_EDITS)):
@@ -93,7 +93,7 @@ def _fit(
 ) -> float:
     def effects(samples: Sequence[BothSides]) -> Counter[_Effect]:
         runs = search.run_cases([sample.case for sample in samples], mutant) if samples else []
-        return Counter(_effect(reference, sample, run.trace) for sample, run in zip(samples, runs, strict=True))
+        return Counter(_effect(reference, sample, run) for sample, run in zip(samples, runs, strict=True))
 
     seen = effects(failing[:1])
     if not seen[_Effect.MATCHES] and not seen[_Effect.MOVES]:
@@ -107,9 +107,13 @@ def _fit(
     return (_WEIGHT_OF_MATCHING * matched**2 + (1 - _WEIGHT_OF_MATCHING) * moved**2) * kept**2
 
 
-def _effect(reference: SwitchedReference, sample: BothSides, edited: Trace) -> _Effect:
-    if edited.fault:
+def _effect(reference: SwitchedReference, sample: BothSides, run: Run) -> _Effect:
+    edited = run.trace
+    if edited.fault or (run.lead and 0 in edited.raised):
         return _Effect.BREAKS
+    if run.lead:
+        edited = edited.last_step()
+        sample = BothSides(sample.case, sample.reference.last_step(), sample.port.last_step())
     before = reference.matcher.first_difference(sample.reference, sample.port)
     after = reference.matcher.first_difference(edited, sample.port)
     if after is not None and (before is None or after < before):

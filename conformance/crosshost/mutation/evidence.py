@@ -126,7 +126,8 @@ class Evidence:
         switched = self._switched
         count = _CALLS if switched.interface.independent_steps else _CASES
         golden = take(calls(switched, golden_cases(switched)), count, steps)
-        plenty = switched.suite.generate and len(golden) >= count / 4
+        golden_steps = sum(len(case.commands) + 1 for case in golden)
+        plenty = switched.suite.generate and (len(golden) >= count / 4 or golden_steps >= steps / 2)
         drawn = [] if plenty else take(calls(switched, drawn_cases(switched, count)), count, steps)
         models = [*at_hand, *at_hand, *switched.suite.inputs.written, *golden[: len(at_hand)]]
         varied = take(varied_cases(switched.suite, models, switched.interface), count, steps)

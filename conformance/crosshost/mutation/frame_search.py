@@ -6,12 +6,13 @@ port's `x` and leaves `y` wrong is a result. One that gives its `x` and spoils `
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import chain
 
 from crosshost.causes.switch import Switches, in_order
 from crosshost.mutation.evidence import Observation
 from crosshost.mutation.search import Budget, Search
-from crosshost.mutation.switched_reference import SwitchedReference
+from crosshost.mutation.switched_reference import SwitchedReference, lead_of
 from crosshost.values.paths import Steps, overlap
 from crosshost.values.trace import DIGEST_WIDTH
 
@@ -19,14 +20,26 @@ from crosshost.values.trace import DIGEST_WIDTH
 class FrameSearch:
     def __init__(self, reference: SwitchedReference, base: Switches, seen: Observation, budget: Budget):
         self._reference, self._base, self._seen = reference, base, seen
-        self._search = Search(reference, seen.case, budget, base=base)
+        self._search = Search(reference, seen.case, budget, base=base, screens=True)
+        self._budget = budget
         self._wrong = self.wrong_under(base) or []
+
+    @cached_property
+    def _whole(self) -> Search:
+        return Search(self._reference, self._seen.case, self._budget, base=self._base, watches=False)
+
+    def _holds_from_the_start(self, on: Switches) -> bool:
+        """The search screens, so it has seen only the end of a long case."""
+        return not lead_of(self._seen.case) or self._wrong_in(self._whole, on) == self.wrong_under(on)
 
     def wrong_under(self, on: Switches) -> list[Steps] | None:
         """The paths at which the last frame is not the port's. None if it isn't reached or an earlier one changed."""
-        run, suite = self._search.run(on), self._reference.suite
+        return self._wrong_in(self._search, on)
+
+    def _wrong_in(self, search: Search, on: Switches) -> list[Steps] | None:
+        run, suite = search.run(on), self._reference.suite
         frame = run.last_frame(self._seen.case)
-        keeps_earlier = run.trace.digests[:-DIGEST_WIDTH] == self._search.run(self._base).trace.digests[:-DIGEST_WIDTH]
+        keeps_earlier = run.trace.digests[:-DIGEST_WIDTH] == search.run(self._base).trace.digests[:-DIGEST_WIDTH]
         # Under rules or known differences, the port's earlier frames needn't be the reference's.
         if frame is None or not (keeps_earlier or suite.rules or suite.known):
             return None
@@ -42,7 +55,7 @@ class FrameSearch:
     def singles(self) -> list[Switches]:
         """The results with one more switch. Those that mend most come first."""
         found = filter(self.mended, self._search.singles()) if self._wrong else ()
-        return sorted(found, key=lambda on: -len(self.mended(on)))
+        return sorted(filter(self._holds_from_the_start, found), key=lambda on: -len(self.mended(on)))
 
     def sets(self) -> Iterator[Switches]:
         """The results that need several more switches."""
@@ -50,7 +63,8 @@ class FrameSearch:
         for on in chain(self._search.habits(), self._search.combinations()) if self._wrong else ():
             if self.mended(on) and len((least := self._minimal(on)) - self._base) > 1 and least not in offered:
                 offered.add(least)
-                yield least
+                if self._holds_from_the_start(least):
+                    yield least
 
     def _minimal(self, on: Switches) -> Switches:
         mended = self.mended(on)

@@ -76,7 +76,7 @@ class Investigation:
         """One unexplained frame for each set of suspects: a group may hold several faults."""
         switched, leads = self.switched, dict[Hashable, Observation]()
         cases = [seen.case for seen in frames]
-        runs = switched.run(cases, self.model, unwatched=switched.slips, keep=1, trusted=not self.model)
+        runs = switched.run(cases, self.model, unwatched=switched.slips, keep=1, trusted=not self.model, screens=True)
         for seen, run in zip(frames, runs, strict=True):
             frame, found = run.last_frame(seen.case), suspects(run, self.model)
             if found and frame and not switched.comparer.agree(frame, seen.frame):

@@ -83,13 +83,20 @@ class Search:
         base: Switches = frozenset(),
         causes: Collection[str] | None = None,
         keep: int = 1,
+        screens: bool = False,
+        watches: bool = True,
     ):
+        """If it `screens`, only the end of a long case is run, and what it finds must be checked on the whole.
+
+        The first run `watches` every site, which measures the case's work, and is slow.
+        """
+        self._screens = screens
         self._reference, self._case, self._budget = reference, case, budget
         self._base, self._causes, self._keep = base, causes, keep
         self._runs: dict[Mutant, Run] = {}
         self._watched: set[Mutant] = set()
         self._first: Run | None = None
-        self._first = self.run(base, watch=True)
+        self._first = self.run(base, watch=watches)
 
     def run(self, mutant: Mutant, *, watch: bool = False) -> Run:
         """Runs the case, at most once for each mutant. A watched run also tells which other switches would fire."""
@@ -108,11 +115,13 @@ class Search:
             unwatched=self._reference.slips if watch else None,
             keep=self._keep,
             trusted=not mutant,
+            screens=self._screens,
             pace=self._first.seconds if self._first and list(cases) == [self._case] else None,
         )
         # The first run measures the operations, and is not charged for them, so that a slow case is still searched.
         operations = self._first.operations * len(cases) if self._first else 0
         self._budget.steps -= _STEPS_FOR_A_RUN + sum(len(case.commands) for case in cases)
+        self._budget.steps += sum(run.lead - run.replayed for run in runs)
         self._budget.steps -= operations // (_WATCHED_OPERATIONS_IN_A_STEP if watch else _OPERATIONS_IN_A_STEP)
         if not all(run.trace.digests for run in runs):
             self._budget.steps -= _STEPS_FOR_A_HANG

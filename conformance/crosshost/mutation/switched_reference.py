@@ -23,6 +23,10 @@ _SLOWDOWN = 30
 _WATCHING_SLOWDOWN = 10
 # For a hang that no signal interrupts, by the clock.
 _STUCK_SECONDS = 10
+# An experiment on a case with more commands than this is first screened on the case's end.
+LONG_CASE = 300
+# That end has a few steps, since a wrong value may lie hidden for one or two.
+_SCREENED_STEPS = 8
 
 
 @dataclass
@@ -35,10 +39,14 @@ class Run:
     seconds: float = 0
     # How often a watched or switched site was passed: a measure of work that is the same on every machine.
     operations: int = 0
+    # How many of the case's first commands the run leaves out. Its steps are counted from there.
+    lead: int = 0
+    # How many of those had to be run all the same, for want of a checkpoint.
+    replayed: int = 0
 
     def last_frame(self, case: Case) -> str | None:
         """None if the last step wasn't reached, or was refused."""
-        last = len(case.commands)
+        last = len(case.commands) - self.lead
         return None if self.trace.left_unrun(last) else self.trace.frame(last)
 
 
@@ -75,12 +83,14 @@ class SwitchedReference:
         trusted: bool = False,
         pace: float | None = None,
         overlay: Mapping[str, bytes] | None = None,
+        screens: bool = False,
     ) -> list[Run]:
         """Watches all switches but `unwatched`, if that is given: for `passes` passes of each site, or throughout.
 
         After `hangs` hangs, the rest count as hung.
         Cases that are `trusted` to end get the suite's whole time, and the others time by the slowest
         so far, or by `pace`: the seconds that the slowest of them took unswitched.
+        A run that `screens` has only the last steps of a long case, and may miss what a switch does before those.
         """
         names = [switch.name for switch in on]
         seconds = self.suite.timeout * _WATCHING_SLOWDOWN
@@ -93,26 +103,30 @@ class SwitchedReference:
                 break
             rest = cases[len(runs) :]
             watched = None if unwatched is None else [switch.name for switch in unwatched]
-            request = Trial(rest, names, watched, passes, keep, seconds, self.files, overlay or {})
+            leads = [lead_of(case) if screens else 0 for case in rest]
+            request = Trial(rest, names, watched, passes, keep, seconds, self.files, overlay or {}, leads)
             replies = self._reference.stream(self.suite, request, _STUCK_SECONDS + 4 * seconds)
             try:
                 for reply in replies:
                     self._learn(reply, paced=not (names or overlay))
                     if isinstance(reply, TrialRun):
-                        runs.append(self._run_of(reply, cases[len(runs)], keep))
+                        runs.append(self._run_of(reply, cases[len(runs)], keep, screens))
             except HostFault:
                 replies.close()
             if len(runs) < len(cases):
                 runs.append(_hung(seconds))
         return runs + [_hung() for _ in cases[len(runs) :]]
 
-    def _run_of(self, reply: TrialRun, case: Case, keep: int) -> Run:
+    def _run_of(self, reply: TrialRun, case: Case, keep: int, screens: bool) -> Run:
+        lead = lead_of(case) if screens else 0
         return Run(
-            read_answer(dump(reply.answer), case, keep),
+            read_answer(dump(reply.answer), Case(case.name, case.commands[lead:]) if lead else case, keep),
             {self.switches[name]: step for name, step in reply.fired.items()},
             {self.switches[name]: steps for name, steps in reply.passed.items()},
             reply.seconds,
             reply.answer["operations"],
+            lead,
+            reply.answer["replayed"],
         )
 
     def _learn(self, reply: TrialRun | TrialEnd, *, paced: bool) -> None:
@@ -149,6 +163,11 @@ class SwitchedReference:
         if left.digests == right.digests:
             return None
         return next((step for step in range(max(left.length, right.length)) if not self.alike(left, right, step)), None)
+
+
+def lead_of(case: Case) -> int:
+    """How many of its first commands a run that screens leaves out."""
+    return len(case.commands) - _SCREENED_STEPS if len(case.commands) > LONG_CASE else 0
 
 
 def shared_reference(session: Session, suite: Suite) -> SwitchedReference:

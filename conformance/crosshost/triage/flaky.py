@@ -22,7 +22,7 @@ from crosshost.values.trace import Trace
 _MAX_PROBED = 20
 # A case is repeated this often, or less if it is long or its frames are large.
 _REPEATS = 12
-_MAX_REPEATED_STEPS = 20_000
+_MAX_REPEATED_STEPS = 2_000
 _MAX_REPEATED_BYTES = 20 * 2**20
 # A port that tosses a coin would now and then seem to depend on an earlier case.
 _CONFIRMATIONS = 3

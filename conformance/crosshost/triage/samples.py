@@ -22,7 +22,7 @@ from crosshost.check.matcher import Matcher
 from crosshost.check.variation import varied_cases
 from crosshost.errors import InputError
 from crosshost.hosts.deadline import check_deadline
-from crosshost.hosts.host import Batch
+from crosshost.hosts.host import Batch, Shortcut
 from crosshost.hosts.session import Session
 from crosshost.hosts.supervisor import Supervisor, Traces
 from crosshost.mutation.switched_reference import SwitchedReference, shared_reference
@@ -93,7 +93,7 @@ class Scorer:
     """Runs altered copies of one suite's two sides. Raises OutOfTime in place of a run after the deadline."""
 
     def __init__(self, session: Session, suite: Suite, bench: Supervisor, unedited: Suite):
-        self._session, self._suite, self._bench, self._unedited = session, suite, bench, unedited
+        self._session, self._suite, self._bench, self.unedited = session, suite, bench, unedited
         self._matcher, self._keep = Matcher(suite), ALL_FRAMES if suite.rules else 0
         # How many cases have run to a limit, in the search at hand.
         self._hangs = 0
@@ -156,7 +156,7 @@ class Scorer:
 
     def fails_unedited(self, failure: Failure) -> bool:
         """Whether it fails too where the edits are tried. One that needs a browser, or an earlier case, doesn't."""
-        return not self.are_mended([failure], self._unedited)[0]
+        return not self.are_mended([failure], self.unedited)[0]
 
     def later_failures(self, failures: Sequence[Failure], port: Suite) -> list[Failure]:
         """How the cases of these failures fail on an edited port, when they run to their end."""
@@ -249,7 +249,7 @@ class Scorer:
         cases = list({dump([case.spec, case.commands]): case for case in cases}.values())
         runs = self.reference.run(cases, keep=self._keep, hangs=_MAX_HANGS, trusted=trusted)
         usable = [(case, run.trace) for case, run in zip(cases, runs, strict=True) if not run.trace.fault]
-        batch = self._session.translate(Batch(self._unedited, [case for case, _ in usable]))
+        batch = self._session.translate(Batch(self.unedited, [case for case, _ in usable]))
         return [
             Sample(case, ported, expected, before, self._wrong_at(expected, before))
             for (case, expected), ported, before in zip(usable, batch.cases, self._before_edits(batch), strict=False)
@@ -261,7 +261,7 @@ class Scorer:
         traces: Traces = []
         for part in filter(None, _in_parts(batch.cases)):
             check_deadline(self._session)
-            traces += self._bench.run_later(Batch(self._unedited, part, batch.binding), keep=self._keep).result()
+            traces += self._bench.run_later(Batch(self.unedited, part, batch.binding), keep=self._keep).result()
             if sum(not trace or _has_stalled(trace) for trace in traces) >= _MAX_HANGS:
                 self.lacks_samples = True
                 break
@@ -298,7 +298,7 @@ class Scorer:
         for start in range(0, len(failures), _AT_ONCE):
             some = failures[start : start + _AT_ONCE]
             cases = list(map(self.case_of, some))
-            ports = self.run(self._session.translate(Batch(self._unedited, cases)), self._keep or 1)
+            ports = self.run(self._session.translate(Batch(self.unedited, cases)), self._keep or 1)
             runs = self.reference.run(cases, keep=self._keep or 1, overlay=overlay)
             for failure, case, run, port in zip(some, cases, runs, ports, strict=True):
                 ours, theirs = run.last_frame(case), failure.mismatch.actual
@@ -374,6 +374,28 @@ class Mending:
     def mended_by(self, port: Suite) -> list[bool]:
         traces = self._traces(port)
         return list(map(self._is_mended, self._failures, self._expected.result(), traces))
+
+    @property
+    def longest(self) -> int:
+        return max(len(case.commands) for case in self._batch.cases)
+
+    def _last_step(self, shortcut: Shortcut, port: Suite) -> Trace | None:
+        (trace,) = self._scorer.run(Batch(port, self._batch.cases, self._batch.binding, shortcut), 1)
+        is_whole = trace and (trace.fault or trace.length == self.longest + 1)
+        return trace.last_step() if trace and is_whole else None
+
+    def mends_the_last_step(self, shortcut: Shortcut, port: Suite) -> bool:
+        """For a single failure. It is no proof, since the earlier steps go unseen."""
+        (expected,) = self._expected.result()
+        return self._is_mended(self._failures[0], expected and expected.last_step(), self._last_step(shortcut, port))
+
+    def fails_as_before(self, shortcut: Shortcut, port: Suite | None = None) -> bool:
+        """For a single failure: whether an unedited port ends by the shortcut as it does without."""
+        (whole,) = self._traces(self._scorer.unedited)
+        short = self._last_step(shortcut, port or self._scorer.unedited)
+        if not whole or not short or whole.fault or short.fault:
+            return bool(whole and short and whole.fault and short.fault and whole.fault.step == short.fault.step)
+        return whole.last_step().digests == short.digests
 
     def _is_mended(self, failure: Failure, expected: Trace | None, actual: Trace | None) -> bool:
         if not expected or not actual or actual.fault or actual.length != expected.length:

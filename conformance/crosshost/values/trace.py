@@ -89,6 +89,18 @@ class Trace:
         index = step - (self.length - len(self.frames))
         return self.frames[index] if 0 <= index < len(self.frames) else None
 
+    def last_step(self) -> "Trace":
+        """A trace of its last step alone, as step 0."""
+        last = self.length - 1
+        return Trace(
+            self.digest(last),
+            {0: self.raised[last]} if last in self.raised else {},
+            self.frames[-1:],
+            self.fault,
+            getter_errors={0: self.getter_errors[last]} if last in self.getter_errors else {},
+            details={0: self.details[last]} if last in self.details else {},
+        )
+
 
 def details_in(listed: Any) -> dict[int, dict[Steps, str]]:
     """From a list of steps, paths and texts. Raises TypeError or ValueError if it is something else."""

@@ -292,3 +292,6 @@ class Trial(Request[TrialRun | TrialEnd]):
     known_files: Sequence[str]
     # Text to import in place of some of the reference's files. It has no sites.
     overlay: Mapping[str, bytes]
+    # For each case, how many of its first commands get no frame, and may come from a checkpoint. Its answer is then
+    # that of a case with only the other commands.
+    leads: Sequence[int]

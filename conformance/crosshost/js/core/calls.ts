@@ -1,6 +1,7 @@
 // A module, an ordinary class or a typed function as a machine: the twin of worker/subjects/.
 
 import { built, changes, type Layout, type Watched, watch, withOptions } from "./arguments";
+import { wrapped } from "./checkpoint";
 import { setTemporalNow } from "./clock";
 import { awaitedItems, type Libraries, memberOf, publicNames, reviver, viewer } from "./codecs";
 import { NO_CLASS, refuse } from "./confinement";
@@ -220,7 +221,7 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
       return called(twin, args, layout);
     }
 
-    return {
+    const machine: Machine = {
       step(stored) {
         const command = (Array.isArray(stored) ? { call: loneName, args: stored } : stored) as Command;
         // One that could not be put into the port's terms says why.
@@ -263,6 +264,8 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
         return changed.length ? { ...shown, "#arguments": Object.fromEntries(changed) } : shown;
       },
     };
+    if (main) wrapped.set(machine, () => [main, given, objects.all]);
+    return machine;
   }
 
   if (kind === "module" || kind === "function") return () => calling();
@@ -276,9 +279,11 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
   const build = machineBuilder(bundle, name);
   return (spec) => {
     const machine = build(restore(spec));
-    return {
+    const viewed: Machine = {
       step: (command) => whenDone(machine.step(restore(command)), view),
       snapshot: () => view(machine.snapshot()),
     };
+    wrapped.set(viewed, () => machine);
+    return viewed;
   };
 }

@@ -22,6 +22,10 @@ export class NamedObjects {
     if (this.#byName.size) this.#byName.clear();
   }
 
+  get all(): ReadonlyMap<string, Held> {
+    return this.#byName;
+  }
+
   keep(name: string, held: Held): void {
     this.#byName.set(name, held);
   }

@@ -23,6 +23,8 @@ export interface Batch {
   edit?: number;
   /** For a port that was rewritten to be traced: what it notes. */
   focus?: unknown;
+  /** Only the last step gets a frame. With `resumeAfter`, the edit is tried from a checkpoint after that step. */
+  shortcut?: { resumeAfter: number | null };
 }
 
 /** Gathers what a rewritten port notes as it runs. */
@@ -47,6 +49,12 @@ export interface Options {
   probe?: Probe;
   /** Runs what the step left for later. */
   afterStep?: () => Promise<Uncaught | undefined>;
+  /** Whether the steps before the last get no frame, and 0 for a digest. */
+  isLastOnly?: boolean;
+  /** With `isLastOnly`: `note` is shown the machine after this step. */
+  pause?: { step: number; note(machine: Machine): void };
+  /** With `isLastOnly`: a machine that has run this step, and is to run the rest. */
+  resume?: { step: number; machine: Machine };
 }
 
 export interface Answer {
@@ -85,12 +93,14 @@ export function inputsOf(batch: Batch, index: number): [spec: unknown, commands:
 }
 
 export async function runCase(build: Build, spec: unknown, commands: unknown[], options: Options): Promise<Answer> {
-  const { keep, announce, probe, afterStep, time } = options;
+  const { keep, announce, probe, afterStep, time, pause, resume } = options;
   const answer: Answer = { digests: "" };
-  const hashes: number[] = [];
+  let step = resume ? resume.step + 1 : 0;
+  const hashes: number[] = resume ? new Array(step).fill(0) : [];
+  const firstFramed = options.isLastOnly ? commands.length : 0;
   const firstKept = commands.length + 1 - keep;
-  let machine: Machine | undefined;
-  let step = 0;
+  let machine = resume?.machine;
+  if (resume) beginSurroundings(spec);
   let doing = "the constructor";
   let refusal: Refusal | undefined;
   thrownByGetters.length = 0;
@@ -134,7 +144,7 @@ export async function runCase(build: Build, spec: unknown, commands: unknown[], 
         }
         doing = "snapshot()";
         const digestOf = keep > 0 && (step >= firstKept || !machine) ? encodeFrame : frameDigest;
-        if (!refusal) {
+        if (!refusal && (step >= firstFramed || !machine)) {
           state = machine ? machine.snapshot() : null;
           hash = stubCalls.length
             ? encode({ calls: stubCalls, ...(thrown ? { error: true } : { result: result ?? null }), state })
@@ -172,6 +182,7 @@ export async function runCase(build: Build, spec: unknown, commands: unknown[], 
       }
       if (stubCalls.length) stubCalls.length = 0;
       if (!machine) break;
+      if (step === pause?.step) pause.note(machine);
     }
   } catch (error) {
     answer.crash =

@@ -1,6 +1,7 @@
 // Answers the harness's requests, whichever way they arrive: the twin of worker/service.py.
 
 import { boundPort, errorNoter, LONE_FUNCTION } from "./calls";
+import { Checkpoints } from "./checkpoint";
 import { confine, takeRefusal } from "./confinement";
 import type { Deferred } from "./deferred";
 import { rememberGlobals } from "./globals";
@@ -15,7 +16,7 @@ import {
   messageOf,
   stackOf,
 } from "./machine";
-import { type Answer, type Batch, inputsOf, type Probe, runCase } from "./runner";
+import { type Answer, type Batch, inputsOf, type Options, type Probe, runCase } from "./runner";
 import { schemaBuilder, schemaNamed } from "./schema";
 import { endSurroundings, loadInSurroundings } from "./surroundings";
 
@@ -46,6 +47,7 @@ interface Port {
   isRewritten: boolean;
   /** The last batch, and how its machines are built. */
   bound?: [Batch, Build, noteError: (error: unknown) => void];
+  checkpoints?: Checkpoints;
 }
 
 const ports = new Map<string, Port>();
@@ -99,21 +101,23 @@ export async function answer(
     ];
   }
   const [, build, noteError] = port.bound;
-  const run = async (thorough: boolean) => {
+  const run = async (thorough: boolean, edit = batch.edit ?? 0, further: Partial<Options> = {}) => {
     const options = {
       time: deferred,
       noteError,
       keep: request.keep,
       independent: batch.binding?.kind === "module" || batch.binding?.kind === "function",
-      isEdited: Boolean(batch.edit),
+      isEdited: Boolean(edit),
       announce: request.careful ? announce : undefined,
       probe: port.isRewritten ? probe : undefined,
       afterStep: port.defers || thorough ? () => deferred.afterStep(thorough) : undefined,
+      isLastOnly: Boolean(batch.shortcut),
+      ...further,
     };
     // A browser host has no network to allow.
     confine("process" in globalThis ? (batch.allow ?? []) : []);
     deferred.beginCase();
-    options.probe?.beginCase(batch.edit ?? 0, batch.focus);
+    options.probe?.beginCase(edit, batch.focus);
     const answer = await runCase(build, ...inputsOf(batch, index), options);
     // Waiting takes longer than a whole case. A port that seems to leave nothing for later is waited for once a batch.
     const waits = port.defers || thorough || deferred.hasTimers || index === batch.cases.length - 1;
@@ -126,6 +130,18 @@ export async function answer(
     answer.raised = [...(answer.raised ?? []).filter(([step]) => step < last), [last, ...late, ""]];
     return { answer };
   };
+  const step = batch.shortcut?.resumeAfter;
+  if (typeof step === "number") {
+    port.checkpoints ??= new Checkpoints();
+    const key = JSON.stringify([step, batch.specs, batch.cases[index]]);
+    const trial = await port.checkpoints.trial(
+      key,
+      step,
+      batch.edit ?? 0,
+      async (edit, further) => (await run(false, edit, { ...further, announce: undefined })).answer,
+    );
+    return JSON.stringify({ ...trial, uncaught: undefined });
+  }
   const first = await run(false);
   const uncaught = first.uncaught ?? first.answer.uncaught;
   if (!uncaught) return JSON.stringify(first.answer);

@@ -23,6 +23,7 @@ from crosshost.triage.locate.scoring_cases import spread
 from crosshost.triage.locate.tracer import Tracer
 from crosshost.triage.repair.conditions import only_turns_code_off, reaches_both_ways
 from crosshost.triage.repair.edit import Edit
+from crosshost.triage.repair.screen import Screen
 from crosshost.triage.repair.trials import Trials
 from crosshost.triage.samples import Mending, Sample, Score, Scorer
 
@@ -81,6 +82,7 @@ class RepairSearch:
         self._scorer, self._trials, self._failures, self._others = scorer, trials, failures, others
         self._verb = scorer.verb_at(failures[0].case, failures[0].step or 0)
         self._first = scorer.mending(failures[:1])
+        self._screen = Screen(self._first, getattr(evidence, "step", None))
         self._parted_at = {
             (tracer.statements[suspect.number].script, suspect.line)
             for suspect in evidence.suspects
@@ -105,24 +107,26 @@ class RepairSearch:
         self, edits: Iterable[Edit], is_refused: Callable[[Edit], bool], *, briefly: bool = False
     ) -> Repair | None:
         """The first edit that may be offered and mends all, or else the one that mends most, or else evidence."""
-        known = {(edit.script, edit.changes) for edit in self._mends}
+        known = {(edit.script, edit.changes) for edit in (*self._mends, *self._screen.screened)}
         fresh = (edit for edit in edits if (edit.script, edit.changes) not in known)
         self._scorer.begin_search()
         offered: list[tuple[int, Repair]] = []
         evidence: Repair | None = None
         hiding: Edit | None = None
         scored = {True: 0, False: 0}
+
+        def is_wanted(edit: Edit) -> bool:
+            if self._scorer.is_worn_out or scored[edit.has_reason] >= _MAX_SCORED:
+                return False
+            if not edit.has_reason and (evidence or offered):
+                return False
+            return not (hiding and (_may_hide(edit) or edit.lines == hiding.lines))
+
         for count in _ROUNDS[:1] if briefly else _ROUNDS:
             chosen = [edit for edit in islice(fresh, count) if edit.has_reason or not evidence]
             ports = dict(self._trials.ports(chosen, self._turns))
             self._bundled |= ports
-            for edit, switched in ports.items():
-                if self._scorer.is_worn_out:
-                    break
-                if scored[edit.has_reason] >= _MAX_SCORED or (not edit.has_reason and (evidence or offered)):
-                    continue
-                if hiding and (_may_hide(edit) or edit.lines == hiding.lines):
-                    continue
+            for edit, switched in self._screen.passing(ports, is_wanted):
                 self._mends[edit] = self._first.mended_by(switched)[0]
                 scored[edit.has_reason] += self._mends[edit]
                 # Behind its switch the edit needs no bundle of its own, and most fail there.

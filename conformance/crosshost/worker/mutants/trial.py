@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from hashlib import sha256
 from importlib.util import decode_source
 from types import CodeType
 from typing import Any
@@ -18,11 +19,13 @@ from typing import Any
 from crosshost.causes import javascript as js
 from crosshost.causes.model import Behaviour
 from crosshost.errors import InputError
+from crosshost.suite.case import Case
 from crosshost.values.canonical import Encoder, encode
-from crosshost.values.stored import restore
+from crosshost.values.stored import dump, restore
 from crosshost.values.trace import REFUSED
 from crosshost.worker.confinement import confined
 from crosshost.worker.messages import SiteInfo, Trial, TrialEnd, TrialRun
+from crosshost.worker.mutants.checkpoint import Resumed, checkpoint_of, replayed, unpickled
 from crosshost.worker.mutants.rewrite import HELPERS, SITES, Place, Rewriter
 from crosshost.worker.mutants.sites import SPREADING_NAN, Log, Site
 from crosshost.worker.replay import Replayer
@@ -32,6 +35,8 @@ from crosshost.worker.subjects import load_subject
 from crosshost.worker.subjects.subject import Subject
 
 _REMINDER_SECONDS = 0.05
+# Each holds a whole state.
+_MOST_CHECKPOINTS = 32
 
 
 class Hang(BaseException):
@@ -52,6 +57,8 @@ class Switchboard:
         self.loaded: dict[str, _Module] = {}
         self._modules: dict[str, _Module] = {}
         self.overlay: Mapping[str, bytes] = {}
+        # By the suite's target, the case and its lead. None where the steps have to be replayed.
+        self.checkpoints: dict[bytes, bytes | None] = {}
         self.set((), None)
 
     @property
@@ -72,10 +79,24 @@ class Switchboard:
         if file in self.overlay:
             return compile(self.overlay[file], file, "exec", dont_inherit=True)
         module = self.loaded[name] = self._modules[name]
-        for index, site, _ in module.sites:
+        self._arm(module)
+        return module.code
+
+    @contextmanager
+    def unwatched(self) -> Iterator[None]:
+        """Watching makes a step many times slower."""
+        unwatched, self._unwatched = self._unwatched, None
+        try:
+            self._arm(*self.loaded.values())
+            yield
+        finally:
+            self._unwatched = unwatched
+            self._arm(*self.loaded.values())
+
+    def _arm(self, *modules: _Module) -> None:
+        for index, site, _ in (entry for module in modules for entry in module.sites):
             self.calls[index] = self._armed(site)
             site.limit(self._passes, partial(self.calls.__setitem__, index, site.python))
-        return module.code
 
     def _armed(self, site: Site) -> Behaviour:
         if on := [name for name in site.switches if name in self._on]:
@@ -167,6 +188,29 @@ def _confinement(subject: Subject, request: Trial) -> AbstractContextManager[Non
     return confined(subject.reference.allow, frees_imports=not request.on)
 
 
+def _checkpoint(board: Switchboard, subject: Subject, case: Case, lead: int, seconds: float) -> bytes | None:
+    def load() -> Subject:
+        board.forget_modules()
+        return load_subject(subject.reference, subject.importer)
+
+    key = sha256(dump([subject.reference.target, subject.reference.spec, case.spec, case.commands, lead])).digest()
+    if key not in board.checkpoints and len(board.checkpoints) < _MOST_CHECKPOINTS:
+        board.checkpoints[key] = None
+        with confined(subject.reference.allow, frees_imports=True), _limited(seconds), suppress(InputError):
+            board.checkpoints[key] = checkpoint_of(load, case, lead)
+    return board.checkpoints.get(key)
+
+
+def _resumed(board: Switchboard, subject: Subject, case: Case, lead: int, checkpoint: bytes | None) -> Resumed:
+    def arrive(machine: Any) -> Any:
+        if checkpoint:
+            return unpickled(subject, machine, checkpoint)
+        with board.unwatched():
+            return replayed(machine, case, lead)
+
+    return Resumed(subject, arrive)
+
+
 def trial(subject: Subject, request: Trial) -> Iterator[TrialRun | TrialEnd]:
     board = subject.importer.compiler
     assert isinstance(board, Switchboard)
@@ -180,6 +224,8 @@ def trial(subject: Subject, request: Trial) -> Iterator[TrialRun | TrialEnd]:
     def announce(step: int) -> None:
         log.step = step
 
+    cases = list(zip(request.cases, request.leads, strict=True))
+    checkpoints = [_checkpoint(board, subject, case, lead, request.cpu_seconds) if lead else None for case, lead in cases]
     board.forget_modules()
     board.set(request.on, request.unwatched, request.passes)
     board.overlay = request.overlay
@@ -190,16 +236,18 @@ def trial(subject: Subject, request: Trial) -> Iterator[TrialRun | TrialEnd]:
         fresh = load_subject(subject.reference, subject.importer)
     importing, fired_on_import = time.process_time() - started, log.fired
     replayer = Replayer(subject)
-    for case in request.cases if fresh else ():
+    for (case, lead), checkpoint in zip(cases, checkpoints, strict=True) if fresh else ():
+        assert fresh
         log.fired, log.passed, log.operations = dict(fired_on_import), {}, 0
         started, answer = time.process_time(), dict[str, Any]()
-        runner: Any = _AsPort(fresh) if request.on else fresh
+        runner: Any = _resumed(board, fresh, case, lead, checkpoint) if lead else fresh
+        runner = _AsPort(runner) if request.on else runner
         with guard(), _limited(request.cpu_seconds) as expired:
-            answer = run_case(runner, replayer.spec(case.spec), restore(case.commands), request.keep, announce)
+            answer = run_case(runner, replayer.spec(case.spec), restore(case.commands[lead:]), request.keep, announce)
         # A refused step matches whatever the port did, so an edit that leads to one must count as a failure.
         if expired or (request.overlay and any(classes[0] == REFUSED for _, classes, *_ in answer.get("raised", ()))):
             break
-        answer["operations"] = log.operations
+        answer["operations"], answer["replayed"] = log.operations, 0 if checkpoint else lead
         yield TrialRun(answer, log.fired, log.passed, max(time.process_time() - started, importing), new_files())
     board.set((), None)
     board.overlay = {}
