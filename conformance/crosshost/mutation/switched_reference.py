@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from crosshost.causes import WAYS, WAYS_OF_SHAPE
 from crosshost.causes.switch import Switch, switch_name
 from crosshost.check.matcher import Matcher
+from crosshost.compare.remembering import RememberingComparer
 from crosshost.hosts.answers import read_answer
 from crosshost.hosts.process import HostFault
 from crosshost.hosts.session import Session
@@ -55,7 +56,7 @@ class SwitchedReference:
         self.session, self.suite = session, suite
         # Its own, so that experiments don't count toward the largest error that a rule accepted.
         self.matcher = Matcher(suite)
-        self.comparer = self.matcher.comparer
+        self.comparer = self.matcher.comparer = RememberingComparer(suite.rules)
         # These grow as cases run.
         self.switches: dict[str, Switch] = {}
         self.reached: set[str] = set()

@@ -81,7 +81,8 @@ class _Probe:
         self._judge, self._failure, self._step = judge, failure, failure.step
         self._host = judge.session.host(host)
         self._case = failure.case.until(failure.step)
-        self._keep = judge.keep or 1
+        # Runs with equal digests need no frames to be compared, so all frames are sent only once some runs differ.
+        self._keep = 1
 
     def _run(self, cases: Sequence[Case]) -> list[Trace]:
         return [trace for trace in self._host.run(self._judge.suite, cases, keep=self._keep) if trace]
@@ -109,6 +110,9 @@ class _Probe:
         repeats = min(_REPEATS, steps // (self._step + 1) + 1)
         if failure.kind != "flaky" and as_before and not self._varies(alone, self._run([self._case] * repeats)):
             return None
+        if self._keep < self._judge.keep:
+            self._keep = self._judge.keep
+            return self.examine()
         if self._varies(alone, [self._afresh()]) or not (earlier := self._earlier_case(alone)):
             return self._flaky(_UNSTEADY)
         message = f'State left by the earlier case "{earlier.name}" changes this one. Alone, it runs differently.'

@@ -9,8 +9,8 @@ another separator.
 """
 
 import operator
-from collections.abc import Hashable, Mapping, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -28,6 +28,7 @@ from crosshost.hosts.supervisor import Supervisor, Traces
 from crosshost.mutation.switched_reference import SwitchedReference, shared_reference
 from crosshost.suite.case import Case
 from crosshost.suite.model import REFERENCE, Suite
+from crosshost.triage.long_runs import LongRuns
 from crosshost.values.paths import overlap
 from crosshost.values.stored import dump
 from crosshost.values.trace import ALL_FRAMES, Trace
@@ -94,7 +95,8 @@ class Scorer:
 
     def __init__(self, session: Session, suite: Suite, bench: Supervisor, unedited: Suite):
         self._session, self._suite, self._bench, self.unedited = session, suite, bench, unedited
-        self._matcher, self._keep = Matcher(suite), ALL_FRAMES if suite.rules else 0
+        self._keep = ALL_FRAMES if suite.rules else 0
+        self._long_runs = session.shared(LongRuns, LongRuns)
         # How many cases have run to a limit, in the search at hand.
         self._hangs = 0
         # Whether some further cases were given up, which leaves too few to confirm a patch.
@@ -112,13 +114,34 @@ class Scorer:
     def run(self, batch: Batch, keep: int) -> Traces:
         check_deadline(self._session)
         try:
-            traces = self._bench.run_later(batch, keep=keep).result()
+            traces = self._on_port(batch, keep)
         except InputError:
             # An edit outside all functions may keep the port from loading.
             return [None] * len(batch.cases)
         faults = (trace.fault for trace in traces if trace and trace.fault)
         self._hangs += sum(_WEIGHT_OF_A_RESTART if fault.kind == "timeout" else 1 for fault in faults)
         return traces
+
+    def _on_port(self, batch: Batch, keep: int) -> Traces:
+        def run(cases: Sequence[Case]) -> Traces:
+            part = batch if cases is batch.cases else Batch(batch.suite, cases, batch.binding)
+            return self._bench.run_later(part, keep=keep).result()
+
+        side = self._bench, batch.suite.port_key, batch.suite.trial_edit, keep
+        return run(batch.cases) if batch.shortcut else self._long_runs.traces(side, batch.cases, run)
+
+    def _on_reference(self, cases: Sequence[Case], keep: int) -> Callable[[], Traces]:
+        """Starts the run, so that the port's can go on beside it, and gives a function that waits for its traces."""
+        host = self._session.host(REFERENCE)
+
+        def run(some: Sequence[Case]) -> Traces:
+            return host.run(self._suite, some, keep=keep)
+
+        return _beside(lambda: self._long_runs.traces((REFERENCE, self._suite.name, keep), cases, run))
+
+    @property
+    def _matcher(self) -> Matcher:
+        return self.reference.matcher
 
     @cached_property
     def reference(self) -> SwitchedReference:
@@ -142,7 +165,7 @@ class Scorer:
     def mending(self, failures: Sequence[Failure]) -> "Mending":
         check_deadline(self._session)
         cases = list(map(self.case_of, failures))
-        expected = self._session.host(REFERENCE).run_later(Batch(self._suite, cases), keep=self._keep or 1)
+        expected = self._on_reference(cases, self._keep or 1)
         return Mending(self, self._matcher, self._session.translate(Batch(self._suite, cases)), failures, expected)
 
     def are_mended(self, failures: Sequence[Failure], port: Suite) -> list[bool]:
@@ -182,10 +205,10 @@ class Scorer:
         if not cases:
             return []
         check_deadline(self._session)
-        expected = self._session.host(REFERENCE).run_later(Batch(self._suite, cases), keep=keep)
+        expected = self._on_reference(cases, keep)
         batch = self._session.translate(Batch(self._suite, cases))
         actual = self.run(Batch(port, batch.cases, batch.binding), keep)
-        return list(zip(cases, expected.result(), actual, strict=True))
+        return list(zip(cases, expected(), actual, strict=True))
 
     @cached_property
     def recorded(self) -> list[Sample]:
@@ -247,8 +270,12 @@ class Scorer:
     def _samples(self, cases: Sequence[Case], *, trusted: bool) -> list[Sample]:
         check_deadline(self._session)
         cases = list({dump([case.spec, case.commands]): case for case in cases}.values())
-        runs = self.reference.run(cases, keep=self._keep, hangs=_MAX_HANGS, trusted=trusted)
-        usable = [(case, run.trace) for case, run in zip(cases, runs, strict=True) if not run.trace.fault]
+
+        def run(some: Sequence[Case]) -> Traces:
+            return [one.trace for one in self.reference.run(some, keep=self._keep, hangs=_MAX_HANGS, trusted=trusted)]
+
+        traces = self._long_runs.traces((REFERENCE, self._suite.name, self._keep), cases, run)
+        usable = [(case, trace) for case, trace in zip(cases, traces, strict=True) if trace and not trace.fault]
         batch = self._session.translate(Batch(self.unedited, [case for case, _ in usable]))
         return [
             Sample(case, ported, expected, before, self._wrong_at(expected, before))
@@ -261,7 +288,7 @@ class Scorer:
         traces: Traces = []
         for part in filter(None, _in_parts(batch.cases)):
             check_deadline(self._session)
-            traces += self._bench.run_later(Batch(self.unedited, part, batch.binding), keep=self._keep).result()
+            traces += self._on_port(Batch(self.unedited, part, batch.binding), self._keep)
             if sum(not trace or _has_stalled(trace) for trace in traces) >= _MAX_HANGS:
                 self.lacks_samples = True
                 break
@@ -271,9 +298,9 @@ class Scorer:
     def has_independent_steps(self) -> bool:
         return self.reference.interface.independent_steps
 
-    def traces(self, samples: Sequence[Sample], port: Suite) -> Traces:
+    def traces(self, samples: Sequence[Sample], port: Suite, *, with_frames: bool = True) -> Traces:
         batch = Batch(port, [one.ported for one in samples], self.reference.interface.binding)
-        return self.run(batch, self._keep) if samples else []
+        return self.run(batch, self._keep if with_frames else 0) if samples else []
 
     def effects(self, samples: Sequence[Sample], port: Suite) -> Score:
         """The score of an edited port."""
@@ -338,6 +365,13 @@ class Scorer:
         return score
 
 
+def _beside(work: Callable[[], _T]) -> Callable[[], _T]:
+    pool = ThreadPoolExecutor(1, "crosshost-beside")
+    result = pool.submit(work).result
+    pool.shutdown(wait=False)
+    return result
+
+
 def _in_parts(items: Sequence[_T]) -> list[Sequence[_T]]:
     return [items[:_GLANCE], items[_GLANCE:_FIRST_LOOK], items[_FIRST_LOOK:]]
 
@@ -363,7 +397,7 @@ class Mending:
         matcher: Matcher,
         batch: Batch,
         failures: Sequence[Failure],
-        expected: Future[Traces],
+        expected: Callable[[], Traces],
     ):
         self._scorer, self._matcher, self._batch = scorer, matcher, batch
         self._failures, self._expected = failures, expected
@@ -373,7 +407,7 @@ class Mending:
 
     def mended_by(self, port: Suite) -> list[bool]:
         traces = self._traces(port)
-        return list(map(self._is_mended, self._failures, self._expected.result(), traces))
+        return list(map(self._is_mended, self._failures, self._expected(), traces))
 
     @property
     def longest(self) -> int:
@@ -386,7 +420,7 @@ class Mending:
 
     def mends_the_last_step(self, shortcut: Shortcut, port: Suite) -> bool:
         """For a single failure. It is no proof, since the earlier steps go unseen."""
-        (expected,) = self._expected.result()
+        (expected,) = self._expected()
         return self._is_mended(self._failures[0], expected and expected.last_step(), self._last_step(shortcut, port))
 
     def fails_as_before(self, shortcut: Shortcut, port: Suite | None = None) -> bool:

@@ -89,6 +89,16 @@ class Trace:
         index = step - (self.length - len(self.frames))
         return self.frames[index] if 0 <= index < len(self.frames) else None
 
+    def until(self, step: int) -> "Trace":
+        """The trace of the case that ends at this step. It must hold all its frames."""
+        return Trace(
+            self.digests[: (step + 1) * DIGEST_WIDTH - 1],
+            {at: error for at, error in self.raised.items() if at <= step},
+            self.frames[: step + 1],
+            getter_errors={at: errors for at, errors in self.getter_errors.items() if at <= step},
+            details={at: texts for at, texts in self.details.items() if at <= step},
+        )
+
     def last_step(self) -> "Trace":
         """A trace of its last step alone, as step 0."""
         last = self.length - 1

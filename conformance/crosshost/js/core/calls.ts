@@ -1,7 +1,7 @@
 // A module, an ordinary class or a typed function as a machine: the twin of worker/subjects/.
 
 import { built, changes, type Layout, type Watched, watch, withOptions } from "./arguments";
-import { wrapped } from "./checkpoint";
+import { frameless, wrapped } from "./checkpoint";
 import { setTemporalNow } from "./clock";
 import { awaitedItems, type Libraries, memberOf, publicNames, reviver, viewer } from "./codecs";
 import { NO_CLASS, refuse } from "./confinement";
@@ -216,7 +216,7 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
       let twin: Twin;
       if (!target) twin = twins.ofFunction(call, layout);
       else twin = command.set === undefined ? twins.ofMethod(target, call, layout) : twins.ofSetter(target, layout);
-      if (target && layout?.returns) changeOfInput = changeFinder(target.value);
+      if (target && layout?.returns && !frameless.isNow) changeOfInput = changeFinder(target.value);
       callWatcher.before?.(twin.member);
       return called(twin, args, layout);
     }

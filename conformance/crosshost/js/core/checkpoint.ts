@@ -12,6 +12,9 @@ import type { Answer, Options } from "./runner";
 /** For a machine that wraps the port's objects: what it wraps. */
 export const wrapped = new WeakMap<Machine, () => unknown>();
 
+/** Whether the step that is running gets no frame, so that nothing needs to be noted for one. */
+export const frameless = { isNow: false };
+
 /** A larger state takes longer to put back than most cases take to replay. */
 const MOST_OBJECTS = 50_000;
 const CANNOT_RESUME: Answer = { digests: "", crash: { step: 0, message: "its state can't be put back" } };

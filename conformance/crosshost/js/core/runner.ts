@@ -2,6 +2,7 @@
 
 import type { Binding } from "./calls";
 import { encode, encodeFrame, lastText, ValueProblem } from "./canonical";
+import { frameless } from "./checkpoint";
 import { type Need, REFUSED, type Refusal, takeRefusal } from "./confinement";
 import type { Deferred, Uncaught } from "./deferred";
 import { type Detail, details, takeDetails, viewedErrors } from "./details";
@@ -109,6 +110,7 @@ export async function runCase(build: Build, spec: unknown, commands: unknown[], 
     for (; step <= commands.length; step++) {
       announce?.(step);
       probe?.beginStep(step);
+      frameless.isNow = step < firstFramed;
       let result: unknown = null;
       let thrown: { error: unknown } | undefined;
       let hash = 0;
@@ -144,7 +146,7 @@ export async function runCase(build: Build, spec: unknown, commands: unknown[], 
         }
         doing = "snapshot()";
         const digestOf = keep > 0 && (step >= firstKept || !machine) ? encodeFrame : frameDigest;
-        if (!refusal && (step >= firstFramed || !machine)) {
+        if (!refusal && (!frameless.isNow || !machine)) {
           state = machine ? machine.snapshot() : null;
           hash = stubCalls.length
             ? encode({ calls: stubCalls, ...(thrown ? { error: true } : { result: result ?? null }), state })
@@ -194,6 +196,7 @@ export async function runCase(build: Build, spec: unknown, commands: unknown[], 
             stack: stackOf(error),
           };
   }
+  frameless.isNow = false;
   answer.digests = joinDigests(hashes);
   answer.probe = probe?.notes();
   return answer;

@@ -34,14 +34,14 @@ class Screen:
         self.screened: set[Edit] = set()
 
     @cached_property
-    def _is_needed(self) -> bool:
+    def is_needed(self) -> bool:
         """Taking frames may change a port's state, as through a getter. Such a port can't be screened."""
         return self._length > LONG_CASE and self._mending.fails_as_before(Shortcut())
 
     def passing(self, ports: Mapping[Edit, Suite], is_wanted: Callable[[Edit], bool]) -> Iterator[tuple[Edit, Suite]]:
         """Those that may mend the failure, and are still wanted at their turn. Those that act earlier come last."""
         wanted = ((edit, port) for edit, port in ports.items() if is_wanted(edit))
-        if not self._is_needed:
+        if not self.is_needed:
             yield from wanted
             return
         from_checkpoint, from_start = Shortcut(resume_after=self._lead), Shortcut()

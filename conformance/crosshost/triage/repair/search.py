@@ -130,7 +130,9 @@ class RepairSearch:
                 self._mends[edit] = self._first.mended_by(switched)[0]
                 scored[edit.has_reason] += self._mends[edit]
                 # Behind its switch the edit needs no bundle of its own, and most fail there.
-                if not (self._mends[edit] and self._passes(edit, switched) and (validated := self._validated(edit))):
+                # Few edits pass a screen, and their cases are long, so those are scored only once.
+                is_promising = self._mends[edit] and (self._screen.is_needed or self._passes(edit, switched))
+                if not (is_promising and (validated := self._validated(edit))):
                     continue
                 if is_refused(edit):
                     continue
@@ -160,7 +162,7 @@ class RepairSearch:
             edit.has_reason
             and not self._scorer.lacks_samples
             and not only_turns_code_off(edit)
-            and reaches_both_ways(edit, self._trials, lambda probed: self._scorer.traces(samples, probed))
+            and reaches_both_ways(edit, self._trials, lambda probed: self._scorer.traces(samples, probed, with_frames=False))
         )
         return Repair(edit, port, may_be_offered, self._verb in score.still_failing or not score.is_clean), score
 

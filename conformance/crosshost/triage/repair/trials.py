@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from tree_sitter import Node
 
@@ -32,16 +33,18 @@ _MAX_REBUILDS = 12
 # An edit outside any function, as of a table of rates, needs a bundle of its own.
 _MAX_BUNDLED_ALONE = 8
 
+# Where each loop's body starts and ends. Every trial needs them for every file, and finding them walks the whole tree.
+_loop_bodies = WeakKeyDictionary[Script, list[tuple[int, int]]]()
+
 
 def _loop_limits(script: Script, turns: int) -> list[Change]:
-    bodies = (body for node in walk(script.root) if node.type in LOOPS and (body := field(node, "body")))
+    if script not in _loop_bodies:
+        bodies = (field(node, "body") for node in walk(script.root) if node.type in LOOPS)
+        _loop_bodies[script] = [(body.start_byte, end_of(body)) for body in bodies if body]
     return [
         change
-        for body in bodies
-        for change in (
-            Change(body.start_byte, body.start_byte, f"{{{PROBE}.turn({turns});"),
-            Change(end_of(body), end_of(body), "}"),
-        )
+        for start, end in _loop_bodies[script]
+        for change in (Change(start, start, f"{{{PROBE}.turn({turns});"), Change(end, end, "}"))
     ]
 
 
@@ -49,7 +52,8 @@ def limited(suite: Suite, scripts: Sequence[Script], edits: Sequence[Edit] = (),
     """The port with these edits as a patch would make them."""
     overlay = {}
     for script in scripts:
-        changed = Script(script.file, edited(script, [edit for edit in edits if edit.script is script]))
+        own = [edit for edit in edits if edit.script is script]
+        changed = Script(script.file, edited(script, own)) if own else script
         overlay[script.file] = spliced(changed.data, _loop_limits(changed, turns)).decode(errors="replace")
     return suite.with_overlay(overlay)
 
@@ -126,7 +130,7 @@ class Trials:
     def _bundled(self, bodies: dict[Edit, Node], numbers: dict[Edit, int]) -> Suite | None:
         """Takes out of `bodies` the edits that can't go in."""
         names = {
-            script.file: helpers_for(script, (change.text for edit in bodies for change in edit.changes))
+            script.file: helpers_for(script, (one.text for edit in bodies if edit.script is script for one in edit.changes))
             for script in self._scripts
         }
         copies, room = {}, _MAX_BUNDLE_BYTES
