@@ -12,6 +12,9 @@ from crosshost.suite.model import Generate
 from crosshost.values.calls import called_name
 from crosshost.values.stored import Json, dump
 
+# Recorded cases with this many steps in all reach about as much of a machine as further drawn ones would.
+_MANY_STEPS = 1000
+
 
 def golden_cases(switched: SwitchedReference) -> Iterator[Case]:
     """There may be none: `fuzz` needs no golden file."""
@@ -27,6 +30,12 @@ def drawn_cases(switched: SwitchedReference, cases: int) -> Iterator[Case]:
         settings = Generate(cases, recorded.steps, recorded.seed + 1)
         with suppress(InputError, GenerationFault):
             yield from generated_cases(switched.session, switched.suite, settings)
+
+
+def has_many_steps(switched: SwitchedReference, golden: Sequence[Case]) -> bool:
+    """Whether a machine's recorded cases include drawn ones, and make up for their small number by their length."""
+    steps = sum(len(case.commands) for case in golden)
+    return bool(switched.suite.generate) and not switched.interface.independent_steps and steps >= _MANY_STEPS
 
 
 def calls(switched: SwitchedReference, cases: Iterable[Case]) -> Iterator[Case]:

@@ -64,6 +64,8 @@ class Session:
         self.seconds_to_explain = project.explain
         # When the explaining that is under way must end, by `time.monotonic`. It may be brought forward meanwhile.
         self.deadline = math.inf
+        # When the part of that which is under way must end, so that the later parts get time too.
+        self.deadline_of_part = math.inf
         self.workspace = Workspace()
         self.bundler = Bundler(project, self.workspace.folder)
         self._supervisors: dict[tuple[object, ...], Supervisor] = {}

@@ -11,11 +11,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
 
 from crosshost.causes.numbers import NARROW_BITS, UNSAFE_INTEGER
 from crosshost.causes.switch import Switches
-from crosshost.check.further_cases import calls, drawn_cases, ending_at, golden_cases, take
+from crosshost.check.further_cases import calls, drawn_cases, ending_at, golden_cases, has_many_steps, take
 from crosshost.check.variation import magnified_cases, varied_cases
 from crosshost.hosts.deadline import check_deadline
 from crosshost.hosts.supervisor import Supervisor
@@ -112,31 +111,37 @@ class Evidence:
         frame_bytes: int,
     ):
         self._switched, self._host, self._limit_loops = switched, host, limit_loops
-        self._traces: dict[Switches, list[Trace]] = {}
-        offered = self._gather(at_hand, min(_STEPS, _FRAME_BYTES // frame_bytes))
-        plain = switched.run([case for case, _ in offered], hangs=_MAX_HANGS)
+        offered: list[tuple[Case, bool]] = []
+        plain: list[Run] = []
+        for source in self._gather(at_hand, min(_STEPS, _FRAME_BYTES // frame_bytes)):
+            runs = switched.run([case for case, _ in source], keep=ALL_FRAMES, hangs=_MAX_HANGS, is_optional=True)
+            offered += (pair for pair, run in zip(source, runs, strict=True) if not run.is_left_out)
+            plain += (run for run in runs if not run.is_left_out)
         usable = [pair for pair, run in zip(offered, plain, strict=True) if not run.trace.fault]
         self._pace = max((run.seconds for run in plain if not run.trace.fault), default=None)
         self._samples = list(self._on_port(usable))
+        by_case = {id(case): run.trace for (case, _), run in zip(offered, plain, strict=True)}
+        self._traces: dict[Switches, list[Trace]] = {frozenset(): [by_case[id(one.case)] for one in self._samples]}
         # Many mistakes would explain a port that always gives the same.
         is_constant = len({sample.port.digests for sample in self._samples}) == 1 < len(self._samples)
         self.sufficient = len(self._samples) >= min(len(offered) / 2, _CASES / 2) and not is_constant
 
-    def _gather(self, at_hand: Sequence[Case], steps: int) -> list[tuple[Case, bool]]:
+    def _gather(self, at_hand: Sequence[Case], steps: int) -> Iterator[list[tuple[Case, bool]]]:
+        """The cases of each source in turn, each with whether it is loose."""
         switched = self._switched
         count = _CALLS if switched.interface.independent_steps else _CASES
         golden = take(calls(switched, golden_cases(switched)), count, steps)
-        golden_steps = sum(len(case.commands) + 1 for case in golden)
-        plenty = switched.suite.generate and (len(golden) >= count / 4 or golden_steps >= steps / 2)
+        plenty = (switched.suite.generate and len(golden) >= count / 4) or has_many_steps(switched, golden)
         drawn = [] if plenty else take(calls(switched, drawn_cases(switched, count)), count, steps)
         models = [*at_hand, *at_hand, *switched.suite.inputs.written, *golden[: len(at_hand)]]
         varied = take(varied_cases(switched.suite, models, switched.interface), count, steps)
         # Where the reference says what its inputs are, variation may stray from them.
         bounded = switched.interface.lists_its_inputs
-        unique: dict[bytes, tuple[Case, bool]] = {}
-        for case, loose in chain(((case, False) for case in golden + drawn), ((case, bounded) for case in varied)):
-            unique.setdefault(dump([case.spec, case.commands]), (case, loose))
-        return list(unique.values())
+        seen: set[bytes] = set()
+        for cases, loose in ((golden + drawn, False), (varied, bounded)):
+            unique = {dump([case.spec, case.commands]): case for case in cases}
+            yield [(case, loose) for text, case in unique.items() if text not in seen]
+            seen.update(unique)
 
     @cached_property
     def _port(self) -> tuple[Supervisor, Suite]:

@@ -1,7 +1,7 @@
 """Runs cases on a copy of the reference in which chosen operations behave as a naive port of them would."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from crosshost.causes import WAYS, WAYS_OF_SHAPE
 from crosshost.causes.switch import Switch, switch_name
@@ -28,6 +28,8 @@ _STUCK_SECONDS = 10
 LONG_CASE = 300
 # That end has a few steps, since a wrong value may lie hidden for one or two.
 _SCREENED_STEPS = 8
+# One step may be a whole simulation, so a count of steps doesn't bound the work. This is about a second of it.
+_TURNS_FOR_OPTIONAL_CASES = 200_000
 
 
 @dataclass
@@ -44,6 +46,8 @@ class Run:
     lead: int = 0
     # How many of those had to be run all the same, for want of a checkpoint.
     replayed: int = 0
+    # Whether an optional case didn't run, since those before it were work enough. Its trace has a fault.
+    is_left_out: bool = False
 
     def last_frame(self, case: Case) -> str | None:
         """None if the last step wasn't reached, or was refused."""
@@ -85,6 +89,7 @@ class SwitchedReference:
         pace: float | None = None,
         overlay: Mapping[str, bytes] | None = None,
         screens: bool = False,
+        is_optional: bool = False,
     ) -> list[Run]:
         """Watches all switches but `unwatched`, if that is given: for `passes` passes of each site, or throughout.
 
@@ -92,6 +97,7 @@ class SwitchedReference:
         Cases that are `trusted` to end get the suite's whole time, and the others time by the slowest
         so far, or by `pace`: the seconds that the slowest of them took unswitched.
         A run that `screens` has only the last steps of a long case, and may miss what a switch does before those.
+        Of a machine's cases that are optional, only the first run if they take much work.
         """
         names = [switch.name for switch in on]
         seconds = self.suite.timeout * _WATCHING_SLOWDOWN
@@ -99,19 +105,22 @@ class SwitchedReference:
             pace = self._slowest if pace is None else pace
             seconds = min(_GRACE_SECONDS + _SLOWDOWN * pace, max(self.suite.timeout, 3 * self._slowest))
         runs: list[Run] = []
+        turns = _TURNS_FOR_OPTIONAL_CASES if is_optional and not self.interface.independent_steps else None
         for _ in range(hangs):
             if len(runs) == len(cases):
                 break
             rest = cases[len(runs) :]
             watched = None if unwatched is None else [switch.name for switch in unwatched]
             leads = [lead_of(case) if screens else 0 for case in rest]
-            request = Trial(rest, names, watched, passes, keep, seconds, self.files, overlay or {}, leads)
+            request = Trial(rest, names, watched, passes, keep, seconds, self.files, overlay or {}, leads, turns)
             replies = self._reference.stream(self.suite, request, _STUCK_SECONDS + 4 * seconds)
             try:
                 for reply in replies:
                     self._learn(reply, paced=not (names or overlay))
                     if isinstance(reply, TrialRun):
                         runs.append(self._run_of(reply, cases[len(runs)], keep, screens))
+                    elif reply.has_worked_enough:
+                        runs += [replace(_hung(), is_left_out=True) for _ in cases[len(runs) :]]
             except HostFault:
                 replies.close()
             if len(runs) < len(cases):

@@ -15,7 +15,7 @@ from crosshost.check.failure import Failure
 from crosshost.compare.likeness import HOSTS, ROUNDED
 from crosshost.compare.rules import Difference
 from crosshost.findings import Cause
-from crosshost.hosts.deadline import is_late
+from crosshost.hosts.deadline import is_late, share_of_the_time
 from crosshost.hosts.session import Session
 from crosshost.mutation.explain import ConfirmedCause, ReferenceModel
 from crosshost.suite.model import Suite, is_browser
@@ -30,6 +30,8 @@ from crosshost.triage.tolerance import later_errors
 _STUDIED_BUCKETS = 20
 # This many failures of each bucket serve as possible counterexamples to the others' causes.
 _FAILURES_AT_HAND = 5
+# The search for mutations comes first, and must leave time for the guilty lines, which say more.
+_SHARE_OF_THE_TIME = 0.4
 
 
 @dataclass
@@ -63,11 +65,14 @@ class CauseSorter:
     def experiment(self, buckets: Sequence[Bucket]) -> None:
         """Mutates the reference until it gives the port's wrong frames."""
         at_hand = [failure for bucket in buckets for failure in bucket.failures[:_FAILURES_AT_HAND]]
-        for number, bucket in enumerate(buckets[:_STUDIED_BUCKETS]):
-            if is_late(self._session):
-                return
-            self._session.progress(f"{self._suite.name}: looking for causes", number, len(buckets))
-            self._model(bucket.first).study(bucket.failures, at_hand)
+        with share_of_the_time(self._session, _SHARE_OF_THE_TIME):
+            for number, bucket in enumerate(buckets[:_STUDIED_BUCKETS]):
+                if is_late(self._session):
+                    break
+                self._session.progress(f"{self._suite.name}: looking for causes", number, len(buckets))
+                self._model(bucket.first).study(bucket.failures, at_hand)
+        if is_late(self._session):
+            return
         for bucket in buckets:
             model = self._model(bucket.first)
             self._confirmed.update(zip(map(id, bucket.failures), model.attribute(bucket.failures), strict=True))

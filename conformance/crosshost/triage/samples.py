@@ -16,8 +16,17 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple, TypeVar
 
+from crosshost.check.despite_conventions import matcher_of
 from crosshost.check.failure import Failure, failure_of_fault
-from crosshost.check.further_cases import calls, drawn_cases, ending_at, golden_cases, take, with_other_options
+from crosshost.check.further_cases import (
+    calls,
+    drawn_cases,
+    ending_at,
+    golden_cases,
+    has_many_steps,
+    take,
+    with_other_options,
+)
 from crosshost.check.matcher import Matcher
 from crosshost.check.variation import varied_cases
 from crosshost.errors import InputError
@@ -38,6 +47,9 @@ from crosshost.worker.messages import AreOffered
 _RECORDED_CASES = 600
 _VARIED_CASES = 300
 _STEPS = 5000
+# Where few cases are recorded, this many are drawn. Fewer will do if those that are recorded have many steps.
+_DRAWN_CASES = 80
+_FEW_DRAWN_CASES = 20
 # Most wrong edits break one of the first few samples, so a score is taken in parts that end here.
 _GLANCE = 8
 _FIRST_LOOK = 40
@@ -139,9 +151,11 @@ class Scorer:
 
         return _beside(lambda: self._long_runs.traces((REFERENCE, self._suite.name, keep), cases, run))
 
-    @property
+    @cached_property
     def _matcher(self) -> Matcher:
-        return self.reference.matcher
+        matcher = matcher_of(self._session, self._suite)
+        matcher.comparer = self.reference.comparer
+        return matcher
 
     @cached_property
     def reference(self) -> SwitchedReference:
@@ -220,7 +234,8 @@ class Scorer:
         has_options = not self.has_independent_steps or any(one.options for one in reference.interface.operations)
         if not has_options if is_only_written else len(golden) >= _FIRST_LOOK:
             return samples
-        cases = take(calls(reference, drawn_cases(reference, _FIRST_LOOK * 2)), _RECORDED_CASES, _STEPS)
+        count = _FEW_DRAWN_CASES if has_many_steps(reference, golden) else _DRAWN_CASES
+        cases = take(calls(reference, drawn_cases(reference, count)), _RECORDED_CASES, _STEPS)
         drawn = self._samples(cases, trusted=False)
         # A suite that draws nothing may not be meant for such inputs, so they count only if an edit breaks them.
         return [*samples, *(one for one in drawn if not is_only_written or one.wrong_at is None)]
@@ -272,7 +287,8 @@ class Scorer:
         cases = list({dump([case.spec, case.commands]): case for case in cases}.values())
 
         def run(some: Sequence[Case]) -> Traces:
-            return [one.trace for one in self.reference.run(some, keep=self._keep, hangs=_MAX_HANGS, trusted=trusted)]
+            runs = self.reference.run(some, keep=self._keep, hangs=_MAX_HANGS, trusted=trusted, is_optional=not trusted)
+            return [one.trace for one in runs]
 
         traces = self._long_runs.traces((REFERENCE, self._suite.name, self._keep), cases, run)
         usable = [(case, trace) for case, trace in zip(cases, traces, strict=True) if trace and not trace.fault]

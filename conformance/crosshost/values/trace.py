@@ -24,6 +24,9 @@ UNSUPPORTED = "CrosshostUnsupported"
 # The frame of any such step.
 UNRUN_FRAME = '{"error":true,"state":null}'
 
+# What js/core/failures.ts throws where, under `fails`, the port returns a failure. The message is what it returned.
+FAILED = "CrosshostFailed"
+
 
 class Raised(NamedTuple):
     """An exception as an outcome. `classes` is its class and ancestors; the rest comes with a whole frame."""
@@ -37,6 +40,9 @@ class Raised(NamedTuple):
         return self.classes[0] in (NO_TWIN, NO_CLASS, REFUSED, UNSUPPORTED)
 
     def __str__(self) -> str:
+        """It follows the word "raised"."""
+        if self.classes[0] == FAILED:
+            return "nothing, but returned a failure" + (f": {self.message}" if self.message else "")
         return self.classes[0] + (f": {self.message}" if self.message else "")
 
 

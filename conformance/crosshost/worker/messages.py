@@ -274,6 +274,8 @@ class TrialEnd:
     reached: set[str]
     applied: set[str]
     new_files: dict[str, list[SiteInfo]]
+    # Whether it left the last cases out because of `most_turns`.
+    has_worked_enough: bool
 
 
 @dataclass(frozen=True)
@@ -295,3 +297,5 @@ class Trial(Request[TrialRun | TrialEnd]):
     # For each case, how many of its first commands get no frame, and may come from a checkpoint. Its answer is then
     # that of a case with only the other commands.
     leads: Sequence[int]
+    # No further case is begun once the reference's loops have made this many turns, if it is given.
+    most_turns: int | None

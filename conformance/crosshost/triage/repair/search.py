@@ -162,7 +162,9 @@ class RepairSearch:
             edit.has_reason
             and not self._scorer.lacks_samples
             and not only_turns_code_off(edit)
-            and reaches_both_ways(edit, self._trials, lambda probed: self._scorer.traces(samples, probed, with_frames=False))
+            and reaches_both_ways(
+                edit, self._trials, lambda probed: self._scorer.traces(samples, probed, with_frames=False)
+            )
         )
         return Repair(edit, port, may_be_offered, self._verb in score.still_failing or not score.is_clean), score
 

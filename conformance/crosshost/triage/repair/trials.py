@@ -130,7 +130,9 @@ class Trials:
     def _bundled(self, bodies: dict[Edit, Node], numbers: dict[Edit, int]) -> Suite | None:
         """Takes out of `bodies` the edits that can't go in."""
         names = {
-            script.file: helpers_for(script, (one.text for edit in bodies if edit.script is script for one in edit.changes))
+            script.file: helpers_for(
+                script, (one.text for edit in bodies if edit.script is script for one in edit.changes)
+            )
             for script in self._scripts
         }
         copies, room = {}, _MAX_BUNDLE_BYTES

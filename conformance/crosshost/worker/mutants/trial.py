@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
 from importlib.util import decode_source
+from itertools import count
 from types import CodeType
 from typing import Any
 
@@ -37,6 +38,10 @@ from crosshost.worker.subjects.subject import Subject
 _REMINDER_SECONDS = 0.05
 # Each holds a whole state.
 _MOST_CHECKPOINTS = 32
+# However much work they are, this many cases run, since fewer would show too little.
+_FEWEST_CASES = 16
+# Its name among the builtins.
+_TURN = "__crosshost_turn__"
 
 
 class Hang(BaseException):
@@ -53,6 +58,8 @@ class Switchboard:
     def __init__(self) -> None:
         self.log = Log()
         self.calls: list[Behaviour] = []
+        # Every loop calls it in each turn. It gives the count so far: a measure of work that needs no clock.
+        self.turn = count().__next__
         # The files that the current trial has imported.
         self.loaded: dict[str, _Module] = {}
         self._modules: dict[str, _Module] = {}
@@ -64,7 +71,7 @@ class Switchboard:
     @property
     def namespace(self) -> dict[str, Any]:
         """What rewritten code needs among its builtins."""
-        return {SITES: self.calls, **HELPERS}
+        return {SITES: self.calls, _TURN: self.turn, **HELPERS}
 
     def set(self, on: Sequence[str], unwatched: Sequence[str] | None, passes: int | None = None) -> None:
         """Holds for the modules that are imported from now on. Each site is watched for `passes`, if any is."""
@@ -114,6 +121,8 @@ class Switchboard:
 
         try:
             tree = Rewriter(decode_source(source), register).visit(ast.parse(source, file))
+            for loop in (node for node in ast.walk(tree) if isinstance(node, ast.For | ast.While)):
+                loop.body.insert(0, ast.copy_location(ast.Expr(ast.Call(ast.Name(_TURN, ast.Load()), [], [])), loop))
             return _Module(compile(ast.fix_missing_locations(tree), file, "exec", dont_inherit=True), sites)
         except RecursionError:
             # Nested too deeply to walk: the module runs as it is.
@@ -225,7 +234,9 @@ def trial(subject: Subject, request: Trial) -> Iterator[TrialRun | TrialEnd]:
         log.step = step
 
     cases = list(zip(request.cases, request.leads, strict=True))
-    checkpoints = [_checkpoint(board, subject, case, lead, request.cpu_seconds) if lead else None for case, lead in cases]
+    checkpoints = [
+        _checkpoint(board, subject, case, lead, request.cpu_seconds) if lead else None for case, lead in cases
+    ]
     board.forget_modules()
     board.set(request.on, request.unwatched, request.passes)
     board.overlay = request.overlay
@@ -236,8 +247,12 @@ def trial(subject: Subject, request: Trial) -> Iterator[TrialRun | TrialEnd]:
         fresh = load_subject(subject.reference, subject.importer)
     importing, fired_on_import = time.process_time() - started, log.fired
     replayer = Replayer(subject)
-    for (case, lead), checkpoint in zip(cases, checkpoints, strict=True) if fresh else ():
-        assert fresh
+    last_turn, has_worked_enough = board.turn() + (request.most_turns or math.inf), False
+    for number, (case, lead) in enumerate(cases):
+        has_worked_enough = number >= _FEWEST_CASES and board.turn() > last_turn
+        if not fresh or has_worked_enough:
+            break
+        checkpoint = checkpoints[number]
         log.fired, log.passed, log.operations = dict(fired_on_import), {}, 0
         started, answer = time.process_time(), dict[str, Any]()
         runner: Any = _resumed(board, fresh, case, lead, checkpoint) if lead else fresh
@@ -251,4 +266,4 @@ def trial(subject: Subject, request: Trial) -> Iterator[TrialRun | TrialEnd]:
         yield TrialRun(answer, log.fired, log.passed, max(time.process_time() - started, importing), new_files())
     board.set((), None)
     board.overlay = {}
-    yield TrialEnd(log.reached, log.applied, new_files())
+    yield TrialEnd(log.reached, log.applied, new_files(), has_worked_enough)
