@@ -37,7 +37,7 @@ class LongRuns:
         self._lock = Lock()
 
     def traces(self, side: Hashable, cases: Sequence[Case], run: Callable[[Sequence[Case]], Traces]) -> Traces:
-        """`run` is given the cases that are not remembered. It must keep the same frames whenever `side` is the same."""
+        """`run` is given the cases that are not remembered. The frames that it keeps must follow from `side`."""
         known = [self._known(side, case) if len(case.commands) > LONG_CASE else None for case in cases]
         missing = [case for case, trace in zip(cases, known, strict=True) if not trace]
         new = run(cases if len(missing) == len(cases) else missing) if missing else []

@@ -82,7 +82,7 @@ class RepairSearch:
         self._scorer, self._trials, self._failures, self._others = scorer, trials, failures, others
         self._verb = scorer.verb_at(failures[0].case, failures[0].step or 0)
         self._first = scorer.mending(failures[:1])
-        self._screen = Screen(self._first, getattr(evidence, "step", None))
+        self._screen = Screen(self._first, evidence.step)
         self._parted_at = {
             (tracer.statements[suspect.number].script, suspect.line)
             for suspect in evidence.suspects
