@@ -47,6 +47,9 @@ from crosshost.worker.messages import AreOffered
 _RECORDED_CASES = 600
 _VARIED_CASES = 300
 _STEPS = 5000
+# A machine with large frames gets fewer steps for each set of variants: this many bytes of frames, or the fewest steps.
+_VARIED_BYTES = 2**20
+_FEWEST_VARIED_STEPS = 1000
 # Where few cases are recorded, this many are drawn. Fewer will do if those that are recorded have many steps.
 _DRAWN_CASES = 80
 _FEW_DRAWN_CASES = 20
@@ -256,22 +259,24 @@ class Scorer:
             if not interface.independent_steps
             or interface.verb(case.commands[0]) == interface.verb(models[0].commands[0])
         ]
-        samples = self._variants(models)
+        frame_bytes = 1 if interface.independent_steps else len(failures[0].mismatch.expected or " ")
+        steps = min(max(_VARIED_BYTES // frame_bytes, _FEWEST_VARIED_STEPS), _STEPS)
+        samples = self._variants(models, steps)
         # Variants of those that fail are likelier to fail too, and lie further from the first.
         failing = [sample.case for sample in samples if sample.wrong_at is not None]
         seen = {dump([sample.case.spec, sample.case.commands]) for sample in samples}
-        further = self._variants(failing[:_FIRST_LOOK]) if len(failing) < _FIRST_LOOK else []
+        further = self._variants(failing[:_FIRST_LOOK], steps) if len(failing) < _FIRST_LOOK else []
         # Empty lists and other signs may lie beyond what the port is for, so they count only if an edit breaks them.
-        further += [sample for sample in self._variants(models, bold=True) if sample.wrong_at is None]
+        further += [sample for sample in self._variants(models, steps, bold=True) if sample.wrong_at is None]
         own = list(map(self.case_of, failures))
-        crossed = take(with_other_options(own, [one.case for one in self.recorded]), _FIRST_LOOK, _STEPS)
-        further += [sample for sample in self._variants(crossed) if sample.wrong_at is None] if crossed else []
+        crossed = take(with_other_options(own, [one.case for one in self.recorded]), _FIRST_LOOK, steps)
+        further += [sample for sample in self._variants(crossed, steps) if sample.wrong_at is None] if crossed else []
         return [*samples, *(one for one in further if dump([one.case.spec, one.case.commands]) not in seen)]
 
-    def _variants(self, models: Sequence[Case], *, bold: bool = False) -> list[Sample]:
+    def _variants(self, models: Sequence[Case], steps: int, *, bold: bool = False) -> list[Sample]:
         interface = self.reference.interface
         cases = take(
-            varied_cases(self._suite, models, interface, bold=bold), _VARIED_CASES // (3 if bold else 1), _STEPS
+            varied_cases(self._suite, models, interface, bold=bold), _VARIED_CASES // (3 if bold else 1), steps
         )
         if interface.operations and cases:
             offered = self._session.reference("search").stream(self._suite, AreOffered(cases))

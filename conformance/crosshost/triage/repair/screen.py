@@ -19,7 +19,7 @@ from crosshost.triage.samples import Mending
 # The steps that one search may run for screening. A step with no frame takes microseconds.
 _STEPS = 3_000_000
 # The part of them for edits that have failed from a checkpoint, few of which mend anything.
-_STEPS_FOR_SECOND_TRIES = 200_000
+_STEPS_FOR_SECOND_TRIES = 100_000
 # No edit has this number, so the port is as it was.
 _NO_EDIT = -1
 
