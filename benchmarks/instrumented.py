@@ -26,9 +26,10 @@ from crosshost.suite.statement import MAX_TURNS, Focus
 from crosshost.toolchain.probes.branches import with_branches_noted
 from crosshost.toolchain.probes.statements import StatementRewriter
 from crosshost.toolchain.probes.syntax import Script, walk
-from crosshost.triage.own_scripts import Untraced, own_scripts
+from crosshost.triage.own_scripts import own_scripts
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.trials import Trials, limited
+from crosshost.triage.untraced import Untraced
 from crosshost.values.trace import ALL_FRAMES
 
 # Probes slow the code down, and that is no difference.
@@ -103,9 +104,9 @@ def outcomes(
                 continue
             suite = whole.variant(timeout=SECONDS_FOR_A_CASE)
             sample, keep = sampled_cases(suite, cases, steps, seed), ALL_FRAMES if suite.rules else 0
-            plain = {"reference": session.host(REFERENCE).run(suite, sample, keep=keep)}
+            # A case that hangs or is slow on the plain side is left out, so that side has the suite's own timeout.
+            plain = {"reference": session.host(REFERENCE).run(whole, sample, keep=keep)}
             if suite.port:
-                # A case that hangs would take all its time on each copy.
                 plain["port"] = session.host("node").run(whole, sample, keep=keep)
             for copy in copies_of(session, suite, switches, seed):
                 yield Outcome(suite.name, f"{copy.side}, {copy.name}", problem_of(copy, sample, plain[copy.side], keep))

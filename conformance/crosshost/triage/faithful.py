@@ -21,8 +21,8 @@ from crosshost.hosts.supervisor import Supervisor, Traces
 from crosshost.suite.case import Case
 from crosshost.suite.model import REFERENCE, Suite
 from crosshost.toolchain.probes.syntax import Script
-from crosshost.triage.own_scripts import Untraced
 from crosshost.triage.repair.trials import limited
+from crosshost.triage.untraced import Untraced
 from crosshost.values.stored import Json, dump
 from crosshost.values.trace import ALL_FRAMES, Trace
 
