@@ -91,7 +91,9 @@ class _Capture:
     def _watch_module(self, module: ModuleType) -> None:
         for watcher, name, path in self._places.get(_file_of(module), ()):
             with suppress(AttributeError):
-                watcher.watch(name, reduce(getattr, path.split("."), module))
+                # A module's constant has a place too, and the tests must go on seeing its value.
+                if callable(target := reduce(getattr, path.split("."), module)):
+                    watcher.watch(name, target)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
