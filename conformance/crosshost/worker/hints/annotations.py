@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from crosshost.values.attributes import slots_of
 from crosshost.values.bounds import Bounds
 from crosshost.worker.hints.array_annotations import numpy_names
+from crosshost.worker.hints.checker_imports import checker_import
 
 MISSING = inspect.Parameter.empty
 _BOUNDS = [field.name for field in dataclasses.fields(Bounds)]
@@ -31,11 +32,16 @@ class Field(NamedTuple):
 
 
 def evaluated(annotation: Any, names: Mapping[str, Any]) -> Any:
-    """The annotation as a type, or its text if it names something that is imported only under TYPE_CHECKING."""
+    """The annotation as a type, or its text if it names something that can't be had. `names` are a module's."""
     try:
         holder = type("Holder", (), {"__annotations__": {"value": annotation}})
-        return typing.get_type_hints(holder, {**numpy_names(), **names}, include_extras=True)["value"]
-    except Exception:
+        scope = {**numpy_names(), **names}
+        # A TypedDict's field is evaluated among its own module's globals, so the names go in as locals too.
+        return typing.get_type_hints(holder, scope, scope, include_extras=True)["value"]
+    except Exception as error:
+        unknown = error.name if isinstance(error, NameError) else None
+        if unknown and unknown not in names and (imported := checker_import(unknown, names)):
+            return evaluated(annotation, {**names, **imported})
         return annotation if isinstance(annotation, str) else getattr(annotation, "__forward_arg__", repr(annotation))
 
 
