@@ -1,7 +1,7 @@
 """What the cases did with each function of a module, or each method of a class."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from crosshost.check.field_tally import FieldTally
 from crosshost.findings import CallSummary, Caveat
@@ -10,6 +10,7 @@ from crosshost.suite.interface import Interface, Operation
 from crosshost.suite.model import Suite
 from crosshost.values.calls import called_name
 from crosshost.values.trace import Trace
+from crosshost.words import listed
 
 # With fewer calls, that all gave one result is no surprise.
 _ENOUGH_CALLS = 10
@@ -52,14 +53,20 @@ class CallTally:
     def summaries(self, interface: Interface) -> tuple[CallSummary, ...]:
         return tuple(CallSummary(one.name, self.calls[one.name], self.raised[one.name]) for one in interface.operations)
 
-    def caveats(self, suite: Suite, interface: Interface) -> Iterator[Caveat]:
+    def caveats(self, suite: Suite, interface: Interface, twinless: Sequence[str] = ()) -> Iterator[Caveat]:
+        """`twinless` are the uncalled functions that the port lacks. Writing a case wouldn't help those."""
         yield from self._fields.caveats(suite.name)
+        if lacking := [name for name in twinless if name not in self._unrun]:
+            which = listed(f"{name}()" for name in lacking)
+            advice = f"Port it, or pair it through `rename`. To leave it out, add {suite.skip_line(*lacking)}."
+            message = f"the port has no twin of {which}, which no case calls. {advice}"
+            yield Caveat(suite.name, message, fails=True, topic="no twin and no call")
         for name in interface.classes:
             advice = f"Port it and run crosshost init again. To leave it out, add {suite.skip_line(name)}."
             yield Caveat(suite.name, f"no suite checks {name}. {advice}", fails=True, certain=True)
         for operation in interface.operations:
             name, calls = operation.name, self.calls[operation.name]
-            if name in self._unrun:
+            if name in self._unrun or name in twinless:
                 continue
             if not calls or (self.raised[name] == calls and not operation.never_returns):
                 problem = _never_returned(name) if calls else _uncalled(suite, operation)

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from crosshost.check.judge import Judge
 from crosshost.check.local_time import local_time_caveats
 from crosshost.check.tally import Tally
+from crosshost.check.unrun import uncalled_twinless
 from crosshost.compare.rules import Comparer
 from crosshost.errors import short_path
 from crosshost.findings import Caveat
@@ -25,11 +26,15 @@ def caveats_of(judge: Judge) -> Iterator[Caveat]:
     if not judge.interface.has_no_function and (tally.cases or not tally.only):
         yield from reference_caveats(suite, tally, judge.matcher.comparer)
     # In a narrowed run, the table of status tells better why a function went unchecked.
-    yield from (one for one in tally.calls.caveats(suite, judge.interface) if not (tally.only and one.fails))
+    yield from (one for one in call_caveats(judge) if not (tally.only and one.fails))
     yield from local_time_caveats(judge.session, suite, judge.hosts)
     yield from tally.caveats
     if not tally.only:
         yield from _of_all_cases(judge)
+
+
+def call_caveats(judge: Judge) -> Iterator[Caveat]:
+    return judge.tally.calls.caveats(judge.suite, judge.interface, uncalled_twinless(judge))
 
 
 def _of_all_cases(judge: Judge) -> Iterator[Caveat]:

@@ -28,13 +28,17 @@ def twinless_functions(judge: Judge) -> dict[str, set[str]]:
     return of_ports | ({REFERENCE: alone} if alone else {})
 
 
+def uncalled_twinless(judge: Judge) -> list[str]:
+    """No step shows that the port lacks a function which no case calls, so the port's members are asked."""
+    uncalled = [one for one in judge.interface.operations if not judge.tally.calls.calls[one.name]]
+    members = judge.session.port_members(judge.suite) if uncalled and not judge.tally.unchecked else None
+    return [one.name for one in uncalled if not one.twin_in(members)] if members else []
+
+
 def function_summaries(judge: Judge) -> tuple[CallSummary, ...]:
-    """A function may lack its twin though no case calls it, so the port's members are asked too."""
     interface, tally = judge.interface, judge.tally
     twinless = {name for host, names in twinless_functions(judge).items() if host != REFERENCE for name in names}
-    uncalled = [one for one in interface.operations if not tally.calls.calls[one.name]]
-    if uncalled and judge.hosts and not tally.unchecked and (members := judge.session.port_members(judge.suite)):
-        twinless |= {one.name for one in uncalled if not one.twin_in(members)}
+    twinless.update(uncalled_twinless(judge) if judge.hosts else ())
     summaries = tally.outcomes.summaries(interface, tally.calls.summaries(interface), twinless)
     return tuple(summary for summary in summaries if not tally.only or summary.name in tally.only)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, Literal, NamedTuple
 
 from crosshost.check.behaviour import BehaviourChanges
-from crosshost.check.caveats import file_caveats
+from crosshost.check.caveats import call_caveats, file_caveats
 from crosshost.check.coverage import MOST_MEASURED_STEPS, ReferenceMeter, lines_digest
 from crosshost.check.failure import Failure, failure_of_fault
 from crosshost.check.fixtures import REGENERATE, same_inputs
@@ -173,7 +173,7 @@ def record_suite(
     # The recording itself is sound, so what would fail a `verify` is only a warning here.
     serious = [caveat for caveat in report.caveats if caveat.fails and report.suites[0].exercised]
     serious += twinless_caveats(recording.triage.judge)
-    serious += recording.triage.judge.tally.calls.caveats(suite, recording.triage.judge.interface)
+    serious += call_caveats(recording.triage.judge)
     warnings = [
         replace(caveat, fails=False) for caveat in (*dict.fromkeys(serious), *file_caveats(session.project, suite))
     ]
