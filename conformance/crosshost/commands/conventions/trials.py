@@ -18,7 +18,7 @@ from crosshost.suite.interface import Interface
 from crosshost.suite.model import REFERENCE, Generate, Members, Suite
 from crosshost.suite.outline import CONSTRUCTOR
 from crosshost.values.stored import Json
-from crosshost.values.trace import NO_TWIN, REFUSED
+from crosshost.values.trace import FAILED, NO_TWIN, REFUSED
 
 _SAMPLE = Generate(cases=30, steps=12)
 SECONDS_FOR_A_CALL = 2
@@ -28,8 +28,6 @@ _SPECS_FOR_A_START = 8
 _MOST_SLOW_CASES = 3
 # A step that raised one of these says nothing of the port's conventions.
 _NOT_RUN = (NO_TWIN, REFUSED)
-# What js/core/failures.ts throws for a failure that the port returns.
-_FAILED = "CrosshostFailed"
 
 
 class SlowCall(NamedTuple):
@@ -190,5 +188,5 @@ class Trials:
                 elif raised.classes[0] not in _NOT_RUN and not hasattr(builtins, raised.classes[0]):
                     thrown = actual.raised.get(step) if actual and agrees else None
                     # Under `fails`, a null or a result object has no class to pair.
-                    errors[raised.classes[0]].update({thrown.classes[0]} - {_FAILED} if thrown else ())
+                    errors[raised.classes[0]].update({thrown.classes[0]} - {FAILED} if thrown else ())
         return Trial(agreed.total(), tried.total(), errors, agreed, tried)

@@ -9,12 +9,28 @@ export const FAILED = "CrosshostFailed";
 // A bundler may rename the class.
 Object.defineProperty(CrosshostFailed, "name", { value: FAILED });
 
-const failure = (fields: object) => Object.assign(new CrosshostFailed("the port reported a failure"), fields);
+const LONGEST_TEXT = 300;
+
+function textOf(result: unknown): string {
+  const plain = (_: string, it: unknown) => (it instanceof Error || typeof it === "bigint" ? String(it) : it);
+  try {
+    const text = String(JSON.stringify(result, plain));
+    return text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}...` : text;
+  } catch {
+    return "an object that can't be shown";
+  }
+}
+
+/** Its message is what the port returned. Few are ever shown, so it is put together on demand. */
+function failure(result: unknown, fields: object): Error {
+  const error = Object.assign(new CrosshostFailed(), fields);
+  return Object.defineProperty(error, "message", { get: () => textOf(result), enumerable: false });
+}
 
 /** The value that the result holds. Throws if it holds a failure. */
 export function unwrapped(result: unknown, fails: Fails): unknown {
   if (fails === "null") {
-    if (result === null || result === undefined) throw failure({});
+    if (result === null || result === undefined) throw failure(result, {});
     return result;
   }
   const members = Object(result) as Record<string, unknown>;
@@ -24,5 +40,5 @@ export function unwrapped(result: unknown, fails: Fails): unknown {
     return result;
   if (fails.ok ? sign : sign === null || sign === undefined) return value;
   const inner = fails.ok ? fields.error : sign;
-  throw failure({ ...fields, ...(typeof inner === "object" ? inner : {}) });
+  throw failure(result, { ...fields, ...(typeof inner === "object" ? inner : {}) });
 }

@@ -1,6 +1,7 @@
 // An objection as an error that vitest and node:test both show with a diff.
 
 import { AssertionError } from "node:assert";
+import { FAILED } from "../core/failures";
 import type { Answer } from "../core/runner";
 import type { Objection } from "../core/verdict";
 import type { Entry } from "./golden-file";
@@ -24,7 +25,7 @@ export function failure(
   const lines = [
     `step ${step}: ${message.trim()}`,
     step ? `  command  ${commandText(commands[step - 1])}` : `  spec     ${JSON.stringify(spec)}`,
-    ...(thrown ? [`  thrown   ${classes?.[0]}: ${thrown}`] : []),
+    ...(thrown ? [classes?.[0] === FAILED ? `  returned ${thrown}` : `  thrown   ${classes?.[0]}: ${thrown}`] : []),
     ...(answer.frames?.[step] && !differences.length ? [`  got      ${answer.frames[step]}`] : []),
     ...advice,
   ];
