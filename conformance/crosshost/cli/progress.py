@@ -38,7 +38,7 @@ class ProgressDisplay:
 
     def __init__(self) -> None:
         self._started = self._last_output = time.monotonic()
-        self._work: _Work | None = _Work("starting")
+        self._work: _Work | None = _Work("still working")
         self._is_live = sys.stderr.isatty()
         self._live: Live | None = None
         self._drawing, self._closed = RLock(), Event()
