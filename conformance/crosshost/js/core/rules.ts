@@ -17,6 +17,7 @@ export interface Difference {
 
 type Members = Record<string, unknown>;
 
+const OBJECTS = "#objects";
 const HINTED_TAG = /^#(?:decimal|date|time|datetime|duration)$/;
 const kindOf = (value: unknown) => (Array.isArray(value) ? "list" : value === null ? "null" : typeof value);
 const wildcards = (rule: Rule) => rule.parts.filter((part) => part === null).length;
@@ -29,6 +30,20 @@ const isField = (steps: string[]) => !steps.slice(-2).some((step) => step.starts
 /** Whether the path is the one that these parts name, or below it. */
 export function covers(parts: Rule["parts"], steps: string[]): boolean {
   return parts.length <= steps.length && parts.every((part, at) => part === null || part === steps[at]);
+}
+
+/** The twin of compare/own_objects.py. */
+function ownObjects(state: Members): string[] {
+  const fields = (value: unknown) =>
+    JSON.stringify(
+      Object.keys(Object(value))
+        .filter((key) => isField([key]))
+        .sort(),
+    );
+  const named = Object.entries(Object(state[OBJECTS]));
+  return named
+    .filter(([, value]) => kindOf(value) === "object" && fields(value) === fields(state))
+    .map(([name]) => name);
 }
 
 export function isTag(value: Members): boolean {
@@ -99,6 +114,8 @@ function errorIn(unit: string, left: Exact, right: Exact, decimals: string[]): n
 
 export class Comparer {
   readonly #rules: Rule[];
+  /** While a state is compared, the named objects in it that are of the class under test. */
+  #own: string[] = [];
 
   constructor(rules: Rule[]) {
     // Of two rules for one value the deeper counts, and then the one with fewer wildcards.
@@ -107,21 +124,27 @@ export class Comparer {
 
   /** The first difference between two parsed frames that no rule excuses. */
   difference(expected: unknown, actual: unknown, steps: string[] = []): Difference | undefined {
-    return this.#walk(expected, actual, steps).next().value ?? undefined;
+    for (const first of this.#walk(expected, actual, steps)) return first;
+    return undefined;
   }
 
   differences(expected: unknown, actual: unknown): Difference[] {
     return [...this.#walk(expected, actual, [])];
   }
 
+  #covers({ parts }: Rule, steps: string[]): boolean {
+    const isOwn = steps[1] === OBJECTS && this.#own.includes(steps[2] as string);
+    return covers(parts, steps) || (isOwn && covers(parts, ["state", ...steps.slice(3)]));
+  }
+
   /** The rule of this kind that applies here, unless a deeper "exact" lifts it. */
   #rule(steps: string[], kind: string): Rule | undefined {
-    const nearest = this.#rules.find((it) => (it.kind === kind || it.kind === "exact") && covers(it.parts, steps));
+    const nearest = this.#rules.find((it) => (it.kind === kind || it.kind === "exact") && this.#covers(it, steps));
     return nearest?.kind === kind ? nearest : undefined;
   }
 
   #ignores(steps: string[]): boolean {
-    return this.#rules.some((it) => it.kind === "ignore" && covers(it.parts, steps));
+    return this.#rules.some((it) => it.kind === "ignore" && this.#covers(it, steps));
   }
 
   /** Whether "empty" or "shared" excuses a field that only one of two objects has. */
@@ -153,10 +176,16 @@ export class Comparer {
     } else if (kind === "list" && this.#rule(steps, "unordered")) {
       agreed = this.#sameItems(left, right, steps);
     } else if (kind === "list" || kind === "object") {
-      for (const key of new Set([...Object.keys(left), ...Object.keys(right)])) {
-        const isOneSided = kind === "object" && Object.hasOwn(left, key) !== Object.hasOwn(right, key);
-        if (isOneSided && this.#mayLack(left, right, steps, key)) continue;
-        yield* this.#walk(member(left, key), member(right, key), [...steps, key]);
+      const before = this.#own;
+      if (steps.length === 1 && steps[0] === "state") this.#own = ownObjects(left);
+      try {
+        for (const key of new Set([...Object.keys(left), ...Object.keys(right)])) {
+          const isOneSided = kind === "object" && Object.hasOwn(left, key) !== Object.hasOwn(right, key);
+          if (isOneSided && this.#mayLack(left, right, steps, key)) continue;
+          yield* this.#walk(member(left, key), member(right, key), [...steps, key]);
+        }
+      } finally {
+        this.#own = before;
       }
       agreed = true;
     }
