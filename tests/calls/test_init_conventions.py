@@ -197,6 +197,22 @@ def test_declarations_decide_and_calls_only_break_ties(pairing_of, name):
     assert [line.split()[1].partition(".")[0] for line in choices] == list(expected)
 
 
+def test_calls_tell_that_one_function_takes_its_options_in_another_way(tmp_path):
+    project = Project(tmp_path)
+    project.write(
+        "both.py", "def pad(a: bool, wide: bool = False): return wide\ndef cut(a: bool, all: bool = False): return all"
+    )
+    project.write("both.js", "export const pad = (a, w) => w === true, cut = (a, o) => o?.all === true;")
+    project.configure('[tool.crosshost.suites.both]\nreference = "both"\nport = "both.js"')
+    loaded = load_project(project.root / "pyproject.toml")
+    with Session(loaded) as session:
+        pairing = ConventionSearch(session, loaded.suites["both"]).run()
+    found = pairing.conventions
+    styles = {name: found.calls.get(name, {}).get("keywords", found.keywords) for name in ("pad", "cut")}
+    assert styles == {"pad": "options", "cut": "defaults"}
+    assert any(line.startswith("chose calls.") and line.endswith("check it") for line in pairing_lines(pairing))
+
+
 def test_a_choice_is_shown_with_an_example_and_its_ground(pairing_of):
     assert (
         'Size.SMALL is "SMALL", and not "s", as the port declares for size()'

@@ -67,7 +67,7 @@ def test_a_function_that_the_suite_s_keywords_do_not_fit_gets_its_own(exports):
     """)
     signatures = dict.fromkeys(port, signature("size", "step"))
     placed = {"options": dict.fromkeys(port, 2), "all": dict.fromkeys(port, 0)}
-    styles, exceptions = keyword_styles(signatures, port, placed)
+    styles, exceptions, _ = keyword_styles(signatures, port, placed)
     assert (list(styles), exceptions) == (["options"], {"make": ("all", "make({ size, step })")})
 
 

@@ -122,6 +122,8 @@ def _choices(pairing: Pairing) -> Iterator[str]:
 
 def _reason(pairing: Pairing, name: str, key: str) -> str:
     evidence, value = pairing.evidence, pairing.conventions.calls[name][key]
+    if key == "keywords" and name in evidence.keywords.undecided:
+        return f"the port is called as {evidence.keywords.undecided[name][value]}. {_BY_TRIAL}"
     if key == "keywords":
         return f"the port is called as {evidence.keywords.exceptions[name][1]}"
     if key == "returns":

@@ -188,6 +188,7 @@ def plans_within(session: Session, suite: Suite, whole: Plan, *, is_named_by_use
     names = [*(operation.name for operation in interface.operations), *classes, *schemas]
     parts = [_part(session, suite, whole, name, port if is_open else None, names) for name in classes]
     parts += [_schema_part(whole, model, port, export) for model, export in schemas.items()]
+    parts = list(_one_for_each_export(parts))
     plans = [part.plan for part in parts if part.is_wanted and not part.obstacle]
     # A base class is checked through its subclass's suite.
     covered = replace(suite, name=f"{suite.name} 2", checked_elsewhere=tuple(plan.reference for plan in plans))
@@ -230,6 +231,15 @@ class _Part(NamedTuple):
     patterns: set[str]
 
 
+def _one_for_each_export(parts: Sequence[_Part]) -> Iterator[_Part]:
+    """Two names of one class, as after `VersionInfo = Version`, need one suite."""
+    taken: set[str] = set()
+    for part in parts:
+        yield part._replace(obstacle=_NO_TWIN) if part.plan.port in taken else part
+        if part.is_wanted and not part.obstacle and not part.plan.is_schema and ":" in part.plan.port:
+            taken.add(part.plan.port)
+
+
 def _schema_part(whole: Plan, model: str, port: PortExports, export: str) -> _Part:
     plan = replace(whole, name=_suite_name(model), reference=f"{whole.reference}:{model}", members=Members())
     return _Part(
@@ -250,9 +260,9 @@ def _part(
         reference = f"{whole.reference}.{name}" if not interface.has_object else reference
         if port and not export and interface.has_object and methods:
             export, exports = port.export_of(name, names, is_class=True), port.declarations.exports
-            has_functions = bool(
-                export or free_functions(name, outline_of(session, own), interface.operations, exports)
-            )
+            outline = outline_of(session, own)
+            export = export or port.class_with([*methods, *outline.attributes], names)
+            has_functions = bool(export or free_functions(name, outline, interface.operations, exports))
     except InputError as error:
         obstacle = error.message
     obstacle = obstacle if export or has_functions else _NO_TWIN

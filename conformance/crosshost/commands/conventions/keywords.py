@@ -15,6 +15,8 @@ class Keywords(NamedTuple):
     styles: Mapping[str, str]
     # The style of each function that those don't fit, and its call.
     exceptions: Mapping[str, tuple[str, str]]
+    # For each function whose declaration leaves a choice of layout, the styles that fit it, each with its call.
+    undecided: Mapping[str, Mapping[str, str]]
 
 
 def keyword_styles(
@@ -51,4 +53,9 @@ def keyword_styles(
         return next((call(name, style) for name in telling), "")
 
     styles = {style: example(style) for style in layouts if misfits[style] == fewest}
-    return Keywords(styles, {name: (fits[name][0], call(name, fits[name][0])) for name in fewest})
+    calls = {name: {style: call(name, style) for style in fits[name]} for name in twins}
+    return Keywords(
+        styles,
+        {name: (fits[name][0], calls[name][fits[name][0]]) for name in fewest},
+        {name: options for name, options in calls.items() if len({*options.values()}) > 1},
+    )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from crosshost.commands.conventions.names import paired_names
 from crosshost.errors import UnavailableError
 from crosshost.hosts.host import Batch
 from crosshost.hosts.session import Session
@@ -16,6 +17,8 @@ from crosshost.toolchain.declarations.shape import UNKNOWN, Shape
 from crosshost.values.canonical import parse
 
 HOST = "node"
+# Unrelated classes may well have a few names in common, such as `add` and `size`.
+_FEWEST_SHARED_MEMBERS = 4
 
 
 class PortExports:
@@ -52,6 +55,22 @@ class PortExports:
             trace = None
         names = parse(trace.frames[-1]).get("result") if trace and trace.frames else None
         return [name for name in (names if type(names) is list else self.declarations.exports) if name != "default"]
+
+    @property
+    def has_default_class(self) -> bool:
+        """A default export that is an object, as a CommonJS module's mostly is, only holds the port's names."""
+        default = self.declarations.exports.get("default")
+        return default is not None and default.kind != "object"
+
+    def class_with(self, members: Sequence[str], others: Sequence[str]) -> str | None:
+        """For a class with no namesake: the one class that has most of its members, as `SemVer` has of `Version`."""
+        shared = {
+            name: len(paired_names(members, [*shape.members, *shape.assigned], "same"))
+            for name, shape in self.declarations.exports.items()
+            if shape.kind == "class" and name not in others
+        }
+        best = [name for name, count in shared.items() if count == max(*shared.values(), _FEWEST_SHARED_MEMBERS)]
+        return best[0] if len(best) == 1 else None
 
     def export_of(self, name: str, others: Sequence[str] = (), *, is_class: bool = False) -> str | None:
         """The export that is the twin of a class or a function. `others` are the reference's further names."""

@@ -94,7 +94,7 @@ class ConventionSearch:
         assert self._suite.port
         name, exports = self._suite.reference.rpartition(":")[2], self._port.declarations.exports
         ways = []
-        if self._is_class and self._suite.port.export == "default" and "default" not in exports:
+        if self._is_class and self._suite.port.export == "default" and not self._port.has_default_class:
             ways = free_functions(name, self._outline, self._interface.operations, exports)
         if not ways:
             members = self._members()
@@ -134,10 +134,11 @@ class ConventionSearch:
         for style in list(evidence.keywords.styles)[1:]:
             if (trial := self._trials.run(best)).score < _GOOD_SHARE * trial.possible:
                 best = self._trials.best_of(best, [self._improved(replace(start, keywords=style), evidence)])
+        best = self._with_own_keywords(best, evidence)
         for name, ways in evidence.fails.items():
             # Of several fields that could hold the value, none is written unless calls agree with it.
             if len(ways) > 1 and not self._trials.run(best).agreed[name]:
-                best = _with_fails(best, name, None)
+                best = _with_entry(best, name, "fails", None)
         # The few calls of a trial may miss an error that the suite's cases reach.
         rare = (name for function in evidence.twins for name in self._outline.signatures[function].raises)
         thrown = {name: Counter[str]() for name in rare if name in self._outline.errors}
@@ -308,12 +309,22 @@ class ConventionSearch:
             best = best_of(best, [self._with_names(best, evidence, style) for style in evidence.naming.styles])
             best = best_of(best, [replace(best, keywords=style) for style in evidence.keywords.styles])
             for name, ways in evidence.fails.items():
-                best = best_of(best, [_with_fails(best, name, way) for way in (*ways, None)])
+                best = best_of(best, [_with_entry(best, name, "fails", way) for way in (*ways, None)])
+        return best
+
+    def _with_own_keywords(self, best: Conventions, evidence: Evidence) -> Conventions:
+        """A port may take one function's options in an object, and another's by position."""
+        for name, calls in evidence.keywords.undecided.items():
+            trial = self._trials.run(best)
+            if trial.agreed[name] < trial.tried[name]:
+                current = calls.get(best.calls.get(name, {}).get("keywords", best.keywords))
+                others = {call: style for style, call in reversed(list(calls.items())) if call != current}
+                best = self._trials.best_of(best, [_with_entry(best, name, "keywords", one) for one in others.values()])
         return best
 
 
-def _with_fails(conventions: Conventions, name: str, fails: Json) -> Conventions:
-    """With None, the function throws."""
-    entry = {key: value for key, value in {**conventions.calls.get(name, {}), "fails": fails}.items() if value}
+def _with_entry(conventions: Conventions, name: str, setting: str, choice: Json) -> Conventions:
+    """Sets a key of the function under `calls`. None takes the key out."""
+    entry = {key: value for key, value in {**conventions.calls.get(name, {}), setting: choice}.items() if value}
     calls = {**conventions.calls, name: entry}
     return replace(conventions, calls={key: value for key, value in calls.items() if value})

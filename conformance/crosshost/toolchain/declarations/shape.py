@@ -37,6 +37,8 @@ class Shape:
     comment: str = ""
     # For an interface, an alias or a class: where it is declared. Two types with one origin are the same type.
     origin: tuple[Path, str] | None = None
+    # The fields that a class's constructor assigns. Plain JavaScript declares them nowhere else.
+    assigned: Sequence[str] = ()
     # These are read on demand, since types may refer to each other.
     read_members: Callable[[], Mapping[str, "Shape"]] = dict
     read_parameters: Callable[[], Sequence[Parameter] | None] = lambda: None

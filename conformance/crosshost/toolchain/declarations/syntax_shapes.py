@@ -253,6 +253,7 @@ class Scope:
             file=self.module.file,
             read_members=self._object(body, bases).read_members,
             read_parameters=parameters,
+            assigned=_assigned_to_this(body),
         )
 
     def _function(self, node: Node) -> Shape:
@@ -289,6 +290,13 @@ class Scope:
             shape = optional(shape)
         name = "" if pattern.type in ("object_pattern", "array_pattern") else text_of(pattern).removeprefix("...")
         return Parameter(name, shape, pattern.type == "rest_pattern", is_optional)
+
+
+def _assigned_to_this(body: Node | None) -> list[str]:
+    constructors = (member for member in _children(body) if text_of(field(member, "name")) == "constructor")
+    nodes = (node for one in constructors for node in walk(one, into_functions=False))
+    targets = (field(node, "left") for node in nodes if node.type == "assignment_expression")
+    return [text_of(field(one, "property")) for one in targets if one and text_of(field(one, "object")) == "this"]
 
 
 def _children(node: Node | None) -> list[Node]:
