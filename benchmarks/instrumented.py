@@ -115,8 +115,11 @@ def outcomes(
 
 def problem_of(copy: Copy, cases: Sequence[Case], plain: Traces, keep: int) -> str:
     ending = [(case, trace) for case, trace in zip(cases, plain, strict=True) if trace and not trace.fault]
-    if not copy.suite or not ending:
-        return "no case runs to its end" if copy.suite else "it doesn't build"
+    if not copy.suite:
+        return "it doesn't build"
+    # Code that only raises would act alike in every copy.
+    if not any(trace.exercised for _, trace in ending):
+        return "no case runs to its end with a step that doesn't raise"
     try:
         traces = copy.host.run(copy.suite, [case for case, _ in ending], keep=keep)
     except CrosshostError as error:
@@ -126,7 +129,9 @@ def problem_of(copy: Copy, cases: Sequence[Case], plain: Traces, keep: int) -> s
         if not trace or trace.fault:
             return f"case {case.name} doesn't end: {trace.fault.message if trace and trace.fault else 'not run'}"
         if (step := matcher.first_difference(expected, trace, strict=True)) is not None:
-            return f"case {case.name} differs at step {step}: {str(case.commands[step - 1] if step else case.spec)[:200]}"
+            return (
+                f"case {case.name} differs at step {step}: {str(case.commands[step - 1] if step else case.spec)[:200]}"
+            )
         if type(trace.probe) is dict and (untraced := trace.probe.get("untraced")):
             return ": ".join(untraced[0])
     return ""
