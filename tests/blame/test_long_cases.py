@@ -2,6 +2,11 @@
 
 import pytest
 
+from crosshost.hosts.host import Batch, Shortcut
+from crosshost.hosts.session import Session
+from crosshost.mutation.switched_reference import SwitchedReference
+from crosshost.suite.case import Case
+from crosshost.suite.config import find_project
 from support.projects import Project
 
 BANK_PY = """
@@ -42,13 +47,24 @@ GAME = ["wait", "pay"] * 200 + ["pay"]
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
+def project(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("long"))
     for name, (python, ticks) in SIDES.items():
         cases = {"game": GAME, "short": ["wait", "pay"]}
         project.add(name, BANK_PY % python, BANK_TS % {"ticks": ticks}, cases=cases)
     project.record()
+    return project
+
+
+@pytest.fixture(scope="module")
+def run(project):
     return project.verify()
+
+
+@pytest.fixture(scope="module")
+def session(project):
+    with Session(find_project(project.root)) as session:
+        yield session
 
 
 @pytest.mark.parametrize("name", SIDES)
@@ -57,3 +73,36 @@ def test_the_cause_and_the_patch_are_confirmed(run, name):
     assert (finding["blame"]["at"][0], finding["blame"]["confirmed"]) == (f"{name}.ts:9", True)
     # Only a mutation of the reference names the reference's line.
     assert (finding["cause"]["id"], finding["cause"]["at"]) == ("half-rounding", [f"{name}.py:13"])
+
+
+@pytest.mark.parametrize("name", SIDES)
+def test_the_reference_replays_only_where_no_checkpoint_holds(session, name):
+    reference, case = SwitchedReference(session, session.project.suites[name]), Case("game", GAME)
+    (whole,), (end,) = (reference.run([case], keep=1, trusted=True, screens=screens) for screens in (False, True))
+    assert end.last_frame(case) == whole.last_frame(case) == '{"result":null,"state":{"gold":20300,"ticks":401}}'
+    assert (end.lead > 0, end.replayed > 0) == (True, name == "sealed")
+
+
+def last_frames(session, name, edits):
+    """Edit 1 adds gold, edit 2 spoils the map, and edit 3 spoils what no checkpoint holds."""
+    suite = session.project.suites[name]
+    edited = """const edit = __crosshost.edit;
+      if (edit === 1) this.gold += 1;
+      if (edit === 2) this.log.clear();
+      if (edit === 3) spoilt.add(this);
+      this.gold += this.log.size - 2 + (spoilt.has(this) ? 1000 : 0);
+      this.gold +="""
+    code = suite.port.file.read_text().replace("this.gold +=", edited) + "const spoilt = new WeakSet();"
+    port = suite.with_overlay({suite.port.file.resolve(): code})
+    batches = (Batch(port.variant(trial_edit=edit), [Case("game", GAME)], None, Shortcut(400)) for edit in edits)
+    return [session.bench().run_later(batch, keep=1).result()[0].frame(401) for batch in batches]
+
+
+def test_an_edit_acts_only_after_the_checkpoint_and_leaves_nothing_for_the_next(session):
+    frame = '{"result":null,"state":{"gold":%d,"ticks":401}}'
+    expected = [frame % (20301 + gain) for gain in (1, -2, 1, 1000, 1)]
+    assert last_frames(session, "open", [1, 2, 1, 3, 1]) == expected
+
+
+def test_a_checkpoint_that_misses_state_gives_no_frame(session):
+    assert last_frames(session, "sealed", [1]) == [None]

@@ -22,6 +22,8 @@ _GRACE_SECONDS = 0.2
 _SLOWDOWN = 30
 # Watching every site slows a case down, which must not make it time out.
 _WATCHING_SLOWDOWN = 10
+# A long case gets this much more for each of its steps.
+_SECONDS_FOR_A_STEP = 0.002
 # For a hang that no signal interrupts, by the clock.
 _STUCK_SECONDS = 10
 # An experiment on a case with more commands than this is first screened on the case's end.
@@ -104,6 +106,10 @@ class SwitchedReference:
         if not trusted:
             pace = self._slowest if pace is None else pace
             seconds = min(_GRACE_SECONDS + _SLOWDOWN * pace, max(self.suite.timeout, 3 * self._slowest))
+        # The cases that set the pace may all have been short, or screened.
+        longest = max((len(case.commands) for case in cases if lead_of(case)), default=0)
+        whole_seconds = seconds + longest * _SECONDS_FOR_A_STEP
+        seconds = seconds if screens else whole_seconds
         runs: list[Run] = []
         turns = _TURNS_FOR_OPTIONAL_CASES if is_optional and not self.interface.independent_steps else None
         for _ in range(hangs):
@@ -112,8 +118,8 @@ class SwitchedReference:
             rest = cases[len(runs) :]
             watched = None if unwatched is None else [switch.name for switch in unwatched]
             leads = [lead_of(case) if screens else 0 for case in rest]
-            request = Trial(rest, names, watched, passes, keep, seconds, self.files, overlay or {}, leads, turns)
-            replies = self._reference.stream(self.suite, request, _STUCK_SECONDS + 4 * seconds)
+            request = Trial(rest, names, watched, passes, keep, seconds, self.files, overlay or {}, leads, whole_seconds, turns)
+            replies = self._reference.stream(self.suite, request, _STUCK_SECONDS + 4 * whole_seconds)
             try:
                 for reply in replies:
                     self._learn(reply, paced=not (names or overlay))

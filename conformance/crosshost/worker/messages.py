@@ -297,5 +297,7 @@ class Trial(Request[TrialRun | TrialEnd]):
     # For each case, how many of its first commands get no frame, and may come from a checkpoint. Its answer is then
     # that of a case with only the other commands.
     leads: Sequence[int]
+    # Taking a checkpoint runs a whole case, so it has a limit of its own.
+    checkpoint_seconds: float
     # No further case is begun once the reference's loops have made this many turns, if it is given.
     most_turns: int | None

@@ -17,8 +17,10 @@ from crosshost.triage.repair.edit import Edit
 from crosshost.triage.samples import Mending
 
 # The steps that one search may run for screening. A step with no frame takes microseconds.
-_STEPS = 3_000_000
-# The part of them for edits that have failed from a checkpoint, few of which mend anything.
+_STEPS = 1_000_000
+# However long the case is, the budget lets this many edits run it.
+_FEWEST_REPLAYS = 100
+# And for edits that have failed from a checkpoint, few of which mend anything.
 _STEPS_FOR_SECOND_TRIES = 100_000
 # No edit has this number, so the port is as it was.
 _NO_EDIT = -1
@@ -30,7 +32,7 @@ class Screen:
         self._mending = mending
         self._length = mending.longest
         self._lead = max(min(wrong_step or self._length, self._length) - 1, 0)
-        self._steps, self._steps_for_second_tries = _STEPS, _STEPS_FOR_SECOND_TRIES
+        self._steps, self._steps_for_second_tries = max(_STEPS, _FEWEST_REPLAYS * self._length), _STEPS_FOR_SECOND_TRIES
         self.screened: set[Edit] = set()
 
     @cached_property

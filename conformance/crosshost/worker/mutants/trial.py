@@ -235,7 +235,7 @@ def trial(subject: Subject, request: Trial) -> Iterator[TrialRun | TrialEnd]:
 
     cases = list(zip(request.cases, request.leads, strict=True))
     checkpoints = [
-        _checkpoint(board, subject, case, lead, request.cpu_seconds) if lead else None for case, lead in cases
+        _checkpoint(board, subject, case, lead, request.checkpoint_seconds) if lead else None for case, lead in cases
     ]
     board.forget_modules()
     board.set(request.on, request.unwatched, request.passes)
