@@ -118,7 +118,9 @@ class SwitchedReference:
             rest = cases[len(runs) :]
             watched = None if unwatched is None else [switch.name for switch in unwatched]
             leads = [lead_of(case) if screens else 0 for case in rest]
-            request = Trial(rest, names, watched, passes, keep, seconds, self.files, overlay or {}, leads, whole_seconds, turns)
+            request = Trial(
+                rest, names, watched, passes, keep, seconds, self.files, overlay or {}, leads, whole_seconds, turns
+            )
             replies = self._reference.stream(self.suite, request, _STUCK_SECONDS + 4 * whole_seconds)
             try:
                 for reply in replies:

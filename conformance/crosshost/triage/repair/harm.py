@@ -8,6 +8,7 @@ constant mends `ship`, but `gift(55)` agreed and now differs, so that edit is no
 
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import chain, islice
 
@@ -47,10 +48,14 @@ _MAX_HANGS = 3
 def harm_of(session: Session, suite: Suite, edit: Edit) -> str | None:
     """Why the edit, which was found for `suite`, is unsafe. None if it is safe."""
     file, text = edit.script.file, edited(edit.script, [edit])
-    for other in importers_in(session).suites_bundling(file):
-        if other.name != suite.name and (harm := _harm_to_suite(session, other, edit, text)):
-            return harm
-    return session.shared((_harm_to_types, file, text), lambda: _harm_to_types(session, edit, text))
+    # The compiler takes seconds, and is a process of its own, so the other suites run beside it.
+    with ThreadPoolExecutor(1, "crosshost-types") as pool:
+        key = _harm_to_types, file, text
+        to_types = pool.submit(session.shared, key, lambda: _harm_to_types(session, edit, text))
+        for other in importers_in(session).suites_bundling(file):
+            if other.name != suite.name and (harm := _harm_to_suite(session, other, edit, text)):
+                return harm
+        return to_types.result()
 
 
 def _harm_to_suite(session: Session, suite: Suite, edit: Edit, text: bytes) -> str | None:

@@ -7,7 +7,7 @@ last, while a budget of steps lasts. A screen only withholds edits: those that p
 For example, of 250 edits for a game that goes wrong at step 2,000, two pass. They took 500 steps in place of 500,000.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from crosshost.hosts.host import Shortcut
@@ -40,23 +40,22 @@ class Screen:
         """Taking frames may change a port's state, as through a getter. Such a port can't be screened."""
         return self._length > LONG_CASE and self._mending.fails_as_before(Shortcut())
 
-    def passing(self, ports: Mapping[Edit, Suite], is_wanted: Callable[[Edit], bool]) -> Iterator[tuple[Edit, Suite]]:
+    def passing(
+        self, ports: Iterable[tuple[Edit, Suite]], is_wanted: Callable[[Edit], bool]
+    ) -> Iterator[tuple[Edit, Suite]]:
         """Those that may mend the failure, and are still wanted at their turn. Those that act earlier come last."""
-        wanted = ((edit, port) for edit, port in ports.items() if is_wanted(edit))
+        wanted = ((edit, port) for edit, port in ports if is_wanted(edit))
         if not self.is_needed:
             yield from wanted
             return
         from_checkpoint, from_start = Shortcut(resume_after=self._lead), Shortcut()
-        switched = next((port for port in ports.values() if port.trial_edit), None)
         # A checkpoint's canary runs the steps after it a second time, so an early one saves nothing.
-        can_resume = (
-            switched is not None
-            and self._lead > self._length / 2
-            and self._mending.fails_as_before(from_checkpoint, switched.variant(trial_edit=_NO_EDIT))
-        )
+        can_resume = None if self._lead > self._length / 2 else False
         for_later = {}
         for edit, port in wanted:
             self.screened.add(edit)
+            if can_resume is None and port.trial_edit:
+                can_resume = self._mending.fails_as_before(from_checkpoint, port.variant(trial_edit=_NO_EDIT))
             resumes = can_resume and bool(port.trial_edit)
             self._steps -= 2 * (self._length - self._lead) if resumes else self._length
             if self._steps < 0:

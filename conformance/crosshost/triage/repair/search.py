@@ -124,9 +124,7 @@ class RepairSearch:
 
         for count in _ROUNDS[:1] if briefly else _ROUNDS:
             chosen = [edit for edit in islice(fresh, count) if edit.has_reason or not evidence]
-            ports = dict(self._trials.ports(chosen, self._turns))
-            self._bundled |= ports
-            for edit, switched in self._screen.passing(ports, is_wanted):
+            for edit, switched in self._screen.passing(self._ports(chosen), is_wanted):
                 self._mends[edit] = self._first.mended_by(switched)[0]
                 scored[edit.has_reason] += self._mends[edit]
                 # Behind its switch the edit needs no bundle of its own, and most fail there.
@@ -150,6 +148,12 @@ class RepairSearch:
                 break
         best = max(offered, key=lambda pair: (pair[0], not _may_hide(pair[1].edit)), default=None)
         return self._narrowed(*best) if best else evidence
+
+    def _ports(self, edits: Sequence[Edit]) -> Iterator[tuple[Edit, Suite]]:
+        """An edit that needs a bundle of its own gets it only at its turn, which may never come."""
+        for edit, port in self._trials.ports(edits, self._turns):
+            self._bundled[edit] = port
+            yield edit, port
 
     def _validated(self, edit: Edit) -> tuple[Repair, Score] | None:
         """Runs the edit as a patch would make it, and not its copy behind a switch."""
