@@ -27,7 +27,7 @@ from crosshost.triage.fault import Explanation, Fault, Look, Strength, cause_key
 from crosshost.triage.hints import hint
 from crosshost.triage.locate.sketches import RESOLUTION
 from crosshost.triage.locator import Location, Locator
-from crosshost.triage.order import rank
+from crosshost.triage.order import most_ordinary_first, rank
 from crosshost.triage.own_scripts import own_scripts
 from crosshost.triage.repair.confirm import may_be_a_share, mends_to_the_end
 from crosshost.triage.repair.edit import Edit
@@ -260,6 +260,8 @@ class SuiteExplainer:
         assert isinstance(explanation, Experiment | LocatedLook)
         blame = explanation.location.blame
         fault = replace(fault, blame=blame and replace(blame, confirmed=False, patch=None, function=fault.function))
+        # This failure will most likely be the one shown, and by then no time may be left to trace it.
+        fault = self._with_caption(fault, most_ordinary_first(fault.failures)[0])
         if isinstance(explanation, PortEdit):
             if explanation.repair.edit not in self._edits_for(explanation.hosts):
                 self._edits.append(explanation)
@@ -308,7 +310,13 @@ class SuiteExplainer:
     def reworded(self, fault: Fault, shown: Failure) -> Fault:
         """The fault with only those words that are true of the failure that is shown, and the remarks on its edit."""
         fault = replace(fault, cause=self._true_of(fault.cause, shown))
+        fault = self._with_caption(fault, shown)
         if not fault.blame:
+            return fault
+        return replace(fault, blame=replace(fault.blame, why="; ".join(filter(None, (fault.blame.why, fault.remark)))))
+
+    def _with_caption(self, fault: Fault, shown: Failure) -> Fault:
+        if not fault.blame or shown is fault.captioned_for:
             return fault
         explanation, blame = fault.explanation, replace(fault.blame, why="")
         assert isinstance(explanation, Experiment | LocatedLook) and explanation.locator
@@ -316,7 +324,7 @@ class SuiteExplainer:
         if shown is location.traced or not is_late(self._session):
             with self._guarded("a line could not be explained"):
                 blame = captioned(explanation.locator, location, shown, self._suite.root)
-        return replace(fault, blame=replace(blame, why="; ".join(filter(None, (blame.why, fault.remark)))))
+        return replace(fault, blame=blame, captioned_for=shown)
 
     def _true_of(self, cause: Cause | None, shown: Failure) -> Cause | None:
         """A fault has the hint of its first bucket, and may show a failure of another."""

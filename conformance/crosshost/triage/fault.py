@@ -44,6 +44,8 @@ class Explanation(Protocol):
 class Fault(Bucket):
     explanation: Explanation
     blame: Blame | None = None
+    # The failure whose values `blame.why` gives.
+    captioned_for: Failure | None = None
     # What the reader should know of its edit, such as a caller that no suite checks.
     remark: str = ""
     # The smallest case with this fault that shrinking found.
