@@ -223,8 +223,7 @@ class Locator:
         return why
 
     def evidence_of(self, failure: Failure) -> Evidence | None:
-        case, raises = self._case_of(failure), failure.mismatch.expected_error is not None
-        return gather_evidence(self.tracer, self._descent, self._examples, case, reference_raises=raises)
+        return gather_evidence(self.tracer, self._descent, self._examples, self._case_of(failure), failure.mismatch)
 
     def _place(self, file: Path | str, line: int) -> str:
         return f"{os.path.relpath(file, self._suite.root.resolve())}:{line}"

@@ -96,6 +96,7 @@ class Descent:
             if not open_calls or look == _MOST_LOOKS:
                 break
             pairs |= self._looked_at(case, noted, pairs, open_calls)
+        wrong = wrong and self._or_its_caller(wrong, pairs)
         root = wrong.port if wrong else noted.port[0]
         right = _right_functions(root, pairs, ignored)
         chosen = wrong.python if wrong else noted.python[0], root
@@ -140,7 +141,8 @@ class Descent:
                 depths[call] = depths[call.parent] + 1
         found, open_calls = None, []
         for pair in (pairs[call] for call in calls if call in depths and call in pairs):
-            is_alike = pair.has_known_inputs or pair.port.function in self._vouched_for or not pair.port.parent.parent  # type: ignore[union-attr]
+            # A step's outermost call gets the case's own inputs, in whatever form.
+            is_alike = pair.has_known_inputs or pair.port.function in self._vouched_for or pair.port.parent is step
             is_wrong = telling & (pair.outputs.keys() - pair.inputs.keys()) if telling else _made_wrong(pair, ignored)
             if not pair.is_whole:
                 open_calls.append(pair.port)
@@ -151,6 +153,22 @@ class Descent:
             within = set(found.port.and_below())
             open_calls = [call for call in open_calls if call in within]
         return found, sorted(open_calls, key=depths.__getitem__)
+
+    def _or_its_caller(self, pair: PairedCall, pairs: dict[Call, PairedCall]) -> PairedCall:
+        """A bug may change a value in agreeing cases too, which then passes for harmless.
+
+        If a caller made such a difference, and the call reads it, the call is not to blame.
+        """
+        words = self._tracer.words_in(_statements_of(pair.port, set()))
+        read = {key: part for key, part in pair.inputs.items() if part.is_a_slip and words.issuperset(part.fields[:1])}
+        caller = pair
+        while read and (outer := _caller_of(caller.port, pairs)):
+            caller = outer
+            # A caller that passes on what it was given didn't make the difference.
+            given = [(part.python, part.port) for part in caller.inputs.values() if part.is_a_slip]
+            if any(key not in caller.inputs and (part.python, part.port) not in given for key, part in read.items()):
+                return caller
+        return pair
 
     def _looked_at(
         self, case: Case, noted: NotedCalls, pairs: dict[Call, PairedCall], calls: Sequence[Call]
@@ -165,6 +183,14 @@ class Descent:
         found = self._tracer.paired(again).values() if again else ()
         places = ((first.get((pair.port.function, pair.port.nth)), pair) for pair in found if pair.is_whole)
         return {call: pair._replace(port=call) for call, pair in places if call}
+
+
+def _caller_of(call: Call, pairs: dict[Call, PairedCall]) -> PairedCall | None:
+    """The nearest one that is paired."""
+    caller = call.parent
+    while caller and caller not in pairs:
+        caller = caller.parent
+    return pairs[caller] if caller else None
 
 
 def _made_wrong(pair: PairedCall, ignored: set[Hashable]) -> list[WrongPart]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from crosshost.check.failure import Mismatch
 from crosshost.suite.case import Case
 from crosshost.suite.statement import Statement, plain_name
 from crosshost.triage.locate.descent import Descent, GuiltyCall
@@ -74,12 +75,14 @@ class Evidence:
 
 
 def gather_evidence(
-    tracer: Tracer, descent: Descent, examples: Examples, case: Case, *, reference_raises: bool
+    tracer: Tracer, descent: Descent, examples: Examples, case: Case, mismatch: Mismatch
 ) -> Evidence | None:
     """Gives None if the case can't be traced."""
     guilty, [reach] = descent.guilty_call(case), tracer.reach([case])
     if not (guilty and reach):
         return None
+    reference_raises = mismatch.expected_error is not None
+    errors_differ = bool(mismatch.actual_error) and all(one.steps[:1] == ("error",) for one in mismatch.differences)
     functions = {tracer.port[number].entry for number in guilty.ran}
     is_small = max(reach.size, guilty.size) <= _SMALL_CASE and len(functions) <= _FEW_FUNCTIONS
 
@@ -93,7 +96,14 @@ def gather_evidence(
         ran = list(dict.fromkeys([*own, *_rarest_first([*_latest_first(failing.port), *guilty.ran], examples)]))
         is_the_last = guilty.step == len(case.commands)
         return Evidence(
-            suspects=find_suspects(tracer, failing, guilty, reference_raises=reference_raises, is_whole_case=is_small),
+            suspects=find_suspects(
+                tracer,
+                failing,
+                guilty,
+                reference_raises=reference_raises,
+                errors_differ=errors_differ,
+                is_whole_case=is_small,
+            ),
             step=guilty.step,
             functions=guilty.functions,
             scope=scope,

@@ -31,6 +31,11 @@ class WrongPart(NamedTuple):
     def kinds(self) -> tuple[str, str]:
         return _kind(self.python), _kind(self.port)
 
+    @property
+    def is_a_slip(self) -> bool:
+        """Whether it is another number or truth value, which is seldom just another form of the same thing."""
+        return self.kinds in (("number", "number"), ("boolean", "boolean"))
+
 
 def _kind(value: Json) -> str:
     return "object" if type(value) is Record else kind_of(value)

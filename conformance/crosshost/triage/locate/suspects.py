@@ -45,14 +45,22 @@ class Suspect:
 
 
 def find_suspects(
-    tracer: Tracer, failing: TracedCase, guilty: GuiltyCall, *, reference_raises: bool, is_whole_case: bool
+    tracer: Tracer,
+    failing: TracedCase,
+    guilty: GuiltyCall,
+    *,
+    reference_raises: bool,
+    errors_differ: bool,
+    is_whole_case: bool,
 ) -> list[Suspect]:
     found = Lockstep(failing.python, failing.port, tracer.partners).differences()
     telling = [one for one in found if one.key not in _known_harmless(tracer)]
     telling = sorted([*telling, *wrong_writes(failing, guilty.step, guilty.parts)], key=lambda one: one.time)
     telling = _guilty_call_first(tracer, sorted(telling, key=_is_drift), guilty)
     telling[:0] = _of_definitions(tracer, found, telling[:1])
-    thrower = _thrower(tracer, failing, reference_raises) if guilty.step == failing.last_step else None
+    # Where both sides raise and nothing differs before, they can only differ in what they raise.
+    is_meant = reference_raises and (bool(telling) or not errors_differ)
+    thrower = _thrower(tracer, failing, is_meant) if guilty.step == failing.last_step else None
     end = None if thrower else failing.port.end
     suspects = _of_differences(tracer, telling, end)
     if all(one.is_the_end for one in suspects) or is_whole_case:

@@ -13,6 +13,7 @@ from typing import Any, cast
 
 from crosshost.values.attributes import fields_of
 from crosshost.values.codecs import codec_of
+from crosshost.values.codecs.numbers import MAX_SAFE_INTEGER
 from crosshost.values.stored import Json
 from crosshost.worker.tracing.looks import passive
 from crosshost.worker.tracing.sketch import UNKNOWN, key_text, sketch
@@ -33,6 +34,7 @@ class Snapshots:
         self.room = room
         self._places: dict[Hashable, tuple[int]] = {}
         self._unknown = self._stored(("#", "?"), UNKNOWN)
+        self._no_scalars: set[type] = {list, dict, tuple}
         # By id(). The value is kept, so that no other gets that id.
         self._seen: dict[int, tuple[object, Hashable]] = {}
 
@@ -58,12 +60,13 @@ class Snapshots:
         if kind is str:
             text = value if value.isascii() else _LONE_SURROGATE.sub("\ufffd", value)
             return self._stored(text, text) if len(text) > _SHORT_TEXT else text
-        if value is None or kind is bool:
-            return cast("bool | None", value)
+        if value is None or kind is bool or (kind is int and abs(value) <= MAX_SAFE_INTEGER):
+            return cast("int | None", value)
         if known := self._seen.get(id(value)):
             return known[1]
-        if kind not in (list, dict, tuple) and (scalar := sketch(value, _MAX_DEPTH)) is not UNKNOWN:
+        if kind not in self._no_scalars and (scalar := sketch(value, _MAX_DEPTH)) is not UNKNOWN:
             return self._stored(("#", scalar["#"]), scalar) if type(scalar) is dict else scalar
+        self._no_scalars.add(kind)
         if value is UNKNOWN or depth >= _MAX_DEPTH or self.room <= 0 or callable(value):
             return self._unknown
         # A value that holds itself is unknown within itself.

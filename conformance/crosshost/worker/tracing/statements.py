@@ -2,8 +2,10 @@
 
 import ast
 import builtins
+import pickle
 from collections.abc import Iterator, Sequence
-from copy import copy, deepcopy
+from copy import copy
+from functools import lru_cache
 from types import CodeType
 from typing import Any
 
@@ -76,6 +78,12 @@ def _call(method: str, *arguments: ast.expr | int | bool) -> ast.expr:
     return ast.Call(ast.Attribute(ast.Name(_NOTER, ast.Load()), method, ast.Load()), nodes, [])
 
 
+def _copy_of(node: ast.stmt) -> Any:
+    """Several times as fast as `deepcopy`."""
+    return pickle.loads(pickle.dumps(node))
+
+
+@lru_cache(4096)
 def _getter(code: str) -> ast.expr:
     return looks.getter(code, f"{_NOTER}.looks")
 
@@ -94,11 +102,6 @@ def _own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
         yield child
         if not isinstance(child, (*_FUNCTIONS, ast.ClassDef, *_OWN_SCOPES)):
             yield from _own_nodes(child)
-
-
-def _bound_in(function: ast.AST) -> list[str]:
-    bound = (one for one in _own_nodes(function) if _binds(one))
-    return [one.arg if isinstance(one, ast.arg) else ast.unparse(one) for one in bound]
 
 
 def _target_of(node: ast.stmt) -> str:
@@ -196,32 +199,24 @@ class _Rewriter(ast.NodeTransformer):
         defaults = map(ast.unparse, filter(None, (*node.args.defaults, *node.args.kw_defaults)))
         number = self._add(node, "entry", f"def {node.name}({', '.join((*names, *defaults))})", names, names)
         self._statements[number] = self._statements[number]._replace(name=f"{self._class}.{node.name}".lstrip("."))
-        bound = _bound_in(node)
-        declared = {
-            name for one in _own_nodes(node) if isinstance(one, ast.Global | ast.Nonlocal) for name in one.names
-        }
+        inner = list(_own_nodes(node))
+        bound = [one.arg if isinstance(one, ast.arg) else one.id for one in inner if _binds(one)]  # type: ignore[attr-defined]
+        declared = {name for one in inner if isinstance(one, ast.Global | ast.Nonlocal) for name in one.names}
         # A look at a variable from outside would add it to what these give.
-        if any(isinstance(one, ast.Name) and one.id in ("locals", "vars", "dir") for one in _own_nodes(node)):
+        if any(isinstance(one, ast.Name) and one.id in ("locals", "vars", "dir") for one in inner):
             self._held = []
         held = [name for name in dict.fromkeys(self._held) if name not in bound or name in declared]
-        is_generator = any(isinstance(one, ast.Yield | ast.YieldFrom) for one in _own_nodes(node))
+        is_generator = any(isinstance(one, ast.Yield | ast.YieldFrom) for one in inner)
         self._class, self._held = "", [*self._held, *bound]
         self.generic_visit(node)
         start = int(ast.get_docstring(node) is not None)
-        # A declaration must come before any use of its names.
-        declarations = [
-            one for one in ast.walk(ast.Module(node.body, [])) if isinstance(one, ast.Global | ast.Nonlocal)
-        ]
-        held = [name for name in held if not any(name in one.names for one in declarations if one not in node.body)]
-        head = [one for one in node.body[start:] if one in declarations]
-        body = [
-            _when("on", [ast.Expr(self._values(number, END))]),
-            *(one for one in node.body[start:] if one not in head),
-        ]
+        body = [_when("on", [ast.Expr(self._values(number, END))]), *node.body[start:]]
         # A generator runs in pieces, so its statements count as those of whichever call asks for its values.
         if not is_generator:
             body = _as_a_call(number, body, parameters, held)
-        node.body[start:] = [*head, *(ast.copy_location(one, node.body[0]) for one in body)]
+        node.body[start:] = [
+            ast.copy_location(one, node.body[0]) if not hasattr(one, "lineno") else one for one in body
+        ]
 
     def _traced(self, node: Any, kind: StatementKind) -> list[ast.stmt]:
         head = copy(node) if kind in ("test", "loop") else node
@@ -233,7 +228,7 @@ class _Rewriter(ast.NodeTransformer):
             node, kind, ast.unparse(head).removesuffix("\n    pass"), [name for name, _ in mentions], assigned
         )
         before: list[ast.stmt] = [ast.Expr(self._values(number, START))]
-        reads, untraced = _Reads(number), deepcopy(head)
+        reads, untraced = _Reads(number), _copy_of(head)
         if (
             isinstance(node, ast.AugAssign)
             and not _variable(node.target)
