@@ -63,6 +63,8 @@ def _always(value: object) -> Function:
 HEURISTICS = (
     Heuristic(_LOCATE + "alignment:Alignment._perhaps_renamed", _always([])),
     Heuristic(_LOCATE + "alignment:_for_the_same_target", _always(0)),
+    Heuristic(_LOCATE + "alignment:Alignment._moved", _always([]), _PAIRING),
+    Heuristic(_LOCATE + "descent:Descent._or_its_caller", lambda descent, pair, pairs: pair),
     Heuristic(_LOCATE + "alignment:_split_assignments", _always({}), _PAIRING),
     Heuristic(_LOCATE + "lockstep:Lockstep._where_a_write_was_skipped", _always([]), _SUSPECTS),
     Heuristic(_LOCATE + "suspects:_known_harmless", _always(frozenset()), _SUSPECTS),

@@ -14,9 +14,13 @@ StatementKind = Literal["entry", "simple", "return", "raise", "jump", "test", "l
 START, END, READ, OUTCOME, STEP, WROTE = range(6)
 # In the place of a function's entry: for a whole step, and for a statement outside all functions.
 NO_FUNCTION = -1
-# A run notes this many events, or this many calls. js/node/tracing.ts has these numbers too.
+# A run notes this many events, or this many calls. js/node/tracing.ts has the numbers here too.
 MAX_EVENTS = 6000
-MAX_CALLS = 20_000
+MAX_CALLS = 8000
+# The step in which the events run out goes on for this many more, lest a long loop hide the code after it.
+MAX_LATE_EVENTS = 300_000
+# Of those, a statement gets one noted only while it has fewer than this. So its noted visits are always its first ones.
+FEW_EVENTS = 30
 # The snapshots of a run may look at this many items, which takes Python about half a second.
 SNAPSHOT_ROOM = 1_500_000
 # A rewritten port may make this many turns of all its loops in one step.

@@ -6,7 +6,10 @@ import { Snapshots } from "./snapshot";
 
 // These are those of suite/statement.py.
 const [START, READ, OUTCOME, STEP, WROTE] = [0, 2, 3, 4, 5];
-const [NO_FUNCTION, MAX_EVENTS, MAX_CALLS, SNAPSHOT_ROOM] = [-1, 6000, 20_000, 1_500_000];
+const [NO_FUNCTION, MAX_EVENTS, MAX_CALLS, SNAPSHOT_ROOM] = [-1, 6000, 8000, 1_500_000];const [MAX_LATE_EVENTS, FEW_EVENTS] = [300_000, 30];
+
+/** A step that runs more statements than this mostly repeats them, and counting them all would take long. */
+const MAX_REACH = 50_000;
 
 type Getter = () => unknown;
 
@@ -54,6 +57,9 @@ let snapshots = new Snapshots(0);
 let frames: Frame[] = [];
 /** How often each function was called in this step. */
 const counts = new Map<number, number>();
+/** How many events of each statement were noted in this step, and how many came after MAX_EVENTS. */
+const noted = new Map<number, number>();
+let late = 0;
 /** For each statement, the first step that ran it. */
 let reached: Record<number, number> = {};
 /** How many statements ran in each step. */
@@ -85,7 +91,9 @@ function note(statement: number, what: number, look: Getter): void {
   if (focus.notes === "reach") {
     if (what !== START) return;
     reached[statement] ??= step;
-    sizes[step] = (sizes[step] ?? 0) + 1;
+    const size = (sizes[step] ?? 0) + 1;
+    sizes[step] = size;
+    if (size > MAX_REACH) tracing.on = tracing.inFocus = false;
   } else if (focus.notes === "calls") {
     const call = frames.at(-1)?.call;
     if (what !== START || !call) return;
@@ -94,10 +102,12 @@ function note(statement: number, what: number, look: Getter): void {
     call.ran.add(statement);
   } else {
     events ??= [];
+    const count = noted.get(statement) ?? 0;
     if (events.length >= MAX_EVENTS) {
-      tracing.on = tracing.inFocus = false;
-      return;
+      if (++late > MAX_LATE_EVENTS) tracing.on = tracing.inFocus = false;
+      if (count >= FEW_EVENTS || !tracing.on) return;
     }
+    noted.set(statement, count + 1);
     if (notedStep !== step) events.push([step, STEP, null]);
     notedStep = step;
     events.push([statement, what, looked(look)]);
@@ -207,10 +217,13 @@ export function beginCase(given: unknown): void {
 
 export function beginStep(number: number): void {
   step = number;
-  tracing.on = tracing.inFocus = focus.notes !== undefined && (!steps || steps.has(step));
+  const hasRoom = !events || events.length < MAX_EVENTS;
+  tracing.on = tracing.inFocus = focus.notes !== undefined && hasRoom && (!steps || steps.has(step));
   if (!tracing.inFocus) return;
   frames = [];
   counts.clear();
+  noted.clear();
+  late = 0;
   lastCall = Math.min(calls.length + 1 + (focus.most_calls || MAX_CALLS), MAX_CALLS);
   tracing.enter(NO_FUNCTION, () => null, [], {});
 }

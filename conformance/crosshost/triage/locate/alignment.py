@@ -3,6 +3,7 @@
 Functions are paired by their names, classes and files, or else by content.
 Within two functions, the statements are paired in order so that their likeness adds up to the most.
 Partners are always of one kind, and a statement of the port has at most one.
+A helper that only one side has is paired with the part of a function that reads like it.
 
 For example, `let rowSum = 0;` is paired with `row_sum = 0`, and a `const n = a.length;` before it with nothing.
 """
@@ -32,6 +33,12 @@ _LEAST_NAMESAKE_SCORE = 0.3
 _FOR_THE_SAME_PLACE = 0.3
 # A function with no namesake is aligned with this many others: those that have most of its words.
 _RENAMED_OPTIONS = 4
+# Among more functions than that, two with different names must have this share of their words in common.
+_LEAST_OVERLAP_IF_RENAMED = 0.3
+# A function may be a piece of another that has this share of its words.
+_LEAST_SHARE_OF_A_PIECE = 0.5
+# Two statements of such functions must have this share of their words in common.
+_LEAST_OVERLAP_IF_MOVED = 0.6
 # The work grows with the square of a function's statements, so later ones are left out.
 _LONGEST_FUNCTION = 400
 
@@ -87,6 +94,9 @@ class Alignment:
         for one, entry in python.items():
             own = _words_in(self._python[one])
             for other in sorted(port, key=lambda other: -_overlap(own, words[other]))[:_RENAMED_OPTIONS]:
+                # All short functions have an entry and a `return`, and so look alike.
+                if len(port) > _RENAMED_OPTIONS and _overlap(own, words[other]) < _LEAST_OVERLAP_IF_RENAMED:
+                    break
                 names = SequenceMatcher(None, entry.function, port[other].function).ratio()
                 scores[one, other] = self._content(one, other) + names / 4 + names * _place(entry, port[other]) / 2
         return sorted(
@@ -97,13 +107,48 @@ class Alignment:
         longer = max(len(self._python[python]), len(self._port[port]))
         return sum(pair.likeness for pair in self._aligned(python, port)) / longer
 
-    def pair_statements(self, functions: Mapping[int, int]) -> dict[int, int]:
+    def pair_statements(
+        self, functions: Mapping[int, int], python: Collection[int], port: Collection[int]
+    ) -> dict[int, int]:
         """For each statement of these functions of the port that has a partner, that partner."""
         partners: dict[int, int] = {}
-        for port, python in functions.items():
-            own = {pair.port: pair.python for pair in self._aligned(python, port)}
-            partners |= _split_assignments(self._python[python], self._port[port], own) | own
+        for theirs, ours in functions.items():
+            own = {pair.port: pair.python for pair in self._aligned(ours, theirs)}
+            partners |= _split_assignments(self._python[ours], self._port[theirs], own) | own
+        for ours, theirs in self._moved(functions, python, port):
+            taken = set(partners.values())
+            own = {
+                pair.port: pair.python
+                for pair in self._aligned(ours, theirs)
+                if pair.port not in partners and pair.python not in taken
+                if _reads_alike(self._python[ours][pair.python], self._port[theirs][pair.port])
+            }
+            partners = _split_assignments(self._python[ours], self._port[theirs], own) | own | partners
         return partners
+
+    def _moved(
+        self, functions: Mapping[int, int], python: Collection[int], port: Collection[int]
+    ) -> list[tuple[int, int]]:
+        """A function with no partner may be a piece of one on the other side. Gives the one that has most of its words."""
+        ours, theirs = (
+            {at: _words_in(side[at]) for at in sorted(ran)}
+            for side, ran in ((self._python, python), (self._port, port))
+        )
+        pieces = [(_holder_of(words, ours), at) for at, words in theirs.items() if at not in functions]
+        others = [(at, _holder_of(words, theirs)) for at, words in ours.items() if at not in functions.values()]
+        return [(one, other) for one, other in (*pieces, *others) if one is not None and other is not None]
+
+
+def _holder_of(words: set[str], functions: Mapping[int, set[str]]) -> int | None:
+    best = max(functions, key=lambda at: len(words & functions[at]), default=None)
+    return best if best is not None and len(words & functions[best]) >= _LEAST_SHARE_OF_A_PIECE * len(words) else None
+
+
+def _reads_alike(python: Statement, port: Statement) -> bool:
+    """In functions that are no partners, order says little. A `return` gives another function's result there."""
+    ours, theirs = _words(python), _words(port)
+    is_alike = bool(ours & theirs) and _overlap(ours, theirs) >= _LEAST_OVERLAP_IF_MOVED
+    return is_alike and python.kind not in ("entry", "return")
 
 
 def _place(python: Statement, port: Statement) -> float:

@@ -19,7 +19,7 @@ from crosshost.triage.locate.snapshots import WrongPart
 from crosshost.triage.locate.tracer import FunctionPair, NotedCalls, Scope, Tracer
 
 # If a step is too large for its snapshots, it is run again at most this often, for other calls each time.
-_MOST_LOOKS = 4
+_MOST_LOOKS = 3
 # A further look is at no fewer calls than this.
 _FEWEST_CALLS = 20
 # Hidden state may have been made wrong by other hidden state, and that is followed back this often.
@@ -31,6 +31,8 @@ class GuiltyCall:
     step: int
     # None if no paired call is to blame.
     functions: FunctionPair | None
+    # Whether all its arguments were compared, so that nothing before it can be at fault.
+    has_known_inputs: bool
     # What it made wrong.
     parts: Sequence[WrongPart]
     # Traces its statements, and those of the helpers below it that are not known to be right.
@@ -95,7 +97,9 @@ class Descent:
             wrong, open_calls = self._first_wrong(noted.port[0], pairs, ignored, telling)
             if not open_calls or look == _MOST_LOOKS:
                 break
-            pairs |= self._looked_at(case, noted, pairs, open_calls)
+            if not (further := self._looked_at(case, noted, pairs, open_calls)):
+                break
+            pairs |= further
         wrong = wrong and self._or_its_caller(wrong, pairs)
         root = wrong.port if wrong else noted.port[0]
         right = _right_functions(root, pairs, ignored)
@@ -104,6 +108,7 @@ class Descent:
         return GuiltyCall(
             step=step,
             functions=wrong and self._tracer.function_pair(root.function),
+            has_known_inputs=bool(wrong and wrong.has_known_inputs and not wrong.inputs),
             parts=_made_wrong(wrong, ignored) if wrong else [],
             scope=Scope(
                 *(

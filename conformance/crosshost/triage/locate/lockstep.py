@@ -107,8 +107,15 @@ class Lockstep:
     def _of_outcome(self, python: Visit, port: Visit) -> Iterator[Difference]:
         if python.outcome and port.outcome and any(differences(python.outcome[0], port.outcome[0], holes=True)):
             value, time = port.outcome
+            if self._port.statements[port.number].kind == "test" and self._go_on_alike(python.outcome[1], time):
+                return
             reason = WrongOutcome(self._port.statements[port.number].kind, python.outcome[0], value)
             yield Difference((port.number,), port.number, reason, port.number, time, port.step)
+
+    def _go_on_alike(self, python_time: int, port_time: int) -> bool:
+        """`if (!items) return;` and `if items:` have opposite values, and lead to the same statement."""
+        following = self._port.next_after(port_time)
+        return following in self._partners and self._partners[following] == self._python.next_after(python_time)
 
     def _writers(self, variable: str, python: Visit, port: Visit, read: list[Json] | None) -> list[int]:
         """The statements that made a variable wrong. `read` holds the wrong value that was read from within it."""

@@ -83,6 +83,8 @@ def _guilty_call_first(tracer: Tracer, found: list[Difference], guilty: GuiltyCa
     writer = within[0].suspects[0] if within else None
     if writer is not None and writer not in own and tracer.port[writer].function:
         return found
+    if not within and guilty.has_known_inputs:
+        return []
     return [*within, *(one for one in found if one not in within)]
 
 

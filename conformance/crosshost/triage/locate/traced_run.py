@@ -5,6 +5,7 @@ Time is the index of an event in the trace, so times of different runs can't be 
 
 import math
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -60,6 +61,7 @@ class TracedRun:
         self.writes: list[Write] = []
         # The statements in the order in which they began.
         self.order: list[int] = []
+        self._times: list[int] = []
         # Visits that have begun and not ended. In a recursion, a statement has several.
         self._waiting: dict[int, list[Visit]] = defaultdict(list)
         self._step = 0
@@ -83,9 +85,15 @@ class TracedRun:
                 names = (name for name in self.statements[change.seen_at].variables if plain_name(name) == key)
                 yield from ((change.seen_at, name, change.value) for name in names)
 
+    def next_after(self, time: int) -> int | None:
+        """The statement that began next."""
+        at = bisect_right(self._times, time)
+        return self.order[at] if at < len(self.order) else None
+
     def _begin(self, number: int, time: int) -> Visit:
         self.visits[number].append(visit := Visit(number, time, self._step))
         self.order.append(number)
+        self._times.append(time)
         return visit
 
     def _take(self, time: int, number: int, what: int, value: Json) -> None:

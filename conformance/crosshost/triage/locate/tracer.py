@@ -165,7 +165,7 @@ class Tracer:
         if ran != self._paired_for:
             self._paired_for = ran
             self.functions = self._alignment.pair_functions(*ran)
-            self.partners = self._alignment.pair_statements(self.functions)
+            self.partners = self._alignment.pair_statements(self.functions, *ran[:2])
 
     def function_pair(self, number: int) -> FunctionPair | None:
         """Of the function around a statement of the port."""

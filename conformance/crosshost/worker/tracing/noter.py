@@ -7,8 +7,10 @@ from types import SimpleNamespace
 from typing import Any
 
 from crosshost.suite.statement import (
+    FEW_EVENTS,
     MAX_CALLS,
     MAX_EVENTS,
+    MAX_LATE_EVENTS,
     NO_FUNCTION,
     OUTCOME,
     READ,
@@ -70,9 +72,10 @@ class Noter:
     def begin_step(self, step: int) -> None:
         if not step:
             self._begin_case()
-        self.on = self.in_focus = self._steps is None or step in self._steps
+        self.on = self.in_focus = (self._steps is None or step in self._steps) and len(self._events) < MAX_EVENTS
         if self.in_focus:
             self._step, self._counts, self._frames = step, Counter[int](), []
+            self._noted, self._late = Counter[int](), 0
             self._last_call = min(len(self._calls) + 1 + (self._focus.most_calls or MAX_CALLS), MAX_CALLS)
             self._note(step, STEP, lambda: None)
             self.enter(NO_FUNCTION, lambda: None, (), {})
@@ -125,10 +128,13 @@ class Noter:
 
     def _note(self, number: int, what: int, look: Getter) -> None:
         if self._focus.notes == "statements":
-            if len(self._events) < MAX_EVENTS:
-                self._events.append([number, what, self._looked(look)])
-            else:
+            is_late = len(self._events) >= MAX_EVENTS
+            self._late += is_late
+            if self._late > MAX_LATE_EVENTS:
                 self.on = self.in_focus = False
+            elif not is_late or self._noted[number] < FEW_EVENTS:
+                self._noted[number] += 1
+                self._events.append([number, what, self._looked(look)])
         elif what == START and (frame := self._frames[-1]).call:
             frame.call["size"] += 1
             frame.ran.pop(number, None)
