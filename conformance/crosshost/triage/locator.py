@@ -5,7 +5,6 @@ the reference rank the lines, and a second set of edits is tried at the best. Th
 always comes first, whether or not the edit becomes a patch.
 """
 
-import linecache
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,15 +13,15 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from crosshost.check.failure import Failure
-from crosshost.errors import CrosshostError
-from crosshost.findings import Blame, Cause, Excerpt
-from crosshost.hosts.deadline import OutOfTime, is_late
+from crosshost.findings import Blame, Cause
+from crosshost.hosts.deadline import OutOfTime
 from crosshost.hosts.session import Session
 from crosshost.mutation.closest_edits import Imitation
 from crosshost.suite.case import Case
 from crosshost.suite.model import Suite
 from crosshost.suite.statement import MAX_TURNS
 from crosshost.toolchain.probes.syntax import Script
+from crosshost.triage.excerpts import excerpt
 from crosshost.triage.locate.descent import Descent
 from crosshost.triage.locate.evidence import Evidence, gather_evidence
 from crosshost.triage.locate.examples import Examples
@@ -38,8 +37,6 @@ from crosshost.triage.shrink.passes import size
 
 # A finding names this many lines.
 _SHOWN_LINES = 3
-# An excerpt has this many lines on each side of its own.
-_EXCERPT_LINES = 3
 # Loops are limited by a count, so this only ends a hang of another kind, as in a regular expression.
 _SECONDS_FOR_A_TRIAL = 2
 
@@ -51,7 +48,7 @@ class Location:
     blame: Blame | None = None
     # The likeliest first.
     lines: Sequence[Line] = ()
-    # The failure that was traced, whose values `blame.why` gives.
+    # The failure that was traced.
     traced: Failure | None = None
     repair: Repair | None = None
     # The causes whose own rewrites didn't mend the failure.
@@ -188,39 +185,14 @@ class Locator:
             ranking.add_neighbours(number)
         ranking.add_mending_edit(edit)
         lines = list(dict.fromkeys([*((edit.script, line) for line in (*edit.lines, *edit.beside)), *ranking.ranked()]))
-        blame = self._blame(evidence, lines)
-        if edit.beside:
-            model = edit.model and self._excerpt(edit.model.file, edit.model.line)
-            blame = replace(blame, why="a statement is missing before this line", reference=model)
-        return Location(blame, lines, first, repair, evidence=evidence)
+        return Location(self._blame(lines), lines, first, repair, evidence=evidence)
 
     def _ranked(
         self, evidence: Evidence, lines: Sequence[Line], first: Failure, imitation: Imitation | None
     ) -> Location:
         if not lines:
             return Location()
-        blame = self._blame(evidence, lines)
-        if imitation and imitation.edit.words:
-            statement = imitation.edit.statement
-            reference = self._excerpt(statement.file, statement.line)
-            blame = replace(blame, why=_with_words(blame.why, imitation), reference=reference)
-        return Location(blame, lines, first, imitation=imitation, evidence=evidence)
-
-    def why_for(self, location: Location, shown: Failure) -> str:
-        """Where the two sides part, in the values of another case. Empty if that case points at other lines."""
-        assert location.blame
-        if shown is location.traced or (location.repair and location.repair.edit.beside):
-            return location.blame.why
-        why = ""
-        with suppress(CrosshostError):
-            if not is_late(self._session) and (evidence := self.evidence_of(shown)):
-                parted_at = {suspect.number for suspect in evidence.suspects if not suspect.is_the_end}
-                blamed = {self.tracer.statement_at(*line) for line in location.lines[:_SHOWN_LINES]}
-                if not parted_at or parted_at & blamed:
-                    why = self._why(evidence, location.lines[0])
-            if location.imitation and self.scorer.are_imitated([shown], location.imitation.overlay)[0]:
-                why = _with_words(why, location.imitation)
-        return why
+        return Location(self._blame(lines), lines, first, imitation=imitation, evidence=evidence)
 
     def evidence_of(self, failure: Failure) -> Evidence | None:
         return gather_evidence(self.tracer, self._descent, self._examples, self._case_of(failure), failure.mismatch)
@@ -228,26 +200,11 @@ class Locator:
     def _place(self, file: Path | str, line: int) -> str:
         return f"{os.path.relpath(file, self._suite.root.resolve())}:{line}"
 
-    def _why(self, evidence: Evidence, line: Line) -> str:
-        return evidence.why(self.tracer.statement_at(*line))
-
-    def _blame(self, evidence: Evidence, lines: Sequence[Line]) -> Blame:
+    def _blame(self, lines: Sequence[Line]) -> Blame:
+        """caption.py adds the Python line and the sentence."""
         script, line = lines[0]
-        number = self.tracer.statement_at(script, line)
-        partner = None if number is None else self.tracer.partner(number)
-        return Blame(
-            at=tuple(self._place(one.file, at) for one, at in lines[:_SHOWN_LINES]),
-            confirmed=False,
-            why=self._why(evidence, lines[0]),
-            port=self._excerpt(str(script.file), line),
-            reference=partner and self._excerpt(partner.file, partner.line),
-        )
-
-    def _excerpt(self, file: str, line: int) -> Excerpt:
-        linecache.checkcache(file)
-        start = max(line - _EXCERPT_LINES, 1)
-        lines = linecache.getlines(file)[start - 1 : line + _EXCERPT_LINES]
-        return Excerpt(self._place(file, line), start, tuple(text.rstrip()[:400] for text in lines))
+        places = tuple(self._place(one.file, at) for one, at in lines[:_SHOWN_LINES])
+        return Blame(places, confirmed=False, port=excerpt(self._suite.root, str(script.file), line))
 
     def diff(self, edit: Edit) -> str:
         return unified_diff(edit.script.file, self._suite.root, edit.script.data, edited(edit.script, [edit]))
@@ -258,8 +215,3 @@ class Locator:
             return None
         places = tuple(self._place(edit.script.file, line) for line in edit.lines)
         return Cause(edit.remedy.id, True, places, edit.remedy.why, "Apply the patch: crosshost fix")
-
-
-def _with_words(why: str, imitation: Imitation) -> str:
-    words = imitation.edit.words and f"the port acts as the reference would {imitation.edit.words}"
-    return "; ".join(filter(None, (why, words)))

@@ -6,7 +6,8 @@ import { Snapshots } from "./snapshot";
 
 // These are those of suite/statement.py.
 const [START, READ, OUTCOME, STEP, WROTE] = [0, 2, 3, 4, 5];
-const [NO_FUNCTION, MAX_EVENTS, MAX_CALLS, SNAPSHOT_ROOM] = [-1, 6000, 8000, 1_500_000];const [MAX_LATE_EVENTS, FEW_EVENTS] = [300_000, 30];
+const [NO_FUNCTION, MAX_EVENTS, MAX_CALLS, SNAPSHOT_ROOM] = [-1, 6000, 8000, 1_500_000];
+const [MAX_LATE_EVENTS, FEW_EVENTS] = [300_000, 30];
 
 /** A step that runs more statements than this mostly repeats them, and counting them all would take long. */
 const MAX_REACH = 50_000;

@@ -129,7 +129,7 @@ class Alignment:
     def _moved(
         self, functions: Mapping[int, int], python: Collection[int], port: Collection[int]
     ) -> list[tuple[int, int]]:
-        """A function with no partner may be a piece of one on the other side. Gives the one that has most of its words."""
+        """A function with no partner may be a piece of the one on the other side that has most of its words."""
         ours, theirs = (
             {at: _words_in(side[at]) for at in sorted(ran)}
             for side, ran in ((self._python, python), (self._port, port))

@@ -10,7 +10,7 @@ from crosshost.suite.statement import Statement, plain_name
 from crosshost.triage.locate.descent import Descent, GuiltyCall
 from crosshost.triage.locate.examples import Examples
 from crosshost.triage.locate.lockstep import Lockstep
-from crosshost.triage.locate.reasons import WrongOutcome, WrongVariable
+from crosshost.triage.locate.reasons import WrongVariable
 from crosshost.triage.locate.sketches import kind_of
 from crosshost.triage.locate.suspects import Suspect, find_suspects
 from crosshost.triage.locate.traced_run import TracedRun
@@ -62,16 +62,6 @@ class Evidence:
     @property
     def is_certain(self) -> bool:
         return bool(self.suspects) and self.suspects[0].is_certain
-
-    def why(self, number: int | None) -> str:
-        """The sentence to show beside a statement: its own, or else the first suspect's."""
-        for suspect in self.suspects:
-            if suspect.number == number:
-                return suspect.why
-        # Words about "the condition" or "the result" would mislead beside another line.
-        if self.suspects and not isinstance(self.suspects[0].reason, WrongOutcome):
-            return self.suspects[0].why
-        return ""
 
 
 def gather_evidence(

@@ -114,8 +114,8 @@ class Lockstep:
 
     def _go_on_alike(self, python_time: int, port_time: int) -> bool:
         """`if (!items) return;` and `if items:` have opposite values, and lead to the same statement."""
-        following = self._port.next_after(port_time)
-        return following in self._partners and self._partners[following] == self._python.next_after(python_time)
+        port, python = self._port.next_after(port_time), self._python.next_after(python_time)
+        return port is not None and python is not None and self._partners.get(port) == python
 
     def _writers(self, variable: str, python: Visit, port: Visit, read: list[Json] | None) -> list[int]:
         """The statements that made a variable wrong. `read` holds the wrong value that was read from within it."""

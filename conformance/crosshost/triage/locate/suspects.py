@@ -36,10 +36,6 @@ class Suspect:
     is_the_end: bool = False
 
     @property
-    def why(self) -> str:
-        return str(self.reason) if self.reason else ""
-
-    @property
     def is_certain(self) -> bool:
         return isinstance(self.reason, Thrown) and self.reason.is_own_fault
 
