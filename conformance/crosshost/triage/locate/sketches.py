@@ -78,6 +78,9 @@ def differences(python: Json, port: Json, *, holes: bool, steps: Steps = ()) -> 
     """Each place where they differ, with the port's value. A list's unset items count only with `holes`."""
     if python == port or UNKNOWN in (python, port):
         return
+    # A port often makes a field's container only once it has something to put there.
+    if steps and not holes and port is None and python in ([], {}):
+        return
     if is_scalar(python) or is_scalar(port):
         # A text and the list of its characters are used alike.
         texts = ["".join(map(str, one)) if type(one) is list else one for one in (python, port)]
