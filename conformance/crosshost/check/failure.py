@@ -7,9 +7,7 @@ from crosshost.compare.rules import Difference
 from crosshost.findings import Convention, InputKind, Kind
 from crosshost.suite.case import Case
 from crosshost.values.paths import Steps
-from crosshost.values.trace import Raised, Trace
-
-_FAILED = "CrosshostFailed"
+from crosshost.values.trace import FAILED, Raised, Trace
 
 
 @dataclass(frozen=True)
@@ -111,7 +109,7 @@ def failure_of_fault(case: Case, host: str, trace: Trace) -> Failure:
 def errors_agree(expected: Raised, actual: Raised, listed: Mapping[str, str]) -> bool:
     """Whether a port's error may stand for the reference's. `listed` is the suite's `errors`."""
     # Under `fails`, a null or a result object has no class to tell.
-    if actual.classes[0] == _FAILED:
+    if actual.classes[0] == FAILED:
         return True
     if required := next((listed[name] for name in expected.classes if name in listed), None):
         # Every error descends from Error, and naming that must not let a typo through.

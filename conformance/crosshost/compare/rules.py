@@ -12,6 +12,7 @@ from typing import Any
 
 from crosshost.compare.columns import Columns, Treatment
 from crosshost.compare.instants import microseconds_of
+from crosshost.compare.own_objects import own_objects, reaches
 from crosshost.compare.pairing import perfect_pairing
 from crosshost.limits import MAX_DEPTH
 from crosshost.suite.model import Rule
@@ -90,6 +91,8 @@ class Comparer:
         # The fields of errors are in no frame, so nothing tells whether a rule for one matches.
         self.uses = {rule.pattern.text: RuleUse(matched=rule.pattern.parts[0] == "error") for rule in rules}
         self._trying = self._has_noticed_all = False
+        # While a state is compared, the named objects in it that are of the class under test.
+        self._own: Sequence[str] = ()
         self._quickly_agree = Columns(lru_cache(_REMEMBERED_PATHS)(self._treatment), self._passes_over).frames_agree
         self._most_differences: float = MAX_DIFFERENCES
         self._saw_a_value = not any(rule.kind == "ignore" for rule in rules)
@@ -216,12 +219,13 @@ class Comparer:
     def _rule(self, steps: Steps, *kinds: str) -> Rule | None:
         """The rule of one of these kinds that applies here, unless a deeper "exact" lifts it."""
         for rule in self._rules:
-            if (rule.kind in kinds or rule.kind == "exact") and rule.pattern.covers(steps):
+            if (rule.kind in kinds or rule.kind == "exact") and reaches(rule.pattern, steps, self._own):
                 return None if rule.kind == "exact" else rule
         return None
 
     def _ignored(self, steps: Steps) -> bool:
-        return bool(self._rules) and any(rule.kind == "ignore" and rule.pattern.covers(steps) for rule in self._rules)
+        rules = self._rules
+        return bool(rules) and any(rule.kind == "ignore" and reaches(rule.pattern, steps, self._own) for rule in rules)
 
     def _narrow(self, steps: Steps, expected: Json, actual: Json) -> _Rest | None:
         kind = type(expected)
@@ -241,6 +245,12 @@ class Comparer:
             agreed = both_sets and self._same_items(steps, expected["#set"], actual["#set"])
         elif kind is list and self._rule(steps, "unordered"):
             agreed = self._same_items(steps, expected, actual)
+        elif steps == ("state",) and self._rules:
+            self._own = own_objects(expected)
+            try:
+                return self._narrow_members(steps, expected, actual)
+            finally:
+                self._own = ()
         else:
             return self._narrow_members(steps, expected, actual)
         return None if agreed else _whole(expected, actual)
