@@ -114,7 +114,7 @@ def test_hints_that_only_a_type_checker_can_see_on_the_newest_python(tmp_path, n
         from enum import Enum
         from typing import TYPE_CHECKING, TypedDict
         if TYPE_CHECKING:
-            from decimal import Decimal
+            from stubs_only import Decimal
 
         class Size(Enum):
             BIG = 2
