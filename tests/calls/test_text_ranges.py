@@ -58,6 +58,8 @@ def test_a_finding_that_needs_a_foreign_text_names_the_range_that_ends_it(tmp_pa
         ('text = "[a-"', 'the range of "text" is no regular expression'),
         ('int = "ascii"', 'the range of int is the text "ascii", which is for a str'),
         ("str = [0, 5]", "a str has no least and greatest value"),
+        ('text = "ASCII"', 'the range "ASCII" would allow only that very text'),
+        ('str = "unicode"', 'the range "unicode" would allow only that very text'),
         ('times = "ascii"', 'the range "ascii" is for a str, and "times" holds none'),
         ('text = "a(?!a)a"', "no text could be drawn"),
     ],

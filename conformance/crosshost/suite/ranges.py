@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from crosshost.suite.model import ConfigFile
 
 ASCII = "ascii"
+_WORD = re.compile(r"[\w -]*")
 TWO_ENDS = "Give the least and the greatest value, as in [0, 100]."
 
 
@@ -54,6 +55,10 @@ def read_ranges(config: "ConfigFile", at: Steps, given: Mapping[str, Json], own:
             continue
         if key in ("int", "float"):
             raise config.error(steps, f'the range of {key} is the text "{value}", which is for a str', TWO_ENDS)
+        # As a regular expression, a word such as "ASCII" or "unicode" would make every text that one word.
+        if value != ASCII and (value.strip().lower() == ASCII or (key == "str" and _WORD.fullmatch(value))):
+            hint = 'Give "ascii", or a regular expression such as "[a-z]{1,8}".'
+            raise config.error(steps, f'the range "{value}" would allow only that very text', hint)
         try:
             compiled(value)
         except (re.error, ValueError, OverflowError, RecursionError) as error:
