@@ -12,6 +12,7 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from functools import partial
+from operator import methodcaller
 from random import Random
 from typing import NamedTuple
 
@@ -200,7 +201,15 @@ _BY_FORMAT: dict[str, tuple[Callable[[str], Json], ...]] = {
     ),
     "time": (lambda old: old[:5], lambda old: f"25{old[2:]}", lambda old: f"{old}.250"),
     "uuid": (str.upper, lambda old: old[:-1], lambda old: f"{old[:-1]}g", lambda old: f"{old[:14]}1{old[15:]}"),
-    "email": (lambda old: old.replace("@", ""), lambda old: old.replace("@", "+tag@"), str.upper),
+    "email": (
+        *(methodcaller("replace", "@", at) for at in ("", "@@", " @", ".@", "+tag@", ".o'neil@mail.", "\xe9@")),
+        str.upper,
+        lambda old: f" {old} ",
+        lambda old: old.replace(".", ".."),
+        lambda old: old.rpartition(".")[0],
+        # pydantic refuses a reserved domain, which a form that goes by a pattern lets through.
+        lambda old: f"{old.rpartition('.')[0]}.local",
+    ),
     "uri": (lambda old: old.partition("//")[2], lambda old: "ftp" + old[old.find(":") :]),
 }
 
