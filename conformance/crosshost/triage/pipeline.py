@@ -51,6 +51,7 @@ from crosshost.triage.order import has_time_for, kind_of_inputs, most_ordinary_f
 from crosshost.triage.shrink.passes import host_survives
 from crosshost.triage.shrink.vocabulary import Vocabulary
 from crosshost.triage.told_once import kind_of, without_doubt
+from crosshost.triage.untraced import Untraced
 from crosshost.values.stored import dump
 from crosshost.words import counted
 
@@ -324,7 +325,7 @@ class Triage:
             ),
             explored=self.explored,
             coverage=self.coverage,
-            notes=(*self.notes, *uncompared_notes(uses.values())),
+            notes=(*self.notes, *Untraced.of(judge.session, suite).notes, *uncompared_notes(uses.values())),
             functions=function_summaries(judge),
             family=suite.family,
         )
