@@ -93,7 +93,8 @@ def differences(python: Json, port: Json, *, holes: bool, steps: Steps = ()) -> 
         ours, theirs = _members(python), _members(port)
         both_lists = type(python) is type(port) is list
         # An object of a class may have fields that the other side keeps elsewhere.
-        is_record = not both_lists and all(key.isidentifier() and len(key) > 1 for key in ours | theirs)
+        keys = ours | theirs
+        is_record = not both_lists and all(map(str.isidentifier, keys)) and any(len(key) > 1 for key in keys)
         for key in ours | theirs:
             if key in ours and key in theirs:
                 yield from differences(ours[key], theirs[key], holes=holes, steps=(*steps, key))

@@ -14,7 +14,7 @@ from crosshost.suite.statement import plain_name
 from crosshost.toolchain.probes.syntax import walk
 from crosshost.triage.locate.descent import GuiltyCall
 from crosshost.triage.locate.lockstep import Difference, Lockstep
-from crosshost.triage.locate.reasons import Reason, Thrown, WrongVariable, is_stack_overflow
+from crosshost.triage.locate.reasons import Reason, Thrown, WrongOutcome, WrongVariable, is_stack_overflow
 from crosshost.triage.locate.sketches import kind_of
 from crosshost.triage.locate.snapshots import are_comparable, has_drifted
 from crosshost.triage.locate.tracer import TracedCase, Tracer
@@ -51,7 +51,7 @@ def find_suspects(
 ) -> list[Suspect]:
     found = Lockstep(failing.python, failing.port, tracer.partners).differences()
     telling = [one for one in found if one.key not in _known_harmless(tracer)]
-    telling = sorted([*telling, *wrong_writes(failing, guilty.step, guilty.parts)], key=lambda one: one.time)
+    telling = _with_wrong_writes(telling, list(wrong_writes(failing, guilty.step, guilty.parts)))
     telling = _guilty_call_first(tracer, sorted(telling, key=_is_drift), guilty)
     telling[:0] = _of_definitions(tracer, found, telling[:1])
     # Where both sides raise and nothing differs before, they can only differ in what they raise.
@@ -66,6 +66,18 @@ def find_suspects(
     for place, suspect in reversed(list(enumerate(suspects[:_LEADING], 1))):
         suspects[place:place] = _return_in_callback(tracer, suspect, failing)
     return _first_of_each(suspects)
+
+
+def _with_wrong_writes(found: list[Difference], writes: list[Difference]) -> list[Difference]:
+    """The first wrong write is known to matter. It leads, unless it read a wrong value or a branch differed before."""
+    ordered = sorted([*found, *writes], key=lambda one: one.time)
+    if not writes:
+        return ordered
+    first = min(writes, key=lambda one: one.time)
+    earlier = (one for one in found if one.time < first.time)
+    if any(one.seen_at == first.seen_at or isinstance(one.reason, WrongOutcome) for one in earlier):
+        return ordered
+    return [first, *(one for one in ordered if one is not first)]
 
 
 def _is_drift(difference: Difference) -> bool:
