@@ -110,3 +110,31 @@ def test_a_wrong_item_deep_in_a_large_state_is_blamed_and_a_harmless_table_is_no
     guilty = PIPELINE_TS[: PIPELINE_TS.index("text.length * 13")].count("\n") + 1
     assert blame["at"][0] == f"pipeline.ts:{guilty}"
     assert "WIDTHS" not in blame["why"]
+
+
+def test_a_guard_is_no_difference_from_the_condition_that_it_inverts(tmp_path):
+    python = """
+        def note(log, items):
+            if items:
+                log.append(len(items))
+
+        def f(items, price):
+            log = []
+            note(log, items)
+            total = price * 3 + len(log)
+            return total
+    """
+    port = """function note(log: number[], items: number[]) {
+      if (items.length === 0) return;
+      log.push(items.length);
+    }
+    export function f(items: number[], price: number) {
+      const log: number[] = [];
+      note(log, items);
+      const total = price ** price + log.length;
+      return total;
+    }"""
+    project = Project(tmp_path).add("f", python, port, cases={"empty": [[[], 5]]}, export="f")
+    project.record()
+    at = project.verify().finding()["blame"]["at"]
+    assert at[0] == "f.ts:8" and "f.ts:2" not in at

@@ -75,6 +75,7 @@ class Locator:
         self.trials = Trials(session, self._suite, scripts)
         # By the failure's id(): the failure, so that no other gets that id, and what is needed of its case.
         self._cases: dict[int, tuple[Failure, Case]] = {}
+        self._evidence: dict[int, Evidence | None] = {}
 
     @cached_property
     def tracer(self) -> Tracer:
@@ -195,7 +196,10 @@ class Locator:
         return Location(self._blame(lines), lines, first, imitation=imitation, evidence=evidence)
 
     def evidence_of(self, failure: Failure) -> Evidence | None:
-        return gather_evidence(self.tracer, self._descent, self._examples, self._case_of(failure), failure.mismatch)
+        if id(failure) not in self._evidence:
+            case, mismatch = self._case_of(failure), failure.mismatch
+            self._evidence[id(failure)] = gather_evidence(self.tracer, self._descent, self._examples, case, mismatch)
+        return self._evidence[id(failure)]
 
     def _place(self, file: Path | str, line: int) -> str:
         return f"{os.path.relpath(file, self._suite.root.resolve())}:{line}"

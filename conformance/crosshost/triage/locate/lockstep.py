@@ -8,11 +8,11 @@ is seen at the `if`, and its first suspect is the statement that last wrote `tot
 """
 
 from collections.abc import Hashable, Iterator, Mapping
-from itertools import groupby
+from itertools import groupby, islice
 from operator import attrgetter
 from typing import NamedTuple
 
-from crosshost.suite.statement import plain_name
+from crosshost.suite.statement import Statement, plain_name
 from crosshost.triage.locate.reasons import WrongOutcome, WrongVariable
 from crosshost.triage.locate.sketches import UNDEFINED, UNKNOWN, differences, part_at
 from crosshost.triage.locate.snapshots import are_comparable
@@ -47,9 +47,14 @@ def _value_in(python: Visit, plain: str) -> Json:
     return next((python.values[name][1] for name in names if name in python.values), UNKNOWN)
 
 
+def _only_leaves(statement: Statement) -> bool:
+    return statement.code.rstrip("; ") in ("return", "continue")
+
+
 class Lockstep:
     def __init__(self, python: TracedRun, port: TracedRun, partners: Mapping[int, int]):
         self._python, self._port, self._partners = python, port, partners
+        self._paired_in_python = set(partners.values())
         # When each container was first seen to be the same on both sides.
         self._first_agreed: dict[Hashable, int] = {}
 
@@ -114,8 +119,23 @@ class Lockstep:
 
     def _go_on_alike(self, python_time: int, port_time: int) -> bool:
         """`if (!items) return;` and `if items:` have opposite values, and lead to the same statement."""
-        port, python = self._port.next_after(port_time), self._python.next_after(python_time)
-        return port is not None and python is not None and self._partners.get(port) == python
+        sides = (
+            (self._python, python_time, self._paired_in_python),
+            (self._port, port_time, self._partners.keys()),
+        )
+        # A guard leaves by a statement that the other side has no need of. After it, any unpaired ones may follow.
+        has_left = any(
+            number not in paired and _only_leaves(run.statements[number])
+            for run, time, paired in sides
+            for number in islice(run.begun_after(time), 1)
+        )
+        python, port = (
+            next((number for number in run.begun_after(time) if number in paired or not has_left), None)
+            for run, time, paired in sides
+        )
+        if python is None or port is None:
+            return has_left and python == port
+        return self._partners.get(port) == python
 
     def _writers(self, variable: str, python: Visit, port: Visit, read: list[Json] | None) -> list[int]:
         """The statements that made a variable wrong. `read` holds the wrong value that was read from within it."""

@@ -85,10 +85,9 @@ class TracedRun:
                 names = (name for name in self.statements[change.seen_at].variables if plain_name(name) == key)
                 yield from ((change.seen_at, name, change.value) for name in names)
 
-    def next_after(self, time: int) -> int | None:
-        """The statement that began next."""
-        at = bisect_right(self._times, time)
-        return self.order[at] if at < len(self.order) else None
+    def begun_after(self, time: int) -> Iterator[int]:
+        """The statements that began later, in order."""
+        return (self.order[at] for at in range(bisect_right(self._times, time), len(self.order)))
 
     def _begin(self, number: int, time: int) -> Visit:
         self.visits[number].append(visit := Visit(number, time, self._step))
