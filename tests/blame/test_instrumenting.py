@@ -49,6 +49,41 @@ def test_the_example_with_decimals_and_dates():
     assert problems(ROOT / "examples/hire/pyproject.toml", "rates", "booking", cases=4, switches=3) == []
 
 
+def install(folder, name, code):
+    """As `pip install --target` leaves a package."""
+    (folder / f"{name}-1.0.dist-info").mkdir(parents=True)
+    (folder / f"{name}-1.0.dist-info" / "RECORD").write_text(f"{name}.py,sha256=x,1\n")
+    (folder / f"{name}.py").write_text(code)
+
+
+def test_blame_goes_on_without_the_files_that_it_cannot_trace(tmp_path):
+    project = Project(tmp_path, 'hosts = ["node"]\npythonpath = [".", "libs"]')
+    install(tmp_path / "libs", "helper", "def same(n):\n    return n if n < 99 else -n\n")
+    python = "from helper import same\n\ndef bump(n: int) -> int:\n    return same(n) + 2\n"
+    install(tmp_path / "libs", "bumping", python)
+    (tmp_path / "latin.ts").write_bytes(b"export const latin = () => 0\n// caf\xe9\n")
+    project.write("large.ts", f"export const large = () => 0\n/* {'x' * 2**20} */\n")
+    project.write("misread.ts", "export function misread() {\n  const f = () => () => {}\n  [1].at(0)\n  return 0\n}")
+    project.write("vain.ts", "export function vain() {\n  return String(vain).length > 100 ? 1 : 0\n}")
+    imports = "; ".join(f'import {{ {name} }} from "./{name}"' for name in ("latin", "large", "misread", "vain"))
+    body = "if (n < 0) n += latin() // none\n  n += large() + misread() + vain()\n  return n + 3"
+    project.write("port.ts", f"{imports}\nexport function bump(n: number) {{\n  {body}\n}}\n")
+    project.configure('[tool.crosshost.suites.s]\nreference = "bumping"\nport = "port.ts"\nonly = ["bump"]')
+    project.write_cases("s", {"few": [{"call": "bump", "args": [n]} for n in (1, -2, 7)]})
+    project.record()
+    result = project.verify()
+    assert result.finding()["blame"]["at"][0] == "port.ts:5"
+    for note in (
+        "latin.ts: line 2 is not UTF-8",
+        "large.ts: too large",
+        "misread.ts: its rewritten copy doesn't build",
+        "vain.ts: it acts otherwise",
+    ):
+        assert f"blame could not trace {note}" in " ".join(result.text.split())
+    # The one branch is that of the package that `reference` names.
+    assert "(1 of 1)" in result.text
+
+
 def test_installed_npm_packages_are_not_the_ports_own(tmp_path):
     project = Project(tmp_path / "app")
     modules = project.root / "node_modules"
