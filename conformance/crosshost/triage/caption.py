@@ -97,7 +97,7 @@ def captioned(locator: Locator, location: Location, shown: Failure, root: Path) 
     )
     reasons: list[Remark] = [one.reason for one in evidence.suspects if one.number == number and one.reason]
     if error := OtherError.of(shown):
-        reasons.append(error)
+        reasons.insert(0, error)
     reasons += (one.reason for one in evidence.suspects if isinstance(one.reason, Thrown))
     sentences = [sentence([MissingStatement()] if edit and edit.beside else reasons, lines)]
     if imitation:
