@@ -16,13 +16,15 @@ from typing import NamedTuple
 from crosshost.hosts.deadline import OutOfTime
 from crosshost.mutation.of_reference import ReferenceEdit, overlay_of, reference_edits
 from crosshost.mutation.search import Budget, Mutant, Search
-from crosshost.mutation.switched_reference import Run, SwitchedReference
+from crosshost.mutation.switched_reference import Run, SwitchedReference, lead_of
 from crosshost.suite.case import Case
 from crosshost.suite.statement import Statement
 from crosshost.values.trace import ALL_FRAMES, Trace
 
 # Each edit imports the reference anew.
 _MOST_EDITS = 500
+# On a long case, each also loads a checkpoint. The statements of its failing step come first, so fewer edits will do.
+_MOST_EDITS_FOR_A_LONG_CASE = 120
 # A few seconds of work.
 _STEPS = 600_000
 # An edit that fits no better than this says nothing about the port.
@@ -72,8 +74,9 @@ def closest_edits(
     keep = ALL_FRAMES if reference.suite.rules else 0
     search = Search(reference, failing[0].case, Budget(_STEPS, reference.session), keep=keep, screens=True)
     best: dict[Statement, Imitation] = {}
+    most = _MOST_EDITS_FOR_A_LONG_CASE if lead_of(failing[0].case) else _MOST_EDITS
     with suppress(OutOfTime):
-        for edit in search.within_budget(islice(reference_edits(statements), _MOST_EDITS)):
+        for edit in search.within_budget(islice(reference_edits(statements), most)):
             # Edits that leave something out come first, and one that fits fully makes the others needless.
             if not edit.words and any(one.fit == 1 for one in best.values()):
                 break

@@ -22,6 +22,8 @@ _STEPS = 1_000_000
 _FEWEST_REPLAYS = 100
 # And for edits that have failed from a checkpoint, few of which mend anything.
 _STEPS_FOR_SECOND_TRIES = 100_000
+# Sending the case and putting its state back cost a trial from a checkpoint about as much as this many steps.
+_STEPS_FOR_A_TRIAL = 1500
 # No edit has this number, so the port is as it was.
 _NO_EDIT = -1
 
@@ -57,7 +59,7 @@ class Screen:
             if can_resume is None and port.trial_edit:
                 can_resume = self._mending.fails_as_before(from_checkpoint, port.variant(trial_edit=_NO_EDIT))
             resumes = can_resume and bool(port.trial_edit)
-            self._steps -= 2 * (self._length - self._lead) if resumes else self._length
+            self._steps -= 2 * (self._length - self._lead) + _STEPS_FOR_A_TRIAL if resumes else self._length
             if self._steps < 0:
                 return
             if self._mending.mends_the_last_step(from_checkpoint if resumes else from_start, port):
