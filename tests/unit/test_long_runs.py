@@ -1,3 +1,5 @@
+import pickle
+
 from crosshost.compare.remembering import RememberingComparer
 from crosshost.suite.case import Case
 from crosshost.suite.model import Rule
@@ -5,6 +7,7 @@ from crosshost.triage.long_runs import LongRuns
 from crosshost.values.canonical import digests_of
 from crosshost.values.paths import Pattern
 from crosshost.values.trace import Raised, Trace
+from crosshost.worker.hints.generators import SeededGenerator
 
 
 def trace_of(case):
@@ -38,3 +41,10 @@ def test_a_remembered_agreement_hides_no_difference():
     actual = [frame % (0, 5), frame % (9, 5), frame % (8, 5)]
     assert [comparer.first_disagreement(expected, actual) for _ in range(2)] == [1, 1]
     assert not comparer.agree(expected[2], actual[2])
+
+
+def test_a_checkpoint_holds_a_seeded_generator_where_it_stands():
+    generator = SeededGenerator(7)
+    generator.random()
+    loaded = pickle.loads(pickle.dumps(generator))
+    assert (loaded.given_seed, loaded.random()) == (7, generator.random())

@@ -16,6 +16,10 @@ class SeededGenerator(Random):
         super().__init__(seed)
         self.given_seed = seed
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Random's own would call the constructor with no seed, so that no pickle or copy of it could be loaded."""
+        return type(self), (self.given_seed,), self.getstate()
+
 
 class Generator(Hint):
     is_plain = False
