@@ -24,7 +24,7 @@ from crosshost.commands.screening import Screen, has_secret_inputs, rotation_not
 from crosshost.errors import InputError
 from crosshost.files import replacing, writing
 from crosshost.findings import Finding, Report, SuiteCoverage
-from crosshost.golden import DamagedError, Entry, Header, Reader, bases_of, pack_frames
+from crosshost.golden import FORMAT, DamagedError, Entry, Header, Reader, bases_of, pack_frames
 from crosshost.hosts.host import Batch
 from crosshost.hosts.python import HASH_SEEDS
 from crosshost.hosts.session import Session
@@ -52,6 +52,8 @@ _REDRAWN_CASES = 10
 # The first generated cases keep their frames, compressed, until those take this much room.
 _PACKED_BYTES = 150_000
 _LARGEST_PACKED_FRAME = 20_000
+# Saving fewer bytes than this is not worth a diff.
+_SMALL_FILE = 200_000
 
 
 class Change(NamedTuple):
@@ -151,6 +153,8 @@ def _record(
     # The same behaviour gives the same bytes, so an edit that leaves the coverage as it was rewrites nothing.
     before = old and replace(old.header, coverage_of=header.coverage_of)
     moved = measure and before and not is_old_format and before.encode() != header.encode()
+    # A large file of an older format passes `--check`, and is written anew if that halves it.
+    moved = moved or (same and 2 * Path(draft.name).stat().st_size < suite.golden_file.stat().st_size - _SMALL_FILE)
     recording.declined = bool(accept and recording.changes and not check and not accept(recording))
     if (recording.outdated or moved) and not check and not recording.declined:
         with replacing(suite.golden_file, session.workspace.remove_on_death) as target:
@@ -195,7 +199,10 @@ def _has_old(suite: Suite, regenerate: bool) -> bool:
 
 
 def _same_cases(new: Path, old: Path) -> bool:
-    """`new` has no header yet. Line ends don't count."""
+    """`new` has no header yet. Line ends don't count, nor does the way in which an older format stores frames."""
+    with new.open("rb") as left, Reader(old) as reader:
+        if reader.header.format < FORMAT:
+            return all(left.read(len(text)) == text for text in map(Entry.encode, reader)) and not left.read(1)
     with new.open("rb") as left, old.open("rb") as right:
         right.readline()
         return all(line.rstrip() == right.readline().rstrip() for line in left) and not right.read().strip()
