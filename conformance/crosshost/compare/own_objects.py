@@ -25,5 +25,10 @@ def reaches(pattern: Pattern, steps: Steps, own: Collection[str]) -> bool:
     return len(steps) > 2 and steps[2] in own and steps[1] == _OBJECTS and pattern.covers(("state", *steps[3:]))
 
 
+def as_of_the_state(steps: Steps, pattern: Pattern) -> Steps:
+    """The path by which a pattern reaches these steps: a further object's field counts as the state's."""
+    return steps if pattern.covers(steps) else ("state", *steps[3:])
+
+
 def _fields(value: dict[str, Json]) -> set[str]:
     return {key for key in value if not key.startswith("#")}

@@ -12,7 +12,8 @@ from typing import Any
 
 from crosshost.compare.columns import Columns, Treatment
 from crosshost.compare.instants import microseconds_of
-from crosshost.compare.own_objects import own_objects, reaches
+from crosshost.compare.json_text import Held, held_in
+from crosshost.compare.own_objects import as_of_the_state, own_objects, reaches
 from crosshost.compare.pairing import perfect_pairing
 from crosshost.limits import MAX_DEPTH
 from crosshost.suite.model import Rule
@@ -90,6 +91,7 @@ class Comparer:
         self._rules = sorted(rules, key=lambda rule: (-len(rule.pattern.parts), rule.pattern.parts.count(None)))
         # The fields of errors are in no frame, so nothing tells whether a rule for one matches.
         self.uses = {rule.pattern.text: RuleUse(matched=rule.pattern.parts[0] == "error") for rule in rules}
+        self._reads_json = any(rule.kind == "json" for rule in rules)
         self._trying = self._has_noticed_all = False
         # While a state is compared, the named objects in it that are of the class under test.
         self._own: Sequence[str] = ()
@@ -177,7 +179,7 @@ class Comparer:
         """Whether the frame holds a value, other than null, that is neither ignored nor at or below an unseen path."""
         return any(
             steps != ("error",) and not self._ignored(steps) and not any(steps[: len(path)] == path for path in unseen)
-            for steps, _ in _scalars((), parse(frame))
+            for steps, _ in self._scalars((), parse(frame))
         )
 
     def notice(self, frames: Sequence[str]) -> None:
@@ -195,11 +197,11 @@ class Comparer:
                 return
             frame = parse(text)
             for rule in unmatched:
-                self.uses[rule.pattern.text].matched = _occurs(rule.pattern.parts, frame)
+                self.uses[rule.pattern.text].matched = self._occurs(rule.pattern.parts, (), frame)
             for rule in self.wider_than_their_values():
                 self.uses[rule.pattern.text].exceeded = any(
                     rule.pattern.covers(steps) and _exceeds(value, rule.bounds["abs"])
-                    for steps, value in _scalars((), frame)
+                    for steps, value in self._scalars((), frame)
                 )
 
     @property
@@ -227,7 +229,43 @@ class Comparer:
         rules = self._rules
         return bool(rules) and any(rule.kind == "ignore" and reaches(rule.pattern, steps, self._own) for rule in rules)
 
+    def _held(self, steps: Steps, value: Json) -> Held | None:
+        """What a text under "json" holds. The rule is for its own path alone, so a text within the JSON stays text."""
+        if not self._reads_json or type(value) is not str:
+            return None
+        rule = self._rule(steps, "json")
+        is_own = rule and len(rule.pattern.parts) == len(as_of_the_state(steps, rule.pattern))
+        return held_in(value) if is_own else None
+
+    def _opened(self, steps: Steps, value: Json) -> Json:
+        held = self._held(steps, value)
+        return held.value if held else value
+
+    def _scalars(self, steps: Steps, value: Json) -> Iterator[tuple[Steps, Json]]:
+        value = self._opened(steps, value)
+        if type(value) in (list, dict) and (not is_tag(value) or "#set" in value):
+            for key, member in _members(value):
+                yield from self._scalars((*steps, key), member)
+        elif value is not None:
+            yield steps, value
+
+    def _occurs(self, parts: Sequence[str | None], steps: Steps, value: Json) -> bool:
+        return not parts or any(
+            self._occurs(parts[1:], (*steps, key), member)
+            for key, member in _members(self._opened(steps, value))
+            if parts[0] in (None, str(key))
+        )
+
     def _narrow(self, steps: Steps, expected: Json, actual: Json) -> _Rest | None:
+        if self._reads_json and type(expected) is str and expected != actual:
+            left, right = self._held(steps, expected), self._held(steps, actual)
+            if left and right:
+                rest = self._narrow_values(steps, left.value, right.value)
+                # A difference at the text's own path is shown as the texts, since that is what the frames hold there.
+                return _whole(expected, actual) if rest and type(rest.expected) is str else rest
+        return self._narrow_values(steps, expected, actual)
+
+    def _narrow_values(self, steps: Steps, expected: Json, actual: Json) -> _Rest | None:
         kind = type(expected)
         if kind is type(actual) and expected == actual and dump(expected) == dump(actual):  # as True == 1
             return None
@@ -339,7 +377,7 @@ class Comparer:
     def _sort_key(self, steps: Steps, value: Json) -> tuple[Any, ...]:
         """What must be equal in two partners comes first, and then what must be near. What is ignored has no part."""
         exact, near = list[str](), list[Number]()
-        for path, scalar in _scalars(steps, value):
+        for path, scalar in self._scalars(steps, value):
             if self._ignored(path):
                 continue
             if (number := _number(scalar)) is not None and self._rule(path, "tolerance"):
@@ -386,14 +424,6 @@ def _members(value: Json) -> Iterator[tuple[Any, Json]]:
     return iter(value.items() if type(value) is dict else ())
 
 
-def _scalars(steps: Steps, value: Json) -> Iterator[tuple[Steps, Json]]:
-    if type(value) in (list, dict) and (not is_tag(value) or "#set" in value):
-        for key, member in _members(value):
-            yield from _scalars((*steps, key), member)
-    elif value is not None:
-        yield steps, value
-
-
 def _exceeds(value: Json, bound: float) -> bool:
     return (number := _number(value)) is not None and abs(number) > bound
 
@@ -411,12 +441,6 @@ def _number(value: Json) -> Number | None:
     # As a Fraction, 1e999999999 would take all memory.
     usable = scalar and (type(scalar[1]) is int or (scalar[1].is_finite() and abs(scalar[1].adjusted()) < 10_000))
     return Fraction(scalar[1]) if scalar and usable else None
-
-
-def _occurs(parts: Sequence[str | None], value: Json) -> bool:
-    return not parts or any(
-        _occurs(parts[1:], member) for key, member in _members(value) if parts[0] in (None, str(key))
-    )
 
 
 def error_in(unit: str, expected: Number, actual: Number) -> float:

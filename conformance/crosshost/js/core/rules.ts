@@ -1,5 +1,6 @@
 // Compare rules for the self-checking page and exported tests: the twin of compare/rules.py, which also serves every host that we drive.
 
+import { heldIn } from "./json-text";
 import { TAG_LIKE } from "./stored";
 
 export interface Rule {
@@ -157,7 +158,25 @@ export class Comparer {
     return Boolean(this.#rule(steps, "shared") && this.#rule(path, "shared")) && Object.keys(left).some(isCompared);
   }
 
+  /** What a text under "json" holds. The rule is for its own path alone, so a text within the JSON stays text. */
+  #held(value: unknown, steps: string[]): unknown {
+    const parts = typeof value === "string" && this.#rule(steps, "json")?.parts;
+    if (!parts) return undefined;
+    // A further object's field counts as the state's, which is two steps nearer.
+    const depth = covers(parts, steps) ? steps.length : steps.length - 2;
+    return parts.length === depth ? heldIn(value) : undefined;
+  }
+
   *#walk(expected: unknown, actual: unknown, steps: string[]): Generator<Difference, void> {
+    if (expected === actual) return;
+    const [left, right] = [this.#held(expected, steps), this.#held(actual, steps)];
+    if (left === undefined || right === undefined) return yield* this.#walkValues(expected, actual, steps);
+    for (const one of this.#walkValues(left, right, steps)) {
+      yield one.steps.length > steps.length ? one : { steps, expected, actual };
+    }
+  }
+
+  *#walkValues(expected: unknown, actual: unknown, steps: string[]): Generator<Difference, void> {
     if (expected === actual || this.#ignores(steps)) return;
     if ([expected, actual].every((it) => it !== undefined && isEmpty(it)) && this.#rule(steps, "empty")) return;
     const seconds = this.#rule(steps, "seconds")?.bounds.seconds;
