@@ -65,6 +65,8 @@ class PortView:
         self.error_name: Callable[[type], str] = lambda kind: kind.__name__
         # Classes that the port gets as plain objects, so that its results of them have no getters.
         self.plain_classes: set[type] = set()
+        # The suite's `skip`. An attribute is left out only by its full name, "Game.bus": "Game.*" is meant for methods.
+        self.skipped: tuple[str, ...] = ()
 
     def __call__(self, value: Any, hint: Hint | None = None) -> Any:
         try:
@@ -263,7 +265,7 @@ class PortView:
         elif self._public_only:
             names += properties_of(kind)
         if self._public_only and not self._inbound:
-            names = self.without_stubs(kind, names)
+            names = [name for name in self.without_stubs(kind, names) if not self._is_skipped(kind, name)]
         uses_aliases = is_model(kind) and (self._public_only or self._inbound or self._conventions.change_values)
         aliases = {field.name: field.alias for field in fields_of_class(kind) or ()} if uses_aliases else {}
         return {name: aliases.get(name) or self._conventions.port_name(name) for name in names}
@@ -289,7 +291,10 @@ class PortView:
         return fields
 
     def _is_hidden(self, value: Any, name: str) -> bool:
-        return not self._inbound and name in self._declared(type(value))
+        return not self._inbound and (name in self._declared(type(value)) or self._is_skipped(type(value), name))
+
+    def _is_skipped(self, kind: type, name: str) -> bool:
+        return f"{kind.__name__}.{name}" in self.skipped
 
     @cached_property
     def _declared(self) -> Callable[[type], list[str]]:

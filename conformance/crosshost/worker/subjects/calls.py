@@ -62,7 +62,9 @@ class CallSubject(Subject):
 
     @cached_property
     def view(self) -> PortView:
-        return PortView(self.reference.conventions, self.hints, public_only=True)
+        view = PortView(self.reference.conventions, self.hints, public_only=True)
+        view.skipped = self.reference.members.skip
+        return view
 
     @cached_property
     def inbound(self) -> PortView:
