@@ -24,12 +24,13 @@ from crosshost.suite.inputs import normalized
 from crosshost.suite.model import Generate
 from crosshost.suite.schema import own_schema
 from crosshost.values.canonical import DIGEST_ALGORITHM, digest, digests_of, join_digests, parse, write
+from crosshost.values.changes import as_changes, text_of, with_changes
 from crosshost.values.paths import Steps
 from crosshost.values.stored import Json, ValueProblem, dump, dump_stable, has_sound_tags, has_tag_like, load
 from crosshost.values.trace import DIGEST_WIDTH, Raised, Trace, details_in
 
 # Each format only adds fields, so an older file reads as one that lacks them.
-FORMAT = 3
+FORMAT = 4
 _FIRST_OPENING, _OPENING = b'{"step":0,"frame":', b'{"step":%d,"command":%b,"frame":'
 _REPAIR = "Restore it from version control, or record it anew: crosshost record --regenerate"
 
@@ -136,8 +137,7 @@ class Entry:
             fields["frames"] = True
         elif self.packed:
             fields["packed"] = self.packed
-        steps = (_step_opening(case, step) + frame.encode() + b"}" for step, frame in enumerate(trace.frames))
-        return b"\n".join([dump_stable(fields), *steps, b""])
+        return b"\n".join([dump_stable(fields), *_step_lines(case, trace.frames), b""])
 
 
 def pack_frames(frames: Sequence[str]) -> str:
@@ -155,6 +155,16 @@ def unpacked(packed: str) -> list[str]:
 
 def _step_opening(case: Case, step: int) -> bytes:
     return _OPENING % (step, dump_stable(case.commands[step - 1])) if step else _FIRST_OPENING
+
+
+def _step_lines(case: Case, frames: Sequence[str]) -> Iterator[bytes]:
+    for step, stored in enumerate(as_changes(frames)):
+        if isinstance(stored, str):
+            yield _step_opening(case, step) + stored.encode() + b"}"
+        else:
+            command = case.commands[step - 1]
+            is_repeated = step > 1 and dump(command) == dump(case.commands[step - 2])
+            yield dump_stable({"step": step} | ({} if is_repeated else {"command": command}) | {"changes": stored})
 
 
 class Reader:
@@ -268,7 +278,7 @@ class Reader:
             raise self._damaged(f'case "{name}" should have {frames} digests of eight hex digits')
         intact = self._intact_frames(case, trace) if fields.get("frames") else []
         if fields.get("frames"):
-            trace.frames = intact or [self._read_frame(case, step) for step in range(frames)]
+            trace.frames = intact or list(self._read_frames(case, trace))
         port = self._port_case(case, fields.get("port"))
         return Entry(case, trace, port, self.header.binding, str(fields.get("packed", "")), bool(intact))
 
@@ -320,11 +330,25 @@ class Reader:
         self._line += len(frames)
         return b"\n".join(frames).decode(errors="replace").split("\n")
 
-    def _read_frame(self, case: Case, step: int) -> str:
-        line = self._next_line()
-        fields = self._parse(line)
-        if fields.get("step") != step or type(fields.get("frame")) is not dict:
-            raise self._damaged(f'step {step} of case "{case.name}" should be here')
+    def _read_frames(self, case: Case, trace: Trace) -> Iterator[str]:
+        # The frame before. It is parsed only once changes need it.
+        text, frame = "null", None
+        for step in range(trace.length):
+            line = self._next_line()
+            fields = self._parse(line)
+            if fields.get("step") != step or type(fields.get("frame", fields.get("changes"))) is not dict:
+                raise self._damaged(f'step {step} of case "{case.name}" should be here')
+            if "frame" in fields:
+                text, frame = self._whole_frame(case, step, line, fields), None
+            else:
+                try:
+                    frame = with_changes(frame or parse(text), fields["changes"])
+                    text = text_of(frame, trace.digest(step))
+                except (ValueError, ValueProblem, OverflowError, RecursionError):
+                    raise self._damaged("these changes don't fit the frame before them") from None
+            yield text
+
+    def _whole_frame(self, case: Case, step: int, line: bytes, fields: dict[str, Any]) -> str:
         try:
             if line.startswith(opening := _step_opening(case, step)) and len(fields) == 2 + bool(step):
                 return line.rstrip()[len(opening) : -1].decode()

@@ -61,7 +61,7 @@ def test_record_leaves_a_file_of_format_1_alone_for_as_long_as_it_is_true(sample
     cases = json.loads((sample.root / "counter/cases.json").read_text())
     sample.write("counter/cases.json", json.dumps(cases[1:]))
     sample.record()
-    assert (sample.root / "counter/golden.jsonl").read_bytes().startswith(b'{"format":3,')
+    assert (sample.root / "counter/golden.jsonl").read_bytes().startswith(b'{"format":4,')
 
 
 def test_a_file_of_format_2_passes_unchanged(project):
@@ -119,7 +119,7 @@ def test_a_bom_blank_lines_and_reformatting_change_nothing(read):
         (b"", "truncated"),
         (b"".join(LINES[:-1]), "truncated after 5 whole cases"),
         (b"".join([*LINES[:3], b"<<<<<<< HEAD\n", *LINES[3:]]), "golden.jsonl:4: .* merge conflict markers"),
-        (GOLDEN.replace(b'"format":1', b'"format":4'), "newer format 4"),
+        (GOLDEN.replace(b'"format":1', b'"format":5'), "newer format 5"),
         (GOLDEN.replace(b"fnv1a32", b"sha256"), "header is wrong"),
         (GOLDEN.decode().encode("utf-16"), "UTF-16"),
         (GOLDEN + LINES[-1], "goes on after the 6 cases"),
@@ -143,7 +143,7 @@ def test_only_regenerate_replaces_a_damaged_file_and_nothing_a_newer_one(sample)
     golden.write_bytes(GOLDEN[:-20])
     assert [sample.run(command).exit for command in ("verify", "record")] == [2, 2]
     assert sample.run("record", "--regenerate").exit == 0
-    golden.write_bytes(newer := GOLDEN.replace(b'"format":1', b'"format":4'))
+    golden.write_bytes(newer := GOLDEN.replace(b'"format":1', b'"format":5'))
     assert (sample.run("record", "--regenerate").exit, golden.read_bytes()) == (2, newer)
 
 

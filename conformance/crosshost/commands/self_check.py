@@ -14,6 +14,7 @@ from crosshost.hosts.session import Session
 from crosshost.suite.case import Case
 from crosshost.suite.model import REFERENCE, Suite
 from crosshost.toolchain.pack import data_script, own_page, packed, plain_page, port_script, runtime_script
+from crosshost.values.changes import as_changes
 from crosshost.values.stored import Json, dump
 from crosshost.values.trace import ALL_FRAMES, Trace
 
@@ -31,7 +32,7 @@ def self_checking_page(session: Session, suite: Suite) -> str:
             "spec": specs.setdefault(suite.inputs.spec_text(case.spec), len(specs)),
             "commands": dump(case.commands).decode(),
             "digests": entry.trace.digests,
-            "frames": entry.trace.frames,
+            "frames": list(as_changes(entry.trace.frames)),
             # The golden file has an error's class, but `errors` may name one of its ancestors.
             "raised": {step: error.classes for step, error in live.raised.items()},
             "details": [[step, *pair] for step, texts in entry.trace.details.items() for pair in texts.items()],

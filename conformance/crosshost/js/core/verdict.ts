@@ -1,5 +1,6 @@
 // Holds one answer against its golden case, as check/matcher.py does.
 
+import { type Changes, FrameBuilder } from "./changes";
 import { NO_CLASS, NO_TWIN, REFUSED } from "./confinement";
 import { FAILED } from "./failures";
 import type { Comparer, Difference } from "./rules";
@@ -7,8 +8,8 @@ import type { Answer } from "./runner";
 
 export interface Recorded {
   digests: string;
-  /** Empty if they are not at hand. */
-  frames: string[];
+  /** Each one's text, or its changes from the one before. Empty if they are not at hand. */
+  frames: (string | Changes)[];
   /** The classes of the reference's error, nearest first, by step. */
   raised: Record<number, string[]>;
   /** The same for the properties that raised while a frame was taken, by step and name. */
@@ -54,7 +55,10 @@ export function judge(
 ): Objection | undefined {
   const digests = answer.digests.split(" ");
   const raised = new Map(answer.raised?.map(([step, classes]) => [step, classes]));
+  const builder = new FrameBuilder();
   for (const [step, digest] of golden.digests.split(" ").entries()) {
+    const stored = golden.frames[step];
+    const expected = stored && builder.next(stored);
     const objection = (message: string, differences: Difference[] = []) => ({ step, message, differences });
     if (answer.crash?.step === step) return objection(`${answer.crash.path?.join(".") ?? ""} ${answer.crash.message}`);
     // Only a known difference in the constructor lets a side end early, and nothing is left to compare then.
@@ -82,7 +86,7 @@ export function judge(
     let found: Difference[] =
       clash && wanted && thrown ? [{ steps: ["error"], expected: wanted[0], actual: thrown[0] }] : [];
     if (digest !== digests[step]) {
-      const [expected, actual] = [golden.frames[step], answer.frames?.[step]];
+      const actual = answer.frames?.[step];
       if (!expected || !actual) return objection(inErrors || "the digest differs");
       found = found.concat(comparer.differences(JSON.parse(expected), JSON.parse(actual)));
     }

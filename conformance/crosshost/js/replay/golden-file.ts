@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { inflateSync } from "node:zlib";
 import type { Binding } from "../core/calls";
 import { FNV_OFFSET } from "../core/canonical";
+import { FrameBuilder } from "../core/changes";
 import type { Answer } from "../core/runner";
 
 export interface Inputs {
@@ -31,7 +32,7 @@ export interface Golden {
   entries: Entry[];
 }
 
-const FORMAT = 3;
+const FORMAT = 4;
 const BASE85 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
 const REPAIR = "Restore it from version control, or record it anew: crosshost record --regenerate";
 
@@ -58,11 +59,18 @@ export function readGolden(file: string): Golden {
     }
   }
   /** The command before it may hold the same key, so the digest tells where the frame begins. */
-  function nextFrame(digest: string): string {
+  function nextFrame(digest: string, builder: FrameBuilder): string {
     const line = nextLine();
     for (const { index, 0: key } of line.matchAll(/,"frame":/g)) {
       const frame = line.slice(index + key.length, -1);
-      if (digestOf(frame) === digest) return frame;
+      if (digestOf(frame) === digest) return builder.next(frame);
+    }
+    try {
+      const { changes } = JSON.parse(line);
+      const frame = typeof changes === "object" && builder.next(changes);
+      if (frame && digestOf(frame) === digest) return frame;
+    } catch {
+      // The line is no JSON, or its changes don't fit the frame before.
     }
     throw damaged("a frame that gives its stored digest should be here");
   }
@@ -82,7 +90,9 @@ export function readGolden(file: string): Golden {
     const [digests, number] = [fields.digests.split(" "), entries.length + 1 - written];
     if (number > 0 && fields.case !== `generated-${number}`) throw damaged(`generated-${number} should be here`);
     if (digests.length !== (fields.raised?.[0] ? 1 : fields.commands.length + 1)) throw damaged("a digest is missing");
-    entries.push({ ...fields, frames: fields.frames ? digests.map(nextFrame) : [] });
+    const builder = new FrameBuilder();
+    const frames = fields.frames ? digests.map((digest: string) => nextFrame(digest, builder)) : [];
+    entries.push({ ...fields, frames });
   }
   if (nextLine()) throw damaged(`it goes on after the ${header.cases} cases that its header counts`);
   return { binding: header.binding, bases: header.bases, written: entries.slice(0, written), entries };
