@@ -138,3 +138,44 @@ def test_a_guard_is_no_difference_from_the_condition_that_it_inverts(tmp_path):
     project.record()
     at = project.verify().finding()["blame"]["at"]
     assert at[0] == "f.ts:8" and "f.ts:2" not in at
+
+
+TIME_ENDS_AT_THE_FIRST_EDIT = """
+    import time
+    from crosshost.cli import main
+    from crosshost.triage.locator import Locator, OutOfTime
+
+    def use_up_the_time(locator, *_, **__):
+        locator._session.deadline = time.monotonic()
+        raise OutOfTime
+
+    Locator._experiment = use_up_the_time
+    main()
+"""
+
+
+def test_each_fault_of_a_large_port_has_its_line_though_the_first_search_uses_up_the_time(tmp_path):
+    python = """
+        def low(n):
+            return n + 3
+
+        def high(n):
+            return n + 50
+
+        def f(n):
+            return low(n) if n < 10 else high(n) if n < 20 else 0
+    """
+    port = """function low(n: number) {
+      return n + 7;
+    }
+    function high(n: number) {
+      return n + 61;
+    }
+    export const f = (n: number) => (n < 10 ? low(n) : n < 20 ? high(n) : 0);
+    """
+    cases = {f"c{n}": [[n]] for n in (1, 2, 11, 12, 30)}
+    project = Project(tmp_path).add("f", python, port + "// padding\n" * 4000, cases=cases, export="f")
+    project.write("hurried.py", TIME_ENDS_AT_THE_FIRST_EDIT)
+    project.record()
+    found = {one["blame"]["at"][0]: sorted(one["cases"]) for one in project.verify(module="hurried").findings()}
+    assert found == {"f.ts:2": ["c1", "c2"], "f.ts:5": ["c11", "c12"]}

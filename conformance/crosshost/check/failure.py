@@ -9,6 +9,9 @@ from crosshost.suite.case import Case
 from crosshost.values.paths import Steps
 from crosshost.values.trace import FAILED, Raised, Trace
 
+# In characters.
+_LARGE_FRAME = 50_000
+
 
 @dataclass(frozen=True)
 class Mismatch:
@@ -89,6 +92,11 @@ class Failure:
     def known(self) -> tuple[int, ...]:
         """The known differences that excuse it. A flaky failure has none, whatever its values."""
         return self.excuse.complete if self.excuse and self.kind == "divergence" else ()
+
+    @property
+    def is_large(self) -> bool:
+        """Whether its frame is too long to read, as when the input was a whole document."""
+        return len(self.mismatch.expected or "") > _LARGE_FRAME
 
     def share(self, differences: tuple[Difference, ...]) -> "Failure":
         """The part of the failure that has one cause. It may be known though the whole is not."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import filterfalse
 
 from crosshost.check.generation import GenerationFault, generated_cases
 from crosshost.errors import InputError
@@ -14,6 +15,8 @@ from crosshost.values.stored import Json, dump
 
 # Recorded cases with this many steps in all reach about as much of a machine as further drawn ones would.
 _MANY_STEPS = 1000
+# In bytes, as the mean of a case.
+_BULKY_COMMAND = 20_000
 
 
 def golden_cases(switched: SwitchedReference) -> Iterator[Case]:
@@ -84,10 +87,15 @@ def _with_options(call: Json, others: Sequence[Json]) -> Json:
     return call | {key: value for key, value in (("args", args), ("kwargs", kwargs)) if value}
 
 
+def is_bulky(case: Case) -> bool:
+    """Whether its inputs are whole documents. Each run of it would cost as much as hundreds of other cases."""
+    return len(dump(case.commands)) > _BULKY_COMMAND * max(len(case.commands), 1)
+
+
 def take(cases: Iterable[Case], count: int, steps: int) -> list[Case]:
-    """The first cases, up to either limit. None is longer than a tenth of `steps`."""
+    """The first cases, up to either limit. None is longer than a tenth of `steps`, and none is `is_bulky`."""
     taken, longest = list[Case](), max(steps // 10, 1)
-    for case in cases:
+    for case in filterfalse(is_bulky, cases):
         taken.append(case.until(longest))
         steps -= len(taken[-1].commands) + 1
         if len(taken) >= count or steps <= 0:

@@ -27,6 +27,8 @@ _OUT_OF_TIME = "no time was left for that. --explain SECONDS gives more"
 _POLL_SECONDS = 0.2
 # After the deadline, triage has this long to end the experiment that it is at and to describe what it has found.
 _GRACE_SECONDS = 3
+# This much is kept for each suite that waits, so that one hard search for a patch leaves the others their lines.
+_SECONDS_FOR_A_LINE = 5
 
 
 def with_note(report: Report, note: str) -> Report:
@@ -50,9 +52,11 @@ def explained(
         return unexplained(verdict, reason)
     if session.seconds_to_explain <= 0 or session.is_closed:
         return unexplained(verdict, _OUT_OF_TIME)
-    end = session.deadline = time.monotonic() + session.seconds_to_explain
+    end = time.monotonic() + session.seconds_to_explain
+    waiting = sum(map(math.isfinite, triage.waiting))
+    session.deadline = end - min(waiting * _SECONDS_FOR_A_LINE, session.seconds_to_explain / 2)
     outcome = _on_a_thread(lambda: triage.report(earlier))
-    reason = _wait_for(outcome, session, reason_to_stop)
+    reason = _wait_for(outcome, session, end, reason_to_stop)
     session.seconds_to_explain = max(end - time.monotonic(), 0)
     if not outcome.done():
         session.abandon()
@@ -84,10 +88,12 @@ def _on_a_thread(work: Callable[[], Report]) -> Future[Report]:
     return outcome
 
 
-def _wait_for(outcome: Future[Report], session: Session, reason_to_stop: Callable[[], str | None]) -> str | None:
+def _wait_for(
+    outcome: Future[Report], session: Session, end: float, reason_to_stop: Callable[[], str | None]
+) -> str | None:
     """Until it is done or overdue. Returns the reason for which the deadline was brought forward, if it was."""
     reason = None
-    while not wait([outcome], _POLL_SECONDS).done and time.monotonic() < session.deadline + _GRACE_SECONDS:
+    while not wait([outcome], _POLL_SECONDS).done and time.monotonic() < end + _GRACE_SECONDS:
         if not reason and (reason := reason_to_stop()):
-            session.deadline = min(session.deadline, time.monotonic())
+            end = session.deadline = min(session.deadline, time.monotonic())
     return reason

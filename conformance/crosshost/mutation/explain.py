@@ -10,9 +10,10 @@ Example: a port gives -1 for `-7 % 3`. After `study`, the model holds the switch
 `modulo-sign` for every failure that the switch reproduces, and nothing for a failure that has another bug.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from crosshost.causes.switch import Switches
 from crosshost.check.failure import Failure
@@ -50,15 +51,19 @@ class ReferenceModel:
         # Each set of switches that a difference has needed, with the sets under which it is reported.
         self._reported_as: dict[Switches, list[Switches]] = {}
 
-    def study(self, failures: Sequence[Failure], others: Sequence[Failure] = ()) -> None:
-        """Extends the model by what explains these failures. The cases of `others` add to the evidence."""
+    def study(self, failures: Sequence[Failure], others: Sequence[Failure] = (), files: Collection[Path] = ()) -> None:
+        """Extends the model by what explains these failures. The cases of `others` add to the evidence.
+
+        With `files`, no other file of the reference is mutated.
+        """
         studied = list(filter(_has_frames, failures))
+        studied = [failure for failure in studied if not failure.is_large] or studied
         varied = [*studied[:_VARIED_FAILURES], *list(filter(_has_frames, others))[:_VARIED_FAILURES]]
         before = self._investigation.model
         with suppress(OutOfTime):
             check_deadline(self._session)
             frames = [observation(self._reference, failure) for failure in studied]
-            self._investigation.study(frames, [observation(self._reference, failure).case for failure in varied])
+            self._investigation.study(frames, [observation(self._reference, failure).case for failure in varied], files)
         if self._investigation.model != before:
             # How a cause is reported depends on the others, so they are seen together before any gets its key.
             self.attribute(studied[:_ATTRIBUTED_AT_ONCE])

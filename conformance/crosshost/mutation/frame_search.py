@@ -5,9 +5,10 @@ earlier steps are as they were. Example: the port's frame differs at `state.x` a
 port's `x` and leaves `y` wrong is a result. One that gives its `x` and spoils `z` is not.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 
 from crosshost.causes.switch import Switches, in_order
 from crosshost.mutation.evidence import Observation
@@ -18,9 +19,16 @@ from crosshost.values.trace import DIGEST_WIDTH
 
 
 class FrameSearch:
-    def __init__(self, reference: SwitchedReference, base: Switches, seen: Observation, budget: Budget):
+    def __init__(
+        self,
+        reference: SwitchedReference,
+        base: Switches,
+        seen: Observation,
+        budget: Budget,
+        files: Collection[Path] = (),
+    ):
         self._reference, self._base, self._seen = reference, base, seen
-        self._search = Search(reference, seen.case, budget, base=base, screens=True)
+        self._search = Search(reference, seen.case, budget, base=base, files=files, screens=True)
         self._budget = budget
         self._wrong = self.wrong_under(base) or []
 

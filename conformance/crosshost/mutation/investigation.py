@@ -5,8 +5,9 @@ the model if the reference then gives a frame that the port gave, and no further
 counterexample may show a second mistake of the port's, so more switches are tried on it before the first is dropped.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from itertools import islice
+from pathlib import Path
 
 from crosshost.causes.switch import Switches
 from crosshost.mutation.evidence import Counterexample, Evidence, Observation, shapes
@@ -47,9 +48,9 @@ class Investigation:
         self._failed_searches = self._in_vain = 0
         self._counterexamples: dict[Hashable, Counterexample | None] = {}
 
-    def study(self, frames: Sequence[Observation], at_hand: Sequence[Case]) -> None:
+    def study(self, frames: Sequence[Observation], at_hand: Sequence[Case], files: Collection[Path] = ()) -> None:
         """Extends the model to explain what it can of one group's frames. Further cases are varied from `at_hand`."""
-        self._at_hand = at_hand
+        self._at_hand, self._files = at_hand, files
         frames = sorted(frames, key=lambda seen: (seen.raised, len(seen.case.commands)))[:_SCREENED_FRAMES]
         failed: set[Hashable] = set()
         if frames and not self.switched.switches:
@@ -101,7 +102,7 @@ class Investigation:
         `origin` is the frame that the study began with, and `paths` are those that the new switches claim so far.
         Sets of switches are tried only if `deep`.
         """
-        candidates = FrameSearch(self.switched, base, seen, budget)
+        candidates = FrameSearch(self.switched, base, seen, budget, self._files)
         stages: list[Iterable[Switches]] = [candidates.singles(), candidates.sets() if deep else ()]
         for stage in stages:
             opposed: list[tuple[Switches, set[Steps], Counterexample]] = []

@@ -13,10 +13,12 @@ Example: in `(a % n) // 2` with a = -7, watching shows that a JavaScript `%` wou
 """
 
 import math
+import os
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from pathlib import Path
 from typing import TypeVar
 
 from crosshost.causes import PITFALLS
@@ -72,7 +74,7 @@ def suspects(run: Run, on: Switches) -> list[Switch]:
 
 
 class Search:
-    """The mutants for one case that add to the switches of `base`. Only those of `causes`, if that is given."""
+    """The mutants for one case that add to the switches of `base`. Only of `causes` and in `files`, if given."""
 
     def __init__(
         self,
@@ -82,6 +84,7 @@ class Search:
         *,
         base: Switches = frozenset(),
         causes: Collection[str] | None = None,
+        files: Collection[Path] = (),
         keep: int = 1,
         screens: bool = False,
         watches: bool = True,
@@ -90,7 +93,7 @@ class Search:
 
         The first run `watches` every site, which measures the case's work, and is slow.
         """
-        self._screens = screens
+        self._screens, self._files = screens, {os.path.relpath(file, reference.suite.root.resolve()) for file in files}
         self._reference, self._case, self._budget = reference, case, budget
         self._base, self._causes, self._keep = base, causes, keep
         self._runs: dict[Mutant, Run] = {}
@@ -146,7 +149,8 @@ class Search:
             yield item
 
     def _is_wanted(self, switch: Switch) -> bool:
-        return self._causes is None or switch.pitfall.id in self._causes
+        is_in_reach = not self._files or switch.file in self._files
+        return is_in_reach and (self._causes is None or switch.pitfall.id in self._causes)
 
     def _suspects(self, on: Switches) -> list[Switch]:
         return list(filter(self._is_wanted, suspects(self.run(on, watch=True), on)))

@@ -7,8 +7,9 @@ Every differing path of every failure ends up in some bucket, whatever the exper
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from crosshost.causes.generators import RANDOM_GENERATOR
 from crosshost.check.failure import Failure
@@ -62,15 +63,15 @@ class CauseSorter:
 
         return session.shared((ReferenceModel, suite, host), begin)
 
-    def experiment(self, buckets: Sequence[Bucket]) -> None:
-        """Mutates the reference until it gives the port's wrong frames."""
+    def experiment(self, buckets: Sequence[Bucket], files: Mapping[int, set[Path]]) -> None:
+        """Mutates the reference until it gives the port's wrong frames: in `files`, if that has a bucket's id()."""
         at_hand = [failure for bucket in buckets for failure in bucket.failures[:_FAILURES_AT_HAND]]
         with share_of_the_time(self._session, _SHARE_OF_THE_TIME):
             for number, bucket in enumerate(buckets[:_STUDIED_BUCKETS]):
                 if is_late(self._session):
                     break
                 self._session.progress(f"{self._suite.name}: looking for causes", number, len(buckets))
-                self._model(bucket.first).study(bucket.failures, at_hand)
+                self._model(bucket.first).study(bucket.failures, at_hand, files.get(id(bucket), ()))
         if is_late(self._session):
             return
         for bucket in buckets:

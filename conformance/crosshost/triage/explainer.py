@@ -1,12 +1,13 @@
 """Finds the explanations for one suite's loop (see pipeline.py), and gives each fault its cause and its blame."""
 
 import math
-import os
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
+from pathlib import Path
 
 from crosshost.causes import CATALOGUE
 from crosshost.causes.generators import RANDOM_GENERATOR
@@ -16,7 +17,7 @@ from crosshost.check.failure import Failure
 from crosshost.check.judge import Judge
 from crosshost.compare.likeness import NOISE, RAISES
 from crosshost.findings import Cause, Finding
-from crosshost.hosts.deadline import OutOfTime, is_late
+from crosshost.hosts.deadline import OutOfTime, is_late, share_of_the_time
 from crosshost.suite.zones import zone_of
 from crosshost.triage.buckets import Bucket, Signature, signature
 from crosshost.triage.by_cause import CauseSorter, fits_the_hint
@@ -24,6 +25,7 @@ from crosshost.triage.by_function import apart_by_function
 from crosshost.triage.caption import captioned
 from crosshost.triage.explanations import Experiment, LocatedLook, PortEdit, ReferenceMutation, can_be_traced
 from crosshost.triage.fault import Explanation, Fault, Look, Strength, cause_key, patch_key
+from crosshost.triage.first_look import first_look
 from crosshost.triage.hints import hint
 from crosshost.triage.locate.sketches import RESOLUTION
 from crosshost.triage.locator import Location, Locator
@@ -42,6 +44,8 @@ from crosshost.words import listed
 _MAX_TRACED = 24
 # Each may take many seconds, so edits are tried for only this many.
 _MAX_EDITED = 12
+# The rest is for the experiments, and for whatever a first look is still busy with at its end.
+_SHARE_OF_A_FIRST_LOOK = 0.8
 # Hundreds of further cases would take minutes with frames beyond this size.
 _LARGEST_EDITED = 100_000
 
@@ -68,6 +72,7 @@ class SuiteExplainer:
         self._can_locate = has_reference and bool(judge.hosts and judge.suite.port)
         self._causes = CauseSorter(judge.session, judge.suite)
         self._traced = 0
+        self._has_looked = False
         # For each look, the functions in which its failures were seen to go wrong.
         self._functions: dict[Signature, set[str]] = {}
         # The edits that mend this suite's faults.
@@ -88,7 +93,12 @@ class SuiteExplainer:
 
     def _locator(self, hosts: tuple[str, ...], cause: Cause | None = None, *, lenient: bool = False) -> Locator | None:
         session, suite, zone = self._session, self._suite, zone_of(hosts[0])
-        if not self._can_locate or is_late(session) or not (scripts := own_scripts(session, suite)):
+        # Once it is late, only what a first look has traced can still give a line.
+        if (
+            not self._can_locate
+            or (is_late(session) and not self._has_looked)
+            or not (scripts := own_scripts(session, suite))
+        ):
             return None
         if lenient and self._lenient_suite:
             suite = self._lenient_suite
@@ -96,12 +106,29 @@ class SuiteExplainer:
             suite = session.shared((despite_noise, suite), partial(despite_noise, suite))
         return session.shared((Locator, suite, zone), lambda: Locator(session, suite, scripts, zone))
 
+    def _first_look(self, buckets: Sequence[Bucket]) -> dict[int, set[Path]]:
+        """By a bucket's id(), the reference's files in which its failures go wrong, where that is known."""
+        files: dict[int, set[Path]] = defaultdict(set)
+        chosen = [one for one in buckets if can_be_traced(one.first) and not (one.first.convention or one.first.known)]
+        with self._guarded("no line could be blamed"), share_of_the_time(self._session, _SHARE_OF_A_FIRST_LOOK):
+            costly = [
+                (bucket, locator)
+                for bucket in list(filter(self._has_time_for, chosen))[:_MAX_EDITED]
+                if (locator := self._locator(bucket.first.hosts, lenient=True)) and locator.is_costly(bucket.first)
+            ]
+            for bucket, evidence in first_look(costly):
+                self._has_looked = True
+                if evidence.functions:
+                    files[id(bucket)].update(Path(one.file).resolve() for one in evidence.ran_in_python)
+        return files
+
     def by_cause(self, buckets: list[Bucket]) -> list[Bucket]:
         diverging = [bucket for bucket in buckets if bucket.first.kind == "divergence"]
+        files = self._first_look(buckets)
         if self._has_reference:
             with self._guarded("the search for causes stopped early"):
                 self._causes.experiment(
-                    list(filter(self._has_time_for, sorted(diverging, key=lambda one: rank(one.first))))
+                    list(filter(self._has_time_for, sorted(diverging, key=lambda one: rank(one.first)))), files
                 )
         with self._guarded("causes could not be named"):
             return [*(one for one in buckets if one.first.kind != "divergence"), *self._causes.sorted(diverging)]
@@ -110,7 +137,7 @@ class SuiteExplainer:
     def known(self) -> list[PortEdit]:
         """The run's confirmed patches that change this suite's port."""
         fitting = []
-        for patch in self._patches:
+        for patch in () if is_late(self._session) else self._patches:
             with self._guarded("no line could be blamed"):
                 if (locator := self._locator(patch.hosts)) and (repair := locator.adopted(patch.repair)):
                     fitting.append(replace(patch, locator=locator, repair=repair))
@@ -154,14 +181,9 @@ class SuiteExplainer:
         is_held = first.convention or first.known or (bucket.cause and bucket.cause.id != RAISES)
         if look.locator and look.location.traced and first.kind == "divergence" and not (is_held or bucket.function):
             with self._guarded("failures could not be told apart by function"):
-                parts = apart_by_function(bucket, look.location.traced, partial(self._guilty_functions, look.locator))
+                parts = apart_by_function(bucket, look.location.traced, look.locator.guilty_functions)
         self._functions.setdefault(signature(first), set()).update(part.function for part in parts if part.function)
         return parts
-
-    def _guilty_functions(self, locator: Locator, failures: Sequence[Failure]) -> list[str | None]:
-        root = self._suite.root.resolve()
-        pairs = locator.guilty_functions(failures)
-        return [f"{os.path.relpath(pair.port.file, root)}:{pair.port.line}" if pair else None for pair in pairs]
 
     def _of_another_failure(self, locator: Locator, bucket: Bucket) -> Iterator[PortEdit]:
         """A fault that no edit mends must not hide one that looks alike, so the least simple failure gets a try too."""
@@ -170,8 +192,8 @@ class SuiteExplainer:
         self._traced += 1
         hosts, location = bucket.first.hosts, Location()
         with self._guarded("no line could be blamed"):
-            failures = sorted(bucket.failures, key=locator.simplicity, reverse=True)
-            if len(failures[0].mismatch.expected or "") <= _LARGEST_EDITED:
+            failures = [one for one in reversed(locator.simplest_first(bucket.failures)) if not one.is_large]
+            if failures and not locator.is_long(failures[0]):
                 location = self._captioned(
                     locator, locator.locate(failures, briefly=True, others=self._edits_for(hosts))
                 )
@@ -181,12 +203,7 @@ class SuiteExplainer:
     def _located(self, locator: Locator, bucket: Bucket) -> Location:
         self._session.progress(f"{self._suite.name}: looking for the guilty lines", self._traced, None)
         self._traced += 1
-        # A time-out's first failure is the only one that was given all its time.
-        failures = (
-            bucket.failures
-            if bucket.first.kind == "timeout"
-            else sorted(bucket.failures, key=lambda failure: (failure.is_mixed, locator.simplicity(failure)))
-        )
+        failures = locator.simplest_first(bucket.failures)
         is_noise = (bucket.cause is not None and bucket.cause.id in (NOISE, FLOAT32)) or _is_in_far_digits(failures[0])
         # No small edit turns one random generator into another, though many give a first roll by luck.
         is_random = bucket.cause is not None and bucket.cause.id == RANDOM_GENERATOR.id
@@ -252,13 +269,16 @@ class SuiteExplainer:
         if len(self._functions.get(signature(fault.first), ())) < 2:
             return True
         with self._guarded("failures could not be told apart by function"):
-            return self._guilty_functions(look.locator, [failure]) == [fault.function]
+            return look.locator.guilty_functions([failure]) == [fault.function]
         return False
 
     def concluded(self, fault: Fault, others: Sequence[Fault]) -> Fault:
         explanation = fault.explanation
         assert isinstance(explanation, Experiment | LocatedLook)
-        blame = explanation.location.blame
+        blame, traced = explanation.location.blame, explanation.location.traced
+        if traced and explanation.locator and explanation.locator.is_costly(traced):
+            # To show the failure that was traced saves tracing another.
+            fault = replace(fault, failures=sorted(fault.failures, key=lambda failure: failure is not traced))
         fault = replace(fault, blame=blame and replace(blame, confirmed=False, patch=None, function=fault.function))
         # This failure will most likely be the one shown, and by then no time may be left to trace it.
         fault = self._with_caption(fault, most_ordinary_first(fault.failures)[0])

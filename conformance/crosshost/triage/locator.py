@@ -17,6 +17,7 @@ from crosshost.findings import Blame, Cause
 from crosshost.hosts.deadline import OutOfTime
 from crosshost.hosts.session import Session
 from crosshost.mutation.closest_edits import Imitation
+from crosshost.mutation.switched_reference import LONG_CASE
 from crosshost.suite.case import Case
 from crosshost.suite.model import Suite
 from crosshost.suite.statement import MAX_TURNS
@@ -37,6 +38,8 @@ from crosshost.triage.shrink.passes import size
 
 # A finding names this many lines.
 _SHOWN_LINES = 3
+# From this many bytes of source, a port counts as large.
+_LARGE_PORT = 40_000
 # Loops are limited by a count, so this only ends a hang of another kind, as in a regular expression.
 _SECONDS_FOR_A_TRIAL = 2
 
@@ -91,12 +94,30 @@ class Locator:
 
     def _case_of(self, failure: Failure) -> Case:
         """The same object each time, so that what was found out about it is kept."""
-        return self._cases.setdefault(id(failure), (failure, self.scorer.case_of(failure)))[1]
+        if id(failure) not in self._cases:
+            self._cases[id(failure)] = failure, self.scorer.case_of(failure)
+        return self._cases[id(failure)][1]
 
-    def guilty_functions(self, failures: Sequence[Failure]) -> list[FunctionPair | None]:
-        """For each failure, the innermost paired function that got equal inputs and gave another result, if any."""
-        calls = (self._descent.guilty_call(self._case_of(failure)) for failure in failures)
-        return [call.functions if call else None for call in calls]
+    def is_long(self, failure: Failure) -> bool:
+        return len(self._case_of(failure).commands) > LONG_CASE
+
+    def is_costly(self, failure: Failure) -> bool:
+        """Whether each experiment takes long, since the port is large or the case is long."""
+        return self.is_long(failure) or sum(len(script.data) for script in self._scripts) > _LARGE_PORT
+
+    def guilty_functions(self, failures: Sequence[Failure]) -> list[str | None]:
+        """For each failure, where the innermost paired function starts that got equal inputs and gave another result.
+
+        None where that is unknown, as for a failure that there is no time left to trace.
+        """
+        return list(map(self._guilty_function, failures))
+
+    def _guilty_function(self, failure: Failure) -> str | None:
+        with suppress(OutOfTime):
+            call = None if failure.is_large else self._descent.guilty_call(self._case_of(failure))
+            if call and call.functions:
+                return self._place(call.functions.port.file, call.functions.port.line)
+        return None
 
     def with_edits(self, edits: Sequence[Edit]) -> "Locator":
         """One for the port as it would be after these edits."""
@@ -110,10 +131,13 @@ class Locator:
         port = self.trials.port_with([repair.edit]) if repair.edit.script in self._scripts else None
         return replace(repair, port=port) if port and self.trials.differs(port) else None
 
-    def simplicity(self, failure: Failure) -> tuple[object, ...]:
-        """A key that sorts written cases first, and then short ones."""
-        case = self.scorer.case_of(failure)
-        return failure.case.name.startswith(("generated-", "fuzz-")), len(case.commands), size(case)
+    def simplest_first(self, failures: Sequence[Failure]) -> list[Failure]:
+        """Written cases come first, and then short ones. Only a time-out's first failure was given all its time."""
+        return list(failures) if failures[0].kind == "timeout" else sorted(failures, key=self._complexity)
+
+    def _complexity(self, failure: Failure) -> tuple[object, ...]:
+        case, is_drawn = self._case_of(failure), failure.case.name.startswith(("generated-", "fuzz-"))
+        return failure.is_mixed, failure.is_large, is_drawn, len(case.commands), size(case)
 
     def locate(
         self,
@@ -134,6 +158,8 @@ class Locator:
         cause_at = cause.at if cause and cause.confirmed else ()
         # No slip explains these, so only the likeliest edits are worth their time.
         briefly |= evidence.raises_by_itself or bool(cause_at and '"#bigint"' in (first.mismatch.expected or ""))
+        # Each further experiment would replay the case.
+        briefly |= self.is_long(first)
         repair = imitation = None
         # When time runs out, the ranking so far is still worth showing.
         with suppress(OutOfTime):

@@ -80,4 +80,6 @@ def most_ordinary_first(failures: Iterable[Failure]) -> list[Failure]:
     first, *others = failures
     if first.kind != "divergence":
         return [first, *others]
-    return sorted([first, *others], key=lambda one: (one.kind != first.kind, rank(one), one.is_mixed, one.follows))
+    return sorted(
+        [first, *others], key=lambda one: (one.kind != first.kind, rank(one), one.is_mixed, one.follows, one.is_large)
+    )

@@ -9,11 +9,11 @@ another separator.
 """
 
 import operator
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from typing import NamedTuple, TypeVar
 
 from crosshost.check.despite_conventions import matcher_of
@@ -24,6 +24,7 @@ from crosshost.check.further_cases import (
     ending_at,
     golden_cases,
     has_many_steps,
+    is_bulky,
     take,
     with_other_options,
 )
@@ -227,12 +228,15 @@ class Scorer:
         actual = self.run(Batch(port, batch.cases, batch.binding), keep)
         return list(zip(cases, expected(), actual, strict=True))
 
+    def _written(self) -> Iterator[Case]:
+        return filterfalse(is_bulky, calls(self.reference, self._suite.inputs.written))
+
     @cached_property
     def recorded(self) -> list[Sample]:
         """The written and recorded cases, and drawn ones where those are few or may leave an option out."""
         reference = self.reference
         golden = take(calls(reference, golden_cases(reference)), _RECORDED_CASES, _STEPS)
-        samples = self._samples([*calls(reference, self._suite.inputs.written), *golden], trusted=True)
+        samples = self._samples([*self._written(), *golden], trusted=True)
         is_only_written = bool(golden) and not self._suite.generate
         has_options = not self.has_independent_steps or any(one.options for one in reference.interface.operations)
         if not has_options if is_only_written else len(golden) >= _FIRST_LOOK:
@@ -251,7 +255,7 @@ class Scorer:
         interface = self.reference.interface
         models = [
             *map(self.case_of, failures),
-            *islice(calls(self.reference, self._suite.inputs.written), len(failures) + 3),
+            *islice(self._written(), len(failures) + 3),
         ]
         models = [
             case

@@ -51,7 +51,7 @@ def mends_to_the_end(
         if not later:
             break
         locator = locator.with_edits(together)
-        hidden = locator.locate(sorted(later, key=locator.simplicity)[:1]).repair
+        hidden = locator.locate(locator.simplest_first(later)[:1]).repair
         # A second edit of the same line shows that the first one was only a part of the repair.
         if not hidden or (
             hidden.edit.script.file == repair.edit.script.file and hidden.edit.lines == repair.edit.lines
