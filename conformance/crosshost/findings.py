@@ -183,6 +183,8 @@ class HostSummary:
     steps: int
     # Steps that were also played through the page's controls.
     clicked: int = 0
+    # Steps that were also run through the page's `step`.
+    page_steps: int = 0
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ class Tally:
     steps: Counter[str] = field(default_factory=Counter)
     unchecked: Counter[str] = field(default_factory=Counter)
     clicked: Counter[str] = field(default_factory=Counter)
+    page_steps: Counter[str] = field(default_factory=Counter)
     # Why a host left cases unchecked.
     reasons: dict[str, str] = field(default_factory=dict)
     # Enough of the reference's digests to tell whether they vary.

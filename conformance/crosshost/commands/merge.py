@@ -90,7 +90,13 @@ def _summed_calls(same: Sequence[CallSummary]) -> CallSummary:
 
 def summed_hosts(same: Sequence[HostSummary]) -> HostSummary:
     versions = ", ".join(dict.fromkeys(host.version for host in same if host.version))
-    return HostSummary(same[0].name, versions, sum(host.steps for host in same), sum(host.clicked for host in same))
+    return HostSummary(
+        same[0].name,
+        versions,
+        sum(host.steps for host in same),
+        sum(host.clicked for host in same),
+        sum(host.page_steps for host in same),
+    )
 
 
 def summed_rules(same: Sequence[RuleSummary]) -> RuleSummary:

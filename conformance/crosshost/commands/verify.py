@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 
 from crosshost.check.caveats import file_caveats
 from crosshost.check.coverage import is_current, measure_as_recorded, measure_both
@@ -24,6 +24,7 @@ from crosshost.errors import CrosshostError
 from crosshost.findings import Finding, Report, Shard, SuiteCoverage, SuiteSummary
 from crosshost.golden import Entry, Header
 from crosshost.hosts.session import Session
+from crosshost.pages.suite import PageCheck
 from crosshost.suite.case import Case
 from crosshost.suite.model import Suite, is_browser
 from crosshost.toolchain.pack import runner_page
@@ -171,8 +172,10 @@ class Verification:
         judge: Judge | None = None,
     ):
         self._judge = judge or Judge(session, suite, hosts)
-        self._playing_in = [name for name in hosts if is_browser(name) and suite.page and not self._judge.tally.only]
-        self._written, items = _written_first(suite, items) if self._playing_in else ([], items)
+        self._page: PageCheck | None = None
+        if suite.page and not self._judge.tally.only and (browsers := [name for name in hosts if is_browser(name)]):
+            self._page = PageCheck(self._judge, browsers)
+            items = self._page.noting(items)
         self._stream = Stream(self._judge, items, total)
         self._findings: list[Finding] = []
         self._narrowing: Narrowing | None = None
@@ -211,24 +214,17 @@ class Verification:
             triage.findings.append(stale(self._judge.suite, binding_change(header)))
         for failures in self._stream:
             triage.add(with_upgrade_explained(header, self._judge.interface, failure) for failure in failures)
+            if self._page:
+                self._page.follow(failures)
         if narrowing := self._narrowing:
             triage.add(narrowing.stale)
             triage.notes += narrowing.notes()
             self._judge.tally.caveats += narrowing.caveats()
             # By its name, `crosshost trace` would find the whole case, and stop at another function's difference.
             triage.named_cases = not narrowing.has_altered_cases
-        if self._playing_in:
-            from crosshost.pages.suite import Playing
-
+        if self._page:
             port_fails = any(not group.first.known for group in triage.buckets)
-            failures, gaps = Playing(self._judge, self._written).play(self._playing_in, port_fails=port_fails)
+            failures, gaps = self._page.finish(port_fails=port_fails)
             triage.add_page_failures(failures)
             triage.gaps += gaps
         return triage
-
-
-def _written_first(suite: Suite, items: Iterable[Case | Entry]) -> tuple[list[Case | Entry], Iterable[Case | Entry]]:
-    """The written cases, with which the items begin, and all the items again."""
-    rest, names = iter(items), {case.name for case in suite.inputs.written}
-    head = list(islice(rest, len(names)))
-    return [item for item in head if (item.case if isinstance(item, Entry) else item).name in names], chain(head, rest)

@@ -2,8 +2,10 @@
 
 import json
 import re
+from base64 import b64decode
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, Literal
 from urllib.parse import unquote
 
@@ -21,7 +23,7 @@ from crosshost.toolchain.pack import port_data, runner_page
 from crosshost.values.stored import load
 from crosshost.values.trace import Trace
 
-Tab = Literal["runner", "stage"]
+Tab = Literal["runner", "stage", "stepper"]
 
 # A call runs cases for a slice of time (js/browser/page.ts), and then carries the answers back.
 _SECONDS_BEYOND_A_CASE = 0.5
@@ -63,8 +65,8 @@ class BrowserHost:
         self._showing: Suite | None = None
         # The suites whose ports the runner has loaded. Opening a page takes longer than most suites' cases.
         self._loaded: set[Suite] = set()
-        # A suite's own page has a second tab, so that neither it nor the runner is loaded again for each pytest item.
-        self.staged: Suite | None = None
+        # A suite's page has its own tabs, so that neither it nor the runner is loaded again for each pytest item.
+        self.pages: dict[Tab, Suite] = {}
         self._tabs: dict[Tab, str] = {}
         self._front: Tab = "runner"
 
@@ -145,13 +147,18 @@ class BrowserHost:
         return reply
 
     def run(self, batch: Batch, *, keep: int, careful: bool) -> Iterator[Trace]:
-        bundle, log = self._bundler.port(batch.suite, "browser"), _Log()
+        bundle = self._bundler.port(batch.suite, "browser")
+        return map(bundle.with_sources, self.answers(batch, batch.request(keep, careful), "runner", keep, careful))
+
+    def answers(self, batch: Batch, request: bytes, tab: Tab, keep: int, careful: bool) -> Iterator[Trace]:
+        """Gives a request for this batch to the runner in a tab."""
+        log = _Log()
         self.driver.process.take_output()
         self.driver.process.on_output = log.read
-        name, argument, index = "run", batch.request(keep, careful).decode(), 0
+        name, argument, index = "run", request.decode(), 0
         while index < len(batch.cases):
             try:
-                reply = self.call(name, argument, batch.seconds(index, careful) + _SECONDS_BEYOND_A_CASE)
+                reply = self.call(name, argument, batch.seconds(index, careful) + _SECONDS_BEYOND_A_CASE, tab)
             except HostFault as error:
                 self.driver.process.take_output()
                 fault = batch.timed_out() if error.kind == "timeout" else error
@@ -165,8 +172,15 @@ class BrowserHost:
                 trace = read_answer(line, batch.cases[index], keep)
                 trace.output = _printed(prints) if careful else ""
                 index += 1
-                yield bundle.with_sources(trace)
+                yield trace
             name, argument = "resume", ""
+
+    def screenshot(self, seconds: float) -> bytes | None:
+        """Of the tab that was last used."""
+        with suppress(HostFault):
+            return b64decode(self.driver.execute("screenshot", seconds))
+        self.stop()
+        return None
 
     def forget(self) -> None:
         if self._driver and self._showing:
@@ -179,8 +193,8 @@ class BrowserHost:
     def stop(self) -> None:
         if self._driver:
             self._driver.kill()
-        self._driver = self._showing = self.staged = None
-        self._tabs, self._front = {}, "runner"
+        self._driver = self._showing = None
+        self.pages, self._tabs, self._front = {}, {}, "runner"
 
 
 def _printed(line: str) -> str:

@@ -2,28 +2,30 @@
 
 import json
 import time
-from base64 import b64decode
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 from crosshost.hosts.answers import garbled
 from crosshost.hosts.browser import BrowserHost
+from crosshost.hosts.host import Batch
 from crosshost.hosts.process import HostFault
+from crosshost.suite.case import Case
 from crosshost.suite.model import Suite
 from crosshost.toolchain.bundler import Bundler
 from crosshost.toolchain.inline.page import InlinedPage
-from crosshost.toolchain.pack import own_page, packed, runtime_script
+from crosshost.toolchain.pack import packed, port_script, runtime_script
 from crosshost.values.canonical import parse
-from crosshost.values.stored import Json, dump
+from crosshost.values.stored import dump
 
 # Loading the page or taking a screenshot may take this long, or the suite's timeout if that is longer.
 _LOAD_SECONDS = 15
 # The harness's own share of a step, on a loaded machine.
 _SECONDS_BEYOND_A_STEP = 2
 _ENTER, _BACKSPACE = "\ue007", "\ue003"
+_MODIFIERS = {"Shift": "\ue008", "Control": "\ue009", "Alt": "\ue00a", "Meta": "\ue03d"}
+_PAUSE = {"type": "pause", "duration": 0}
 _DOWN, _UP = {"type": "pointerDown", "button": 0}, {"type": "pointerUp", "button": 0}
 # Browsers and drag libraries take a press for a drag once it has moved up to 10 pixels.
 _DRAG_PIXELS = 12
@@ -40,8 +42,11 @@ class Control:
     y: int
     # What to type after the click, if it is a field.
     text: str | None = None
-    way: Literal["click", "pick", "drag"] = "click"
+    way: Literal["click", "pick", "drag", "locate"] = "click"
     last: bool = True
+    # For a point from the page's `locate`: the modifier keys to hold, and the element that lies over the canvas there.
+    keys: Sequence[str] = ()
+    cover: str | None = None
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,10 @@ class Sight:
     # Whether the last press reached its control.
     pressed: bool
     busy: bool
+    # Whether the page offers `step`. None if it isn't mounted.
+    steps: bool | None
+    # The last step that `advance` got through.
+    reached: int
 
 
 def _move(x: int, y: int) -> dict[str, Any]:
@@ -70,30 +79,37 @@ def _move(x: int, y: int) -> dict[str, Any]:
 class Stage:
     """For use on the host's own thread. Its methods raise HostFault."""
 
-    def __init__(self, host: BrowserHost, suite: Suite, bundler: Bundler):
+    def __init__(self, host: BrowserHost, suite: Suite, bundler: Bundler, page: InlinedPage):
+        self.page = page
         self._host = host
         self._suite = suite
         self._bundler = bundler
         self._seconds = suite.timeout + _SECONDS_BEYOND_A_STEP
         self._load_seconds = max(suite.timeout, _LOAD_SECONDS)
 
-    @cached_property
-    def page(self) -> InlinedPage:
-        return own_page(self._suite, self._bundler)
-
     def discard(self) -> None:
         """Has the next mount load the page afresh."""
-        self._host.staged = None
+        self._host.pages.pop("stage", None)
 
-    def mount(self, patch: Json, coming: Sequence[Json]) -> Sight:
-        if self._host.staged is not self._suite:
-            html = packed(self.page, [runtime_script("player", self._bundler)])
+    def mount(self, case: Case, ported: Batch, idle: Sequence[int] = (), raising: Sequence[int] = ()) -> Sight:
+        """`ported` holds the case in the port's terms. `idle` are the steps that change nothing."""
+        if self._host.pages.get("stage") is not self._suite:
+            port = [port_script(self._suite, self._bundler)] if ported.binding else []
+            html = packed(self.page, [*port, runtime_script("player", self._bundler)])
             self._host.show("stage", self._suite, html, self._load_seconds)
-            self._host.staged = self._suite
-        return self._ask("mount", [self._suite.inputs.spec_text(patch), dump(list(coming)).decode()])
+            self._host.pages["stage"] = self._suite
+        spec_text, (twin,) = self._suite.inputs.spec_text, ported.cases
+        script = {"spec": spec_text(case.spec), "commands": case.commands, "idle": idle, "raising": raising}
+        in_port = {"portSpec": spec_text(twin.spec), "portCommands": twin.commands, "binding": ported.binding}
+        return self._ask("mount", dump(script | in_port).decode())
 
-    def look(self, coming: Sequence[Json]) -> Sight:
-        return self._ask("look", dump(list(coming)).decode())
+    def look(self, step: int) -> Sight:
+        """With the controls of the commands from this step on."""
+        return self._ask("look", step)
+
+    def advance(self, step: int) -> Sight:
+        """Gives the commands from this step on to the page's `step`, up to one that has a gesture."""
+        return self._ask("advance", step)
 
     def _ask(self, function: str, argument: Any) -> Sight:
         text = self._host.call(function, argument, self._seconds, "stage")
@@ -103,7 +119,15 @@ class Stage:
                 parse(reply["state"])
             controls = [control if isinstance(control, str) else Control(**control) for control in reply["controls"]]
             troubles = [Trouble(**trouble) for trouble in reply["troubles"]]
-            return Sight(reply.get("state"), controls, troubles, reply["pressed"], reply["busy"])
+            return Sight(
+                reply.get("state"),
+                controls,
+                troubles,
+                reply["pressed"],
+                reply["busy"],
+                reply.get("steps"),
+                reply["reached"],
+            )
         except (ValueError, TypeError, KeyError):
             raise garbled(text) from None
 
@@ -115,13 +139,25 @@ class Stage:
             if control.way == "pick":
                 self._host.call("pick", None, self._seconds, "stage")
             else:
-                self._point(_move(control.x, control.y), _DOWN, _UP)
+                self._click(control)
             if control.text is not None:
                 self._type(control.text)
             following = None if control.last else self._next("proceed")
             if not isinstance(following, Control):
                 return following
             control = following
+
+    def _click(self, control: Control) -> None:
+        click = [_move(control.x, control.y), _DOWN, _UP]
+        if not control.keys:
+            self._point(*click)
+            return
+        # The two sources act in step with each other, so each pauses while the other acts.
+        down, up = ([{"type": way, "value": _MODIFIERS[key]} for key in control.keys] for way in ("keyDown", "keyUp"))
+        self._perform(
+            {"type": "key", "id": "keyboard", "actions": [*down, *[_PAUSE] * len(click), *up]},
+            {"type": "pointer", "id": "mouse", "actions": [*[_PAUSE] * len(down), *click]},
+        )
 
     def _next(self, function: str) -> Control | str | None:
         """Where the pointer goes next, or the obstacle. None if the last press missed."""
@@ -163,11 +199,11 @@ class Stage:
         """Drivers count clicks only within one call, so two commands never make a double click."""
         self._perform({"type": "pointer", "id": "mouse", "actions": actions})
 
-    def _perform(self, source: dict[str, Any]) -> None:
-        self._host.driver.execute("actions", self._seconds, actions=[source])
+    def _perform(self, *sources: dict[str, Any]) -> None:
+        self._host.driver.execute("actions", self._seconds, actions=sources)
 
-    def screenshot(self) -> bytes | None:
-        with suppress(HostFault):
-            return b64decode(self._host.driver.execute("screenshot", self._load_seconds))
-        self._host.stop()
-        return None
+    def screenshot(self, click: Control | None) -> bytes | None:
+        if click:
+            with suppress(HostFault):
+                self._host.call("mark", [click.x, click.y], self._seconds, "stage")
+        return self._host.screenshot(self._load_seconds)

@@ -101,6 +101,10 @@ class Supervisor:
         """Forgets the host's faults. A search keeps its own count, and needs the host afterwards to shrink them."""
         self.submit(lambda: self._health.pop(suite.port_key, None)).result()
 
+    def expect_no_hang(self, suite: Suite) -> None:
+        """Spares the first case its careful run, for cases that the same code has just got through."""
+        self._health[suite.port_key].careful_cases = 0
+
     def reset(self) -> Future[None]:
         """Gives the host another chance at everything, once its work so far is done."""
 

@@ -1,1 +1,1 @@
-"""Playing a suite's written cases on its page, through the page's own controls."""
+"""Checking a suite's page: its cases run through the page's own code, and are played through its controls."""

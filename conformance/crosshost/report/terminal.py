@@ -94,7 +94,10 @@ def suite_notes(suite: SuiteSummary) -> Iterator[str]:
     yield from coverage_notes(suite)
     if suite.both_raised:
         yield f"{counted(suite.both_raised, 'step')} agreed only because both sides raised"
-    if clicked := [host for host in suite.hosts if host.clicked]:
+    if stepped := [host for host in suite.hosts if host.page_steps]:
+        steps, browsers = counted(stepped[0].page_steps, "step"), listed(host.name for host in stepped)
+        yield f"{steps} also run through the page's own code, and {stepped[0].clicked:,} clicked, in {browsers}"
+    elif clicked := [host for host in suite.hosts if host.clicked]:
         browsers = listed(host.name for host in clicked)
         yield f"{counted(clicked[0].clicked, 'step')} also played on the page, in {browsers}"
     for rule in suite.rules:

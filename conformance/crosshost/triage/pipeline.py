@@ -307,7 +307,13 @@ class Triage:
         judge = self.judge
         suite, tally, uses = judge.suite, judge.tally, judge.matcher.comparer.uses
         hosts = tuple(
-            HostSummary(name, judge.session.host(name).host.version, tally.steps[name], tally.clicked[name])
+            HostSummary(
+                name,
+                judge.session.host(name).host.version,
+                tally.steps[name],
+                tally.clicked[name],
+                tally.page_steps[name],
+            )
             for name in (REFERENCE, *judge.hosts)
         )
         ran = {REFERENCE, *judge.hosts} - set(tally.unchecked)

@@ -5,6 +5,7 @@ import { Deferred } from "../core/deferred";
 import { globalsHaveChanged } from "../core/globals";
 import { answer, load, type RunRequest } from "../core/service";
 import { browserEventLoop } from "./event-loop";
+import { answerStates, type LoadedPort, type StatesRequest } from "./states";
 
 /** A call returns after this long, so that its deadline can be that of a single case. */
 const SLICE_MILLISECONDS = 100;
@@ -12,7 +13,8 @@ const MAX_FORWARDED_PRINTS = 200;
 
 const now = performance.now.bind(performance);
 const browserLog = console.info.bind(console);
-let request: RunRequest;
+const ports = new Map<string, LoadedPort>();
+let request: RunRequest | StatesRequest;
 let next = 0;
 let prints: string[] = [];
 let forwarded = 0;
@@ -49,13 +51,19 @@ function capturePrints(): void {
   }
 }
 
+function answerNext(): Promise<string> {
+  const announce = (step: number) => signal("step", String(step));
+  if (!("side" in request)) return answer(request, next++, announce, deferred);
+  return answerStates(ports.get(request.suite) as LoadedPort, request, next++, announce, deferred);
+}
+
 /** Answers cases until the slice is used up. The first line of the reply is what the port printed. */
 async function resume(): Promise<string> {
   const answers: string[] = [];
   const end = now() + SLICE_MILLISECONDS;
   prints = [];
   forwarded = 0;
-  do answers.push(await answer(request, next++, (step) => signal("step", String(step)), deferred));
+  do answers.push(await answerNext());
   while (next < request.batch.cases.length && !request.careful && now() < end);
   return [JSON.stringify(prints.join("\n")), ...answers].join("\n");
 }
@@ -63,7 +71,9 @@ async function resume(): Promise<string> {
 async function loadPort(text: string): Promise<string> {
   const { code, ...port } = JSON.parse(text);
   const url = URL.createObjectURL(new Blob([code], { type: "text/javascript" }));
-  return JSON.stringify(await load({ ...port, url }));
+  const reply = await load({ ...port, url });
+  if (!("error" in reply)) ports.set(port.suite, { ...port, bundle: await import(url) });
+  return JSON.stringify(reply);
 }
 
 export const runner = {

@@ -33,7 +33,7 @@ export function scrollingOf(element: Element | undefined): string {
   return String(lineage(element).map((it) => [it.scrollLeft, it.scrollTop]));
 }
 
-function elementAt(x: number, y: number): Element | null {
+export function elementAt(x: number, y: number): Element | null {
   let element = document.elementFromPoint(x, y);
   while (element?.shadowRoot) {
     const inner = element.shadowRoot.elementFromPoint(x, y);
@@ -80,6 +80,6 @@ export function approach(element: Element, reaches: Reaches = presses): Point | 
   return freePoint(element, reaches) ?? (line.includes(cover) ? "takes no clicks" : `is covered by ${nameOf(cover)}`);
 }
 
-function nameOf({ localName, id, classList }: Element): string {
+export function nameOf({ localName, id, classList }: Element): string {
   return `<${localName}${id ? ` id="${id}"` : classList.length ? ` class="${classList}"` : ""}>`;
 }

@@ -65,6 +65,13 @@ interface Command {
   endsInOptions?: true;
 }
 
+/** A page that holds the object under test in the port's place: see browser/hooks.ts. */
+export interface StandIn {
+  build(args: unknown[]): Held;
+  /** What takes the arguments of this call of the object, if the page does. */
+  receiverOf(call: string, layout: Layout | undefined): ((args: unknown[]) => unknown) | undefined;
+}
+
 type Members = Record<string, unknown>;
 
 /** A call of this gives the names that the port has. */
@@ -101,9 +108,18 @@ function mappedAt(value: unknown, [step, ...rest]: Places[number], use: (found: 
   return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, mapped(member, key)]));
 }
 
-function viewOf(bundle: Exports, binding: Binding | undefined, publicOnly: boolean): (value: unknown) => unknown {
+export function viewOf(
+  bundle: Exports,
+  binding: Binding | undefined,
+  publicOnly: boolean,
+  isMinified = false,
+): (value: unknown) => unknown {
   const shapes = { classes: binding?.classes ?? {}, publicOnly, omitsUndefined: binding?.types?.None === "undefined" };
-  return viewer((bundle.crosshostTypes ?? {}) as Libraries, { ...shapes, bytesAsList: binding?.bytesAsList });
+  return viewer((bundle.crosshostTypes ?? {}) as Libraries, {
+    ...shapes,
+    isMinified,
+    bytesAsList: binding?.bytesAsList,
+  });
 }
 
 /** Gives a function that notes the public fields of an error that a step threw. */
@@ -124,10 +140,10 @@ function ownersOf(bundle: Exports, name: string, { kind, calls, built }: Binding
 }
 
 /** Raises MissingExport if the port lacks the class or function itself. */
-export function boundPort(bundle: Exports, name: string, binding: Binding): Build {
+export function boundPort(bundle: Exports, name: string, binding: Binding, page?: StandIn): Build {
   const libraries = (bundle.crosshostTypes ?? {}) as Libraries;
   const { kind, calls, observe = [] } = binding;
-  const view = viewOf(bundle, binding, kind !== "machine");
+  const view = viewOf(bundle, binding, kind !== "machine", Boolean(page));
   const twins = new Twins(bundle, name, ownersOf(bundle, name, binding), Boolean(binding.built?.route));
   const objects = new NamedObjects();
   setTemporalNow(libraries.Temporal);
@@ -245,6 +261,13 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
           if (!layout?.own) noteRows(result);
           return withOrder(withOwn(result, layout), layout?.ordered);
         };
+        const isOfMain = page && (command.on === undefined || objects.all.get(command.on) === main);
+        const receive = isOfMain && command.call !== undefined && page.receiverOf(command.call, layout);
+        if (receive) {
+          keep(heldAs(null));
+          const named = (returned: unknown) => keep(main && layout?.returns === "state" ? main : heldAs(returned));
+          return whenDone(receive(revive(command.args) as unknown[]), named);
+        }
         let [target, result]: [Held | undefined, unknown] = [main, null];
         try {
           if (command.on !== undefined) target = objects.find(command.on);
@@ -273,7 +296,7 @@ export function boundPort(bundle: Exports, name: string, binding: Binding): Buil
     return (spec) => {
       const args = revive(spec) as unknown[];
       const given = binding.reduces ? [] : watch(view, args, binding.built);
-      return calling({ value: construct(args), kind: "own" }, given);
+      return calling(page?.build(args) ?? { value: construct(args), kind: "own" }, given);
     };
   }
   const build = machineBuilder(bundle, name);

@@ -28,6 +28,8 @@ export interface Shapes {
   omitsUndefined: boolean;
   /** Whether a Uint8Array stands for a NumPy array, and so is a list of numbers and not bytes. */
   bytesAsList?: boolean;
+  /** Whether a minifier may have renamed the classes, so that one is known by its members. */
+  isMinified?: boolean;
 }
 
 const MAX_YIELDED = 100_000;
@@ -239,8 +241,15 @@ export function viewer(libraries: Libraries, shapes: Shapes): (value: unknown) =
     if (ArrayBuffer.isView(value)) return structuredClone(value);
     if (kind !== "Object") return value;
     if (!publicOnly || Object.getPrototypeOf(value) === null) return own(value);
+    return members(value, listedMembers(value) ?? publicNames(value), memberOf);
+  }
+
+  function listedMembers(value: object): string[] | undefined {
     const name = value.constructor?.name;
-    return members(value, (Object.hasOwn(classes, name) && classes[name]) || publicNames(value), memberOf);
+    if (Object.hasOwn(classes, name)) return classes[name];
+    if (!shapes.isMinified) return undefined;
+    const fitting = Object.values(classes).filter((names) => names.length && names.every((one) => one in value));
+    return fitting.sort((left, right) => right.length - left.length)[0];
   }
 
   /** All the items are taken before any is viewed, as `[...iterator]` does, so that one that is reused shows. */

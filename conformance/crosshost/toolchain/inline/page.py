@@ -80,6 +80,8 @@ class _Inliner:
         self._text = read_text(assets.page)
         self._pieces: list[str] = []
         self._last_module = 0
+        # The page's own text for each module that is written in it, by its place among the pieces.
+        self._inline_modules: dict[int, str] = {}
         self._sprites: dict[Path, str] = {}
 
     def run(self) -> InlinedPage:
@@ -94,6 +96,11 @@ class _Inliner:
             self._assets.refuse("a module", Place(error.file or self._assets.page, error.line or 1), error.message)
             modules = None
         self._assets.check()
+        if modules and self._scripts.are_whole(modules):
+            # Bundling them again would check other code than players get.
+            modules = None
+            for place, element in self._inline_modules.items():
+                self._pieces[place] = element
         if modules:
             sheet = modules.file.with_suffix(".css")
             style = _style_element(read_text(sheet), {}) if sheet.exists() else ""
@@ -188,6 +195,7 @@ class _Inliner:
                 self._scripts.add_module(file)
             else:
                 self._scripts.add_inline_module(body, start)
+                self._inline_modules[len(self._pieces) + 1] = self._text[tag.start : tag.end]
             self._last_module = len(self._pieces) + 1
             return ""
         if not file:

@@ -22,6 +22,8 @@ _LOAD = re.compile(
       | "(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*' | `(?:[^`\\]|\\.)*` | \\.""",
     re.DOTALL | re.VERBOSE,
 )
+# A line this long comes from a minifier.
+_MINIFIED = re.compile(r"^.{2000}", re.MULTILINE)
 _CLIMB = re.compile(r"(?:\.\./)+")
 
 
@@ -117,6 +119,15 @@ class Scripts:
             self._check_input((self._assets.root / name).resolve(), external)
         return bundle
 
+    def are_whole(self, bundle: Bundle) -> bool:
+        """Whether the modules are all written in the page and need nothing else, as in a page that is built already."""
+        inputs = [details for name, details in bundle.inputs.items() if name.endswith(STAND_IN)]
+        return (
+            len(inputs) == len(self._modules)
+            and not any(details["imports"] for details in inputs)
+            and not any("import.meta.env" in file.read_text(encoding="utf-8") for file in self._modules)
+        )
+
     def _source(self, file: Path) -> Path:
         """The file that the user wrote."""
         return self._assets.page if file.name == STAND_IN else file.resolve()
@@ -134,6 +145,9 @@ class Scripts:
             self._refuse_loads(code, start, bundled=True)
 
     def _refuse_loads(self, code: str, start: Place, *, bundled: bool) -> None:
+        # A bundle has its libraries in it, with loads that the page never reaches. Playing finds those that it does.
+        if _MINIFIED.search(code):
+            return
         for found in _LOAD.finditer(code):
             call = found["call"]
             # With no dot or slash it is hardly an address: `edge.src = "a"`, or a game's own fetch("ball").
