@@ -250,6 +250,8 @@ def test_another_suites_patch_does_not_get_the_credit_for_a_leak(tmp_path):
 
 def test_two_bugs_on_one_path_get_two_patches_that_serve_the_next_suite_too(tmp_path):
     project = shop(tmp_path, ("amount >= 100", "amount > 100"), ("return 5", "return 6"))
+    # A suite that fails a written case is explained before one that fails only drawn ones.
+    project.write_cases("shop", {"small": [["pay", 1]], "even": [["pay", 100]]})
     twice = "def both(a, b):\n    from fees import fee\n    return [fee(a), fee(b)]\n"
     port = 'import { fee } from "./lib/fees";\nexport const both = (a: number, b: number) => [fee(a), fee(b)];\n'
     cases = {"edge": [[100, 200]], "low": [[1, 200]], "mixed": [[100, 1]]}
