@@ -48,7 +48,7 @@ def test_getting_started(hire):
 
 
 @pytest.mark.parametrize(
-    ("page", "commands"), [("machines", 6), ("modules", 2), ("cases", 6), ("surroundings", 2), ("libraries", 2)]
+    ("page", "commands"), [("machines", 7), ("modules", 2), ("cases", 6), ("surroundings", 2), ("libraries", 2)]
 )
 def test_a_page_that_starts_from_nothing(tmp_path, page, commands):
     assert manual.follow(f"docs/{page}.md", tmp_path) == commands

@@ -23,9 +23,13 @@ _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[\[\]{},:]|[^\s\[\]{},:"]+')
 
 def read_text(file: Path) -> str:
     try:
-        data = file.read_bytes()
+        return decoded(file.read_bytes(), file)
     except OSError as error:
         raise unreadable(file, error) from None
+
+
+def decoded(data: bytes, file: Path) -> str:
+    """`file` names the data in errors."""
     encoding = json.detect_encoding(data)
     try:
         text = codecs.decode(data, encoding)
@@ -46,9 +50,11 @@ def unreadable(file: Path, error: OSError) -> InputError:
 class JsonFile:
     """A JSON file that a user typed. It can say on which line a value stands."""
 
-    def __init__(self, file: Path):
-        self.file = file
-        self._text = read_text(file)
+    def __init__(self, file: Path, part: str | None = None, first_line: int = 1):
+        """Where the file holds several values, `part` is the text of one, which starts on `first_line`."""
+        self.file, self._first_line = file, first_line
+        self._text = read_text(file) if part is None else part
+        only_line = None if part is None or "\n" in part else first_line
         try:
             self.value: Any = json.loads(self._text, object_pairs_hook=_unique_keys, parse_float=_finite)
         except json.JSONDecodeError as error:
@@ -57,21 +63,24 @@ class JsonFile:
             raise self._duplicate_key() from None
         except RecursionError:
             message = f"it is nested more than {MAX_DEPTH} levels deep, the limit"
-            raise InputError(message, file=file, hint="Flatten it.") from None
+            raise InputError(message, file=file, line=only_line, hint="Flatten it.") from None
         except ValueError:
             hint = 'Write it as a tag: {"#bigint": "123"} or {"#number": "Infinity"}.'
-            raise InputError("a number in it is too large for JSON", file=file, hint=hint) from None
+            raise InputError("a number in it is too large for JSON", file=file, line=only_line, hint=hint) from None
 
     def error(self, steps: Sequence[str | int], message: str, hint: str) -> InputError:
-        """An error at the value with this path, or at the nearest one around it."""
+        return InputError(message, file=self.file, line=self.line_of(steps), hint=hint)
+
+    def line_of(self, steps: Sequence[str | int]) -> int:
+        """The line of the value with this path, or of the nearest one around it."""
         wanted, offset = list(steps), 0
         for path, start in self._places():
             if path == wanted[: len(path)]:
                 offset = start
-        return InputError(message, file=self.file, line=self._line(offset), hint=hint)
+        return self._line(offset)
 
     def _line(self, offset: int) -> int:
-        return self._text.count("\n", 0, offset) + 1
+        return self._text.count("\n", 0, offset) + self._first_line
 
     def _places(self) -> Iterator[tuple[list[Any], int]]:
         """The path and offset of each value. The standard parser keeps no positions."""
@@ -103,7 +112,7 @@ class JsonFile:
         raise AssertionError("the parser saw a duplicate key")
 
     def _syntax_error(self, error: json.JSONDecodeError) -> InputError:
-        before, after, line = self._text[: error.pos].rstrip(), self._text[error.pos :], error.lineno
+        before, after, line = self._text[: error.pos].rstrip(), self._text[error.pos :], self._line(error.pos)
         if not self._text.strip():
             cause, hint = "the file is empty", "Fill it in, or delete it."
         elif "trailing comma" in error.msg or (before.endswith(",") and after.startswith(("]", "}"))):

@@ -47,11 +47,13 @@ def test_it_tells_what_changed_and_leaves_other_suites_alone(recorded):
     assert (checked.exit, identity(recorded.golden())) == (1, before[0])
     for said in (checked.out, recorded.record("counter").out):
         assert [" ".join(line.split()) for line in said.splitlines()[1:] if "branches" not in line] == [
+            "state.total changed first, in 1 case",
+            '7: state.total 8 \u2192 15 (step 2 of "seven")',
+            "at the end of 1 changed case",
+            'state.total: 10 \u2192 17 in "seven"',
             "added new",
             "removed small",
             "changed seven, from step 2",
-            "state.total changed in 1 step",
-            '7: state.total 8 \u2192 15 (step 2 of "seven")',
         ]
     assert identity(recorded.golden()) != before[0]
     assert identity(recorded.golden("other")) == before[1]

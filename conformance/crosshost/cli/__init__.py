@@ -16,7 +16,21 @@ from crosshost.errors import CrosshostError, Exit
 from crosshost.secrets import hidden
 from crosshost.words import inert, under_github_actions, visible
 
-COMMANDS = ("init", "setup", "record", "verify", "trace", "fix", "fuzz", "explore", "mutate", "pack", "export", "merge")
+COMMANDS = (
+    "init",
+    "setup",
+    "record",
+    "add",
+    "verify",
+    "trace",
+    "fix",
+    "fuzz",
+    "explore",
+    "mutate",
+    "pack",
+    "export",
+    "merge",
+)
 
 
 def _print_version(asked: bool) -> None:

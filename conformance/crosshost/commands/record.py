@@ -29,7 +29,7 @@ from crosshost.hosts.host import Batch
 from crosshost.hosts.python import HASH_SEEDS
 from crosshost.hosts.session import Session
 from crosshost.suite.branch import Coverage
-from crosshost.suite.case import Case
+from crosshost.suite.case import GENERATED_NAME, Case
 from crosshost.suite.field_rules import generate_of, schema_in
 from crosshost.suite.model import REFERENCE, Suite
 from crosshost.triage.pipeline import Triage
@@ -367,7 +367,14 @@ class _Recorder:
         ran = (at for at in old.trace.raised if old.trace.left_unrun(at) and not new.trace.left_unrun(at))
         step = min([*ran, *([] if step is None else [step])], default=None)
         if not same_inputs(old.case, new.case):
-            changes.append(Change(name, "changed", _first_changed_input(old.case, new.case), inputs=True))
+            changed_input = _first_changed_input(old.case, new.case)
+            changes.append(Change(name, "changed", changed_input, inputs=True))
+            # A case that was drawn anew has only its name in common with the old one.
+            if self._judge.interface.has_object and not GENERATED_NAME.fullmatch(name):
+                if changed_input:
+                    self.recording.behaviour.add(new.case, old, new, steps=changed_input)
+                else:
+                    self.recording.behaviour.add_changed_spec(old, new)
         elif step is not None or (step := old.edited_step()) is not None:
             changes.append(Change(name, "changed", step))
             self.recording.behaviour.add(new.case, old, new)

@@ -30,8 +30,14 @@ def recording_text(recording: Recording, report: Report, *, with_changes: bool =
 
 
 def changes_text(recording: Recording) -> Text:
-    behaviour = (safe(f"  {line}") for line in recording.behaviour.lines(_SHOWN_KINDS))
-    return Text("\n").join([*_changes(recording.changes), *behaviour])
+    behaviour = [safe(f"  {line}") for line in recording.behaviour.lines(_SHOWN_KINDS)]
+    if not recording.behaviour.first_changes:
+        return Text("\n").join([*_changes(recording.changes), *behaviour])
+    # A change of the state reaches most cases, so their names would bury it.
+    changed = [change for change in recording.changes if change.kind == "changed"]
+    others = [change for change in recording.changes if change.kind != "changed"]
+    more = f"; and {counted(len(changed) - 1, 'more case')}" if len(changed) > 1 else ""
+    return Text("\n").join([*behaviour, *_changes(others), _line("changed", _change(changed[0]) + more)])
 
 
 def recording_markdown(recording: Recording) -> str:
@@ -41,6 +47,10 @@ def recording_markdown(recording: Recording) -> str:
     text = f"### {_code(recording.suite.name)}\n\n{'Not recorded' if recording.refused else cases}.\n"
     for heading, examples in recording.behaviour.summary():
         text += f"\n- {_code(heading)}\n" + "".join(f"  - {_code(example)}\n" for example in examples)
+    if following := recording.behaviour.following():
+        text += f"\n<details><summary>Also changed: {counted(len(following), 'path')}</summary>\n\n"
+        text += "".join(f"- {_code(path)} in {counted(cases, 'case')}\n" for path, cases in following)
+        text += "\n</details>\n"
     if unseen := recording.behaviour.unseen:
         text += f"\nFor {counted(unseen, 'changed case')}, the golden file holds only digests.\n"
     return text
@@ -64,7 +74,7 @@ def _outcome(recording: Recording, report: Report) -> str:
 
 
 def _changes(changes: list[Change]) -> Iterator[Text]:
-    for kind, style in _STYLES.items():
+    for kind in _STYLES:
         for generated, limit in ((False, _SHOWN_WRITTEN), (True, _SHOWN_GENERATED)):
             these = [
                 change
@@ -77,7 +87,11 @@ def _changes(changes: list[Change]) -> Iterator[Text]:
                 lines = [_change(change) for change in these[:limit]]
                 if len(these) > limit:
                     lines.append(f"and {len(these) - limit:,} more")
-            yield from (Text.assemble("  ", (f"{kind:8}", style), " ", safe(line)) for line in lines)
+            yield from (_line(kind, line) for line in lines)
+
+
+def _line(kind: str, text: str) -> Text:
+    return Text.assemble("  ", (f"{kind:8}", _STYLES[kind]), " ", safe(text))
 
 
 def _change(change: Change) -> str:

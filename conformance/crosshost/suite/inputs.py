@@ -26,7 +26,7 @@ def normalized(typed: Json) -> Json:
         raise ValueProblem(f"is nested more than {MAX_DEPTH} levels deep, the limit") from None
 
 
-def _stored(document: JsonFile, steps: Sequence[str | int], typed: Json) -> Json:
+def stored_in(document: JsonFile, steps: Sequence[str | int], typed: Json) -> Json:
     try:
         return normalized(typed)
     except ValueProblem as problem:
@@ -72,7 +72,7 @@ class Inputs:
         if not lexists(self.spec_file):
             return {}
         document = JsonFile(self.spec_file)
-        spec = _stored(document, (), document.value)
+        spec = stored_in(document, (), document.value)
         if schema and (problem := schema.problem(restore(spec))):
             message = f"it doesn't fit {self.schema_file.name}: {problem.message}"
             raise document.error(problem.steps, message, problem.hint)
@@ -147,13 +147,13 @@ class Inputs:
         if len(typed["commands"]) > MAX_COMMANDS:
             message = f'case "{name}" has {len(typed["commands"]):,} commands; the limit is {MAX_COMMANDS:,}'
             raise document.error([index], message, "Split it into several cases.")
-        commands = _stored(document, [index, "commands"], typed["commands"])
+        commands = stored_in(document, [index, "commands"], typed["commands"])
         for place, command in enumerate(commands):
             if is_wait(command) and (fault := wait_problem(command)):
                 message = f'command {place + 1} of case "{name}" {fault}'
                 raise document.error([index, "commands", place], message, 'Write it as {"#wait": 90}.')
         try:
-            patch = patch_of(typed | {"spec": _stored(document, [index, "spec"], typed.get("spec", {}))})
+            patch = patch_of(typed | {"spec": stored_in(document, [index, "spec"], typed.get("spec", {}))})
         except ValueProblem:
             message = f'the "now" of case "{name}" is no instant'
             raise document.error([index, "now"], message, 'Write it as "2025-03-07T12:00:00Z".') from None

@@ -16,8 +16,12 @@ def replies_to(request: messages.Request[object], subject: Subject) -> Iterable[
             return [replace(subject.interface, port_specs=tuple(subject.sample_port_specs()))]
         case messages.ListSecrets():
             return [secrets_of(os.environ.items())]
-        case messages.CheckCases():
-            return subject.bad_commands(subject.reference.examples)
+        case messages.CheckCases(cases):
+            return subject.bad_commands(subject.reference.examples if cases is None else cases)
+        case messages.ListParameters():
+            from crosshost.worker.subjects.parameters import parameters_of
+
+            return [parameters_of(subject)]
         case messages.AreOffered(cases):
             return map(subject.offers, cases)
         case messages.FindExtremes(commands):

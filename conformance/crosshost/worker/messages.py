@@ -92,7 +92,26 @@ class BadCommand(NamedTuple):
 
 @dataclass(frozen=True)
 class CheckCases(Request[BadCommand]):
-    """Finds the written commands that the reference can't be given at all."""
+    """Finds the commands that the reference can't be given at all: in these cases, or else in the written ones."""
+
+    cases: Sequence[Case] | None = None
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """What is needed to read a log as calls. All are empty for a machine."""
+
+    # The constructor's parameters, then those of them that have no default, and those that take a random generator.
+    of_constructor: tuple[str, ...] = ()
+    required: tuple[str, ...] = ()
+    generators: tuple[str, ...] = ()
+    # The functions or methods that can be called with one positional argument.
+    take_one_argument: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ListParameters(Request[Parameters]):
+    """Calls nothing."""
 
 
 @dataclass(frozen=True)
