@@ -102,6 +102,7 @@ def test_the_users_file_keeps_its_text_and_no_name_is_overwritten(project):
         ("mine", '{"seed": 1}\n' + DIGS + '{"seed": 2}', [], "bad.jsonl:6: a spec stands among the commands"),
         ("mine", json.dumps(DIG) + '\n\n{"call": "aply"}', [], 'bad.jsonl:3: command 2 calls "aply"'),
         ("mine", '{"spec": {"colour": 1}}\n' + DIGS, [], "bad.jsonl:1: the spec doesn't fit the signature"),
+        ("mine", '{"seed": "7"}\n' + DIGS, [], 'bad.jsonl:1: the seed "7" is no whole number'),
         ("mine", '"dig"\n"dig"', [], "could be for apply and cost"),
         ("mine", DIGS + '{"type": "kq8Zr2Lm9Xw4Tb7V"}', [], "bad.jsonl:5: command 5 holds the value of MINE_TOKEN"),
         ("counter", "1\n13\n1", [], "bad.jsonl:2: command 2 is one on which the reference fails"),

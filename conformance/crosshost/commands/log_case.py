@@ -110,6 +110,10 @@ class LogReader:
         if type(spec := fields.get("spec", {})) is dict:
             if self._seeded and self._seeded not in spec:
                 spec = {self._seeded if key == _SEED else key: value for key, value in spec.items()}
+            for name in self._parameters.generators:
+                if opening and type(seed := spec.get(name)) not in (int, type(None)):
+                    message = f"the seed {readable(seed, _SHOWN_LENGTH)} is no whole number that JSON holds exactly"
+                    raise opening.error(message, "Write it as a plain number, such as 7.")
             if opening and spec and opening.value.get("spec") != spec:
                 readings.append(f"line {opening.line} gives the spec {readable(spec, _SHOWN_LENGTH)}")
             if shared := dict(self._shared_arguments(spec)):
