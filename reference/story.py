@@ -113,7 +113,7 @@ class Story:
         """Starts near each clamp, and late or well-equipped ones for what a random walk seldom earns."""
         trusted = {"yan": 95, "hui": 95, "shen": 95, "mu": 95}
         shunned = {"yan": 5, "hui": 5, "shen": 5, "mu": 5}
-        kit = {"lantern": 1, "lamp_key": 1, "oil": 1, "shilling": 3, "rope": 1, "brandy": 1, "whistle": 1}
+        kit = {"lantern": 1, "lamp_key": 1, "oil": 1, "shilling": 3, "rope": 1, "ledger": 1, "whistle": 1}
         return [
             {},
             {"initial": {"aff": trusted, "items": kit}},

@@ -98,6 +98,13 @@ test("a choice lists just the parts of its condition that fail", () => {
   assert.deepEqual(sell?.needs, [{ kind: "atMost", name: "Inspector Mu", bound: 50, current: 51 }]);
 });
 
+test("a flag that is still to be found is only hinted at, even where the spec has no hint", () => {
+  const initial = { ...spec.initial, node: "d_ho_1" };
+  const needs = (hints: Record<string, string>) => new Story({ ...spec, initial, hints }).view().choices[1]?.needs;
+  assert.deepEqual(needs(spec.hints), [{ kind: "flags", note: "A closer look at the wreck", wanted: true }]);
+  assert.deepEqual(needs({}), [{ kind: "flags", note: "Something that you have not found yet", wanted: true }]);
+});
+
 test("the view uses display names", () => {
   const view = storyAt("d_tavern_1", { flags: ["heron_due"], items: { shilling: 2 } }).view();
   assert.deepEqual(view.scene, { id: "tavern", name: "The Drowned Bell" });

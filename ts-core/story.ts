@@ -49,6 +49,7 @@ export interface StorySpec {
   initial: Situation;
   characters: Record<string, { name: string; role: string }>;
   flags: Record<string, string>;
+  hints?: ById<string>;
   items: Record<string, string>;
   scenes: Record<string, string>;
   beats: Record<string, { scene: string; name: string }>;
@@ -62,7 +63,10 @@ export interface StorySnapshot extends Situation {
 
 export type StoryResult = { ok: true; reason: "chosen" } | { ok: false; reason: "unknown-choice" | "condition-failed" };
 
-/** A part of a choice's condition that does not hold. `name` is a character's or an item's, and `note` a flag's. */
+/**
+ * A part of a choice's condition that does not hold. `name` is a character's or an item's. `note` is what a set flag
+ * says, or only a hint at a flag that is still to be found.
+ */
 export type Need =
   | { kind: "atLeast" | "atMost" | "items"; name: string; bound: number; current: number }
   | { kind: "flags"; note: string; wanted: boolean };
@@ -172,7 +176,8 @@ export class Story {
         return { kind: "items", name: lookUp(this.#spec.items, id), bound, current: lookUp(this.#items, id) };
       }),
       ...unmet("flags", flags).map(([id, wanted]): Need => {
-        return { kind: "flags", note: lookUp(this.#spec.flags, id), wanted };
+        const hint = new Map(entries(this.#spec.hints)).get(id) ?? "Something that you have not found yet";
+        return { kind: "flags", note: wanted ? hint : lookUp(this.#spec.flags, id), wanted };
       }),
     ];
   }

@@ -146,6 +146,41 @@ def test_every_name_is_both_defined_and_used() -> None:
     assert {beat["scene"] for beat in SPEC["beats"].values()} == set(SPEC["scenes"])
 
 
+def test_every_flag_that_a_choice_waits_for_has_a_hint() -> None:
+    wanted = {flag for _, choice in CHOICES for flag, on in choice.get("when", {}).get("flags", {}).items() if on}
+    assert set(SPEC["hints"]) == wanted
+
+
+def reachable_holdings(*names: str) -> set[tuple[str, tuple[int, ...]]]:
+    """Each node with the quantities of these items that can be held there, if every other condition is met."""
+    found = {(SPEC["initial"]["node"], (0,) * len(names))}
+    queue = deque(found)
+    while queue:
+        node, held = queue.popleft()
+        for choice in NODES[node].get("choices", []):
+            needed = {name: count for name, count in choice.get("when", {}).get("items", {}).items() if name in names}
+            start = {"node": node, "items": dict(zip(names, held, strict=True))}
+            story = play([], {"initial": start, "nodes": {node: {"choices": [choice | {"when": {"items": needed}}]}}})
+            story.step(choice["id"])
+            reached = (story.node, tuple(story.items[name] for name in names))
+            if reached not in found:
+                found.add(reached)
+                queue.append(reached)
+    return found
+
+
+def test_selling_the_ledger_leaves_no_page_of_it() -> None:
+    holdings = reachable_holdings("ledger")
+    assert {held for node, held in holdings if node == "d_dq_1"} == {(0,), (1,), (2,)}
+    assert {held for node, held in holdings if node == "e_silver"} == {(0,)}
+
+
+def test_only_a_lamp_that_was_filled_is_lit_and_its_oil_is_gone() -> None:
+    givers = [choice["id"] for _, choice in CHOICES if "signal_glass" in choice.get("effects", {}).get("give", {})]
+    assert givers == ["c_lt_3a"], "the choice that fills the lamp"
+    assert {held for node, held in reachable_holdings("oil", "signal_glass") if node == "e_lit"} == {(0, 1)}
+
+
 def test_written_cases_reach_every_ending_and_result() -> None:
     reasons: set[str] = set()
     last_nodes = set()
