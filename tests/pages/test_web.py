@@ -3,15 +3,17 @@
 import json
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
 from reference.story import Story
 from support.manual import ROOT
-from support.pages_kit import browser, devtools
+from support.pages_kit import browser, devtools, eventually
 
 PHONE_WIDTH = 320
+PHONE_HEIGHT = 568
 # For each page: keys that lead to a rejected command, and what the player is then told.
 REJECTED = {
     "ashdeck": ("222", "Not enough energy"),
@@ -27,6 +29,30 @@ MOVES = {
     "parcel": ("tutorial", "s", "#board [aria-current]", None),
     "batch": ("funnel", "", "#batches button", None),
 }
+# Moves that change their own button, so that a second click at once would land on something not yet seen.
+CHANGING = ("card", "choice", "parcel")
+# For each page, keys that make some progress.
+PROGRESS = {"ashdeck": "1e1", "story": "111", "tutorial": "s", "funnel": Keys.TAB * 6 + "75" + Keys.ENTER}
+# The numbers that are on two lines, or partly hidden. One that is wholly hidden is not among them.
+BROKEN_NUMBERS = r"""
+const broken = [], texts = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
+while (texts.nextNode()) {
+  const text = texts.currentNode;
+  for (const found of text.data.matchAll(/\d[\d,.]*( ?\/ ?\d+)?/g)) {
+    const range = new Range();
+    range.setStart(text, found.index);
+    range.setEnd(text, found.index + found[0].length);
+    const [box, ...moreLines] = range.getClientRects();
+    if (!box) continue;
+    let frame = text.parentElement;
+    while (frame.parentElement && getComputedStyle(frame).overflow === "visible") frame = frame.parentElement;
+    const { left, right, bottom } = frame.getBoundingClientRect();
+    const cut = box.top < bottom - 1 && (box.left < left - 0.5 || box.right > right + 0.5);
+    if (moreLines.length || cut) broken.push(found[0]);
+  }
+}
+return broken;
+"""
 COVERED = """
 const notice = document.getElementById("notice").getBoundingClientRect();
 return [...document.querySelectorAll("button, input")].map((it) => it.getBoundingClientRect())
@@ -64,16 +90,48 @@ class Player:
     def text(self, selector="main"):
         return self.run("return document.querySelector(arguments[0]).innerText", selector)
 
-    def click(self, selector, counts=(1,)):
-        """A click with each count, all at one point and one moment."""
+    def board(self):
+        """What the page shows of the game itself."""
+        parts = self.run("return [...document.querySelectorAll('main > :not(header, button)')].map(it => it.innerText)")
+        return "".join(parts).replace(self.text("#notice"), "").split()
+
+    def sees(self, selector):
+        box = self.run("return arguments[0].getBoundingClientRect().toJSON()", self.find(selector))
+        return box["height"] > 0 and box["top"] >= 0 and box["bottom"] <= self.run("return innerHeight")
+
+    def resize(self, width=PHONE_WIDTH, height=PHONE_HEIGHT):
+        screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": True}
+        devtools(self.web, "Emulation.setDeviceMetricsOverride", **screen)
+        return self
+
+    @contextmanager
+    def second_tab(self):
+        first, address = self.web.current_window_handle, self.web.current_url
+        self.web.switch_to.new_window("tab")
+        try:
+            self.resize().web.get(address)
+            yield
+        finally:
+            self.web.close()
+            self.web.switch_to.window(first)
+
+    def click(self, selector, counts=(1,), gap=0.0):
+        """A click with each count, all at one point. Their time stamps are `gap` seconds apart."""
         x, y, now = self.run(
             "arguments[0].scrollIntoView({ block: 'nearest' }); const box = arguments[0].getBoundingClientRect();"
             "return [box.x + box.width / 2, box.y + box.height / 2, Date.now() / 1000]",
             self.find(selector),
         )
-        for count in counts:
+        for index, count in enumerate(counts):
             for way in ("mousePressed", "mouseReleased"):
-                press = {"type": way, "x": x, "y": y, "button": "left", "clickCount": count, "timestamp": now}
+                press = {
+                    "type": way,
+                    "x": x,
+                    "y": y,
+                    "button": "left",
+                    "clickCount": count,
+                    "timestamp": now + index * gap,
+                }
                 devtools(self.web, "Input.dispatchMouseEvent", **press)
         return self
 
@@ -88,9 +146,7 @@ def player(tmp_path_factory):
     folder = tmp_path_factory.mktemp("web")
     subprocess.run([sys.executable, "-m", "crosshost", "pack", "--out", folder], cwd=ROOT, check=True)
     with browser() as web:
-        phone = {"width": PHONE_WIDTH, "height": 640, "deviceScaleFactor": 1, "mobile": True}
-        devtools(web, "Emulation.setDeviceMetricsOverride", **phone)
-        yield Player(web, folder)
+        yield Player(web, folder).resize()
 
 
 @pytest.mark.parametrize("name", REJECTED)
@@ -107,47 +163,103 @@ def test_one_gesture_is_one_move(player, move):
     name, keys, button, shortcut = MOVES[move]
     once = player.visit(name, keys).click(button).text()
     assert player.click(button).text() != once
-    assert player.visit(name, keys).click(button, counts=(1, 2, 3)).text() == once
-    assert player.run("return getSelection().toString()") == ""
+    if move in CHANGING:
+        assert player.visit(name, keys).click(button, counts=(1, 2, 3), gap=0.1).text() == once
+        assert player.run("return getSelection().toString()") == ""
     player.run("arguments[0].focus()", player.visit(name, keys).find(button))
     assert player.hold(Keys.ENTER).text() == once
     if shortcut:
         assert player.visit(name, keys).hold(shortcut).text() == once
 
 
-def test_a_double_tap_is_one_move_where_taps_are_not_counted(player):
-    player.visit("ashdeck").run("""
-        const button = document.getElementById("end-turn");
+@pytest.mark.parametrize("gap", [0.05, 0.35])
+def test_every_press_of_a_run_counts(player, gap):
+    assert player.visit("ashdeck").click("#end-turn", range(1, 7), gap).text("#turn") == "TURN 7 OF 20"
+    assert player.visit("funnel").click('[data-command="100"]', range(1, 6), gap).text("#totals dd") == "500"
+    player.visit("tutorial", "s").click("#board [aria-current]").click('[data-command="skip"]', (1, 2, 3), gap)
+    assert "STEP 5 OF 5" in player.text("#coach")
+
+
+def test_a_run_of_presses_counts_on_a_control_that_changes_once_there_was_time_to_see_it(player):
+    assert "2 played" in player.visit("ashdeck").click("#hand > :nth-child(4)", (1, 2), 0.35).text("#piles")
+
+
+def test_a_double_click_does_not_play_a_cards_twin(player):
+    spec = json.loads((ROOT / "fixtures/ashdeck/spec.json").read_text())
+    spec["cards"] = [spec["cards"][0] | {"cost": 0, "count": 9}]
+    player.visit("ashdeck").run("crosshostMount(arguments[0])", spec)
+    assert "1 played" in player.click("#hand button", (1, 2), gap=0.1).text("#piles")
+
+
+def test_a_double_tap_on_a_choice_is_one_move_where_taps_are_not_counted(player):
+    player.visit("story").run("""
         for (const clientX of [10, 14, 90]) {
+          const button = document.querySelector("#choices button");
           button.dispatchEvent(new PointerEvent("pointerdown", { bubbles: true, pointerType: "touch" }));
           button.dispatchEvent(new MouseEvent("click", { bubbles: true, detail: 1, clientX }));
         }""")
-    assert player.text("#turn") == "TURN 3 OF 20"
+    assert player.find("#view").get_dom_attribute("data-node") == "d_tavern_1"
 
 
-@pytest.mark.parametrize(("name", "keys"), [("story", "111"), ("ashdeck", "1e")])
-def test_a_reload_keeps_the_game_until_it_is_begun_again(player, name, keys):
-    def board():
-        return player.text().replace(player.text("#notice"), "").split()
-
-    player.visit(name)
-    new = board()
-    player.press(keys)
-    played = board()
+@pytest.mark.parametrize("name", PROGRESS)
+def test_a_reload_keeps_the_game_and_beginning_again_can_be_undone(player, name):
+    new = player.visit(name).board()
+    played = player.press(PROGRESS[name]).board()
     for _ in range(2):
         player.web.refresh()
-        assert board() == played != new
+        assert player.board() == played != new
     assert "where you left off" in player.text("#notice")
-    player.click("#again").web.refresh()
-    assert board() == new
+    assert not player.find("#undo").is_displayed()
+    player.click("#again", counts=(1, 2)).web.refresh()
+    assert player.board() == new
+    assert player.sees("#undo")
+    player.click("#undo").web.refresh()
+    assert player.board() == played
 
 
-def test_moves_that_now_lead_elsewhere_are_dropped(player):
+def test_every_game_that_was_set_aside_can_be_had_back_after_further_moves(player):
+    first = player.visit("ashdeck", "1e1").board()
+    second = player.press("ne").board()
+    third = player.press("nee").board()
+    assert player.press("u").board() == third
+    assert [player.click("#earlier").board() for _ in range(3)] == [second, first, third]
+
+
+@pytest.mark.parametrize("name", PROGRESS)
+def test_an_older_tab_follows_the_game(player, name):
+    player.visit(name)
+    with player.second_tab():
+        played = player.press(PROGRESS[name]).board()
+    eventually(player.web, "notice.textContent.includes('another tab')")
+    assert player.board() == played
+
+
+@pytest.mark.parametrize(("keys", "then"), [("e", ""), ("n", "u")])
+def test_a_tab_that_slept_through_a_game_does_not_write_over_it(player, keys, then):
+    played = player.visit("ashdeck", "1e1e").board()
+    save = player.run("return localStorage['saved-game:ashdeck']")
+    # A tab is not told of its own writes, so this is a save that it has missed.
+    player.visit("ashdeck").run("localStorage['saved-game:ashdeck'] = arguments[0]", save)
+    player.press(keys + then).web.refresh()
+    assert player.board() == played
+
+
+def test_moves_that_now_lead_elsewhere_are_kept_and_the_player_is_told(player):
     player.visit("story", "11").run("""const key = "saved-game:story";
         localStorage[key] = localStorage[key].replace("c_pier_1a", "c_pier_1b");""")
     player.web.refresh()
-    assert "starts again" in player.text("#notice")
-    assert "The last packet" in player.text("#passage")
+    assert "rules have changed" in player.text("#notice")
+    assert "The talk stops" in player.text("#passage")
+
+
+def test_a_case_is_stepped_through_the_page_and_leaves_the_save_alone(player):
+    spec = json.loads((ROOT / "fixtures/story/spec.json").read_text())
+    played, story = player.visit("story", "11").board(), Story(spec)
+    script = "const page = crosshostMount(arguments[0]); return [page.step('c_pier_1b'), page.snapshot()]"
+    assert player.run(script, spec) == [story.step("c_pier_1b"), story.snapshot()]
+    assert "Shilling" in player.text("#inventory")
+    player.web.refresh()
+    assert player.board() == played
 
 
 def test_leaving_is_questioned_only_if_the_game_could_not_be_saved(player):
@@ -162,6 +274,55 @@ def test_a_closed_choice_says_what_it_needs(player):
     assert player.visit("story", "11").text("[data-closed] .need") == "Needs: Shilling \u00d7 2 (you have 0)"
     assert player.press("32").text("[data-closed] .need") == "Ruled out: You dried the glasses for Hui."
     assert player.press("3").text("[data-closed] .need") == "Needs: Hui's trust at 65 or more (now 40)"
+
+
+def test_a_closed_choice_keeps_the_secret(player):
+    spec = json.loads((ROOT / "fixtures/story/spec.json").read_text())
+    script = """const spec = arguments[0];
+        return Object.keys(spec.nodes).map((node) => {
+          crosshostMount({ ...spec, initial: { ...spec.initial, node } });
+          return choices.textContent;
+        }).join()"""
+    shown = player.visit("story").run(script, spec)
+    assert [hint for hint in spec["hints"].values() if hint not in shown] == []
+    assert [note for note in spec["flags"].values() if note in shown] == []
+
+
+@pytest.mark.parametrize(("keys", "outcome"), [("e" * 12, "Defeat"), ("11111e" * 8, "Victory")])
+def test_after_a_fight_the_main_button_is_new_fight(player, keys, outcome):
+    assert "End turn" in player.visit("ashdeck").text(".primary")
+    assert player.press(keys).text("#outcome") == outcome
+    main = [button.text.split() for button in player.web.find_elements("css selector", ".primary")]
+    assert main == [["New", "fight", "same", "deal"]]
+    assert player.sees(".primary")
+
+
+@pytest.mark.parametrize("screen", [(PHONE_WIDTH, PHONE_HEIGHT), (PHONE_HEIGHT, PHONE_WIDTH)])
+def test_the_tutorials_instruction_is_in_view_with_what_it_points_to(player, screen):
+    try:
+        player.resize(*screen).visit("tutorial").click("#start")
+        for _ in range(5):
+            assert player.sees("#coach") and player.sees("[aria-current]")
+            player.click("[aria-current]")
+    finally:
+        player.resize()
+
+
+def test_a_number_is_shown_whole_or_not_at_all(player):
+    specs = {name: json.loads((ROOT / f"fixtures/{name}/spec.json").read_text()) for name in PROGRESS}
+    specs["story"]["initial"] |= {"aff": dict.fromkeys(specs["story"]["characters"], 100), "items": {"shilling": 502}}
+    specs["story"]["initial"]["node"] = "e_silver"
+    specs["ashdeck"]["params"] |= {"playerHp": 100, "enemyHp": 100}
+    script = "const { step } = crosshostMount(arguments[0]); arguments[1].forEach(step)"
+    batches = [[20000], [999999, 20000]]
+    try:
+        for name, commands in [("story", []), ("ashdeck", ["e"]), *(("funnel", batch) for batch in batches)]:
+            player.visit(name).run(script, specs[name], commands)
+            for width in (PHONE_WIDTH, 400, 641, 768, 1280):
+                assert (name, width, player.resize(width).run(BROKEN_NUMBERS)) == (name, width, [])
+                assert player.run("return document.documentElement.scrollWidth") == width
+    finally:
+        player.resize()
 
 
 def test_the_keyboard_keeps_its_place_when_the_choices_change(player):
@@ -214,6 +375,11 @@ def test_a_typed_run_replaces_the_funnels_example_and_later_ones_are_said_to_add
     assert "15,582" in player.text("#totals")
     assert player.simulate("5") == "20,005"
     assert "the chart has 20,005" in player.text("#notice")
+
+
+def test_a_button_replaces_the_funnels_example_too(player):
+    assert player.visit("funnel").click('[data-command="20000"]').text("#totals dd") == "20,000"
+    assert player.text("#send") == "Add"
 
 
 def test_a_count_is_read_as_people_write_it_or_refused(player):

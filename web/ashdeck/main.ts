@@ -1,10 +1,16 @@
 import published from "../../fixtures/ashdeck/spec.json";
-import { Ashdeck, type AshdeckRejection, type AshdeckSnapshot, type AshdeckSpec } from "../../ts-core/ashdeck";
+import {
+  Ashdeck,
+  type AshdeckRejection,
+  type AshdeckResult,
+  type AshdeckSnapshot,
+  type AshdeckSpec,
+} from "../../ts-core/ashdeck";
 import { runGame } from "../shared/game";
-import { animate, art, byId, el, fill, say, titled } from "../shared/page";
+import { animate, art, byId, el, fill, reveal, say, titled } from "../shared/page";
 
 const REJECTIONS: Record<AshdeckRejection, string> = {
-  "fight-over": "The fight is over. Start a new one.",
+  "fight-over": "The fight is over. New fight deals the same cards again.",
   "turn-limit": "You are out of turns: the ash has buried you.",
   "no-such-card": "There is no such card in your hand.",
   "not-enough-energy": "Not enough energy for that card.",
@@ -13,7 +19,7 @@ const REJECTIONS: Record<AshdeckRejection, string> = {
 
 let spec: AshdeckSpec;
 let fight: Ashdeck;
-let history: string[];
+let history: unknown[];
 
 /** Asks a replay of the fight, so that the page needs no rule of its own. */
 function wouldAccept(command: string): boolean {
@@ -22,14 +28,21 @@ function wouldAccept(command: string): boolean {
   return replay.step(command).ok;
 }
 
-function cardButton(id: string, slot: number): HTMLElement {
+function cardButton(id: string, slot: number, played: number): HTMLElement {
   const { cost = 0, damage = 0, block = 0 } = spec.cards.find((card) => card.id === id) ?? {};
   const command = `p${slot}`;
   const drawing = document.getElementById(`art-${id}`) ? id : damage ? "strike" : "guard";
   const key = slot < 9 && slot + 1;
   return el(
     "button",
-    { class: `card ${drawing}`, "data-command": command, "data-dim": !wouldAccept(command), "aria-keyshortcuts": key },
+    {
+      class: `card ${drawing}`,
+      "data-command": command,
+      "data-dim": !wouldAccept(command),
+      "aria-keyshortcuts": key,
+      // A card that slides into the place of its twin is a new control all the same.
+      "data-played": played,
+    },
     el("span", { class: "cost", "aria-label": `${cost} energy` }, cost),
     art(drawing),
     el("strong", {}, titled(id)),
@@ -57,8 +70,14 @@ function draw(): void {
   fill("block", [state.block > 0 && `${state.block} block`]);
   fill("intent", [!state.over && `Attacks for ${params.enemyAttack}`]);
   fill("energy", [el("b", {}, `${state.energy}/${params.energyMax}`), el("span", {}, "energy")]);
-  fill("hand", state.hand.map(cardButton), byId("end-turn"));
+  fill(
+    "hand",
+    state.hand.map((id, slot) => cardButton(id, slot, state.played)),
+    byId("end-turn"),
+  );
   fill("piles", [`${state.cardCount - state.hand.length - state.played} in deck · ${state.played} played`]);
+  byId("again").classList.toggle("primary", state.over);
+  byId("end-turn").classList.toggle("primary", !state.over);
 }
 
 function attackOn({ block }: AshdeckSnapshot, taken: number): string {
@@ -67,7 +86,7 @@ function attackOn({ block }: AshdeckSnapshot, taken: number): string {
   return blocked > 0 ? `The golem attacks for ${blocked}, and you block it all.` : "The golem does you no harm.";
 }
 
-function narrate(command: string, before: AshdeckSnapshot, after: AshdeckSnapshot): void {
+function narrate(command: unknown, before: AshdeckSnapshot, after: AshdeckSnapshot): void {
   const [dealt, taken] = [before.enemyHp - after.enemyHp, before.playerHp - after.playerHp];
   const events = [
     dealt > 0 && `You deal ${dealt}.`,
@@ -81,13 +100,15 @@ function narrate(command: string, before: AshdeckSnapshot, after: AshdeckSnapsho
   if (taken > 0) animate(byId("hero"), { translate: ["-14px", "0"] }, 200);
 }
 
-function give(command: string): void {
+function give(command: unknown): AshdeckResult {
   const before = fight.snapshot();
   const result = fight.step(command);
   history.push(command);
   draw();
   if (result.ok) narrate(command, before, fight.snapshot());
   else say(REJECTIONS[result.reason], { rejected: true });
+  if (!before.over && fight.snapshot().over) reveal(byId("again"));
+  return result;
 }
 
 function mount(chosen: AshdeckSpec): () => unknown {
@@ -99,4 +120,4 @@ function mount(chosen: AshdeckSpec): () => unknown {
   return () => fight.snapshot();
 }
 
-runGame<AshdeckSpec>("ashdeck", published, { mount, give });
+runGame<AshdeckSpec>("ashdeck", published, { mount, give, noun: "fight" });

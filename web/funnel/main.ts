@@ -1,7 +1,14 @@
 import published from "../../fixtures/funnel/spec.json";
-import { BATCH_LIMIT, Funnel, type FunnelSpec, type StepCounts } from "../../ts-core/funnel";
-import { onCommand } from "../shared/input";
-import { byId, el, fill, launch, say, titled } from "../shared/page";
+import {
+  BATCH_LIMIT,
+  Funnel,
+  type FunnelResult,
+  type FunnelSnapshot,
+  type FunnelSpec,
+  type StepCounts,
+} from "../../ts-core/funnel";
+import { runGame } from "../shared/game";
+import { byId, el, fill, say, titled } from "../shared/page";
 import { readCount } from "./count";
 
 const PARTS: [name: string, label: string, count: (step: StepCounts) => number][] = [
@@ -13,9 +20,8 @@ const PARTS: [name: string, label: string, count: (step: StepCounts) => number][
 ];
 
 let funnel: Funnel;
-/** Whether the chart shows only the run that the page opens with. A typed number replaces that run. */
-let showsExample = false;
 
+const isEmpty = () => funnel.snapshot().players === 0;
 const number = (count: number) => count.toLocaleString("en");
 const percent = (part: number, whole: number) => (whole ? `${((100 * part) / whole).toFixed(1)}%` : "–");
 const lost = (step: StepCounts) => step.abandoned + step.stuck;
@@ -23,7 +29,7 @@ const lost = (step: StepCounts) => step.abandoned + step.stuck;
 function segment(name: string, label: string, count: number, players: number): HTMLElement {
   const [share, text] = [count / (players || 1), `${label}: ${number(count)}`];
   const attributes = { class: name, style: `width: ${100 * share}%`, title: text, role: "img", "aria-label": text };
-  return el("span", attributes, share > 0.06 && el("span", {}, number(count)));
+  return el("span", attributes, count > 0 && el("span", {}, number(count)));
 }
 
 function row(name: string, detail: string, segments: HTMLElement[], ...rest: HTMLElement[]): HTMLElement {
@@ -40,8 +46,7 @@ function smallCounts(step: StepCounts): HTMLElement {
   return el("p", { class: "counts" }, ...texts);
 }
 
-function draw(): void {
-  const { players, finished, steps } = funnel.snapshot();
+function draw({ players, finished, steps }: FunnelSnapshot): void {
   const [worst] = steps.filter(lost).sort((a, b) => lost(b) - lost(a));
   const totals = {
     Players: number(players),
@@ -71,51 +76,50 @@ function draw(): void {
   );
   const end = el("p", {}, el("b", {}, percent(finished, players)), el("small", {}, "of all"));
   fill("stages", [...rows, row("Finished", "", [segment("finished", "Finished", finished, players)], end)]);
-  fill("send", [players > 0 && !showsExample ? "Add" : "Simulate"]);
+  fill("send", [isEmpty() ? "Simulate" : "Add"]);
 }
 
-function simulate(players: number): void {
-  const result = funnel.step(players);
+function give(command: unknown): FunnelResult {
+  const before = funnel.snapshot().players;
+  const result = funnel.step(command);
   if (!result.ok) {
     say(`Give a whole number of players, from 0 to ${number(BATCH_LIMIT - 1)}.`, { rejected: true });
-    return;
+    return result;
   }
-  showsExample = false;
-  draw();
-  const total = funnel.snapshot().players;
-  const sum = total > players ? ` With the earlier ones, the chart has ${number(total)} players.` : "";
-  say(`${number(result.finished)} of these ${number(players)} finished.${sum}`);
+  const after = funnel.snapshot();
+  draw(after);
+  const sum = before > 0 ? ` In all, the chart has ${number(after.players)} players.` : "";
+  say(`${number(result.finished)} of these ${number(after.players - before)} finished.${sum}`);
+  return result;
 }
 
-function showExample(): void {
-  funnel.step(published.funnel.players);
-  showsExample = true;
-  draw();
-  say(`This is an example run of ${number(published.funnel.players)} players. Simulate replaces it with yours.`);
-}
-
-onCommand((command) => simulate(Number(command)));
-byId("batch").addEventListener("submit", (event) => {
-  event.preventDefault();
-  const players = readCount(byId<HTMLInputElement>("players").value);
-  if (showsExample && players < BATCH_LIMIT) funnel = new Funnel(published);
-  simulate(players);
-});
-fill(
-  "legend",
-  PARTS.map(([name, label]) => el("li", {}, el("i", { class: name }), label)),
-);
-
-launch<FunnelSpec>(published, (spec) => {
+function mount(spec: FunnelSpec): () => unknown {
   funnel = new Funnel(spec);
-  showsExample = false;
   const batches = [...new Set([1, 10, 100, spec.funnel.players])];
   fill(
     "batches",
     batches.map((size) => el("button", { class: "button", "data-command": size }, `+${number(size)}`)),
   );
-  draw();
+  draw(funnel.snapshot());
   say("Send some players through the tutorial.");
   return () => funnel.snapshot();
+}
+
+/** The example has a machine of its own, so that its players are never among the player's. */
+function showExample(): void {
+  const example = new Funnel(published);
+  example.step(published.funnel.players);
+  draw(example.snapshot());
+  say(`This is an example of ${number(published.funnel.players)} players. Your own run replaces it.`);
+}
+
+fill(
+  "legend",
+  PARTS.map(([name, label]) => el("li", {}, el("i", { class: name }), label)),
+);
+const move = runGame<FunnelSpec>("funnel", published, { mount, give, read: Number, noun: "run" });
+byId("batch").addEventListener("submit", (event) => {
+  event.preventDefault();
+  move(readCount(byId<HTMLInputElement>("players").value));
 });
-showExample();
+if (isEmpty()) showExample();

@@ -1,26 +1,34 @@
-// Taking a player's commands, so that one gesture is one move.
+// Taking a player's commands. Every press counts, except the second half of a double click on a control that the
+// first half has changed: the player can't have meant a card or a choice that they have not seen yet.
 
-/** Phones don't all count taps, so a second one this soon and this near is taken for a double tap. */
-const DOUBLE_TAP = { milliseconds: 350, pixels: 30 };
+/** Longer than the gap in a double click, and shorter than it takes to see a new control and press it. */
+const UNSEEN_MILLISECONDS = 300;
+/** Phones don't all count taps, so a second one this near is taken for a double tap. */
+const DOUBLE_TAP_PIXELS = 30;
 
 let byTouch = false;
-/** The last click, if it pressed a button. What lies under the pointer has changed since. */
-let lastPress: MouseEvent | undefined;
+/** The last click that counted, if it pressed a button, and that button as it was then. */
+let lastPress: { click: MouseEvent; button: Element; markup: string } | undefined;
 
-function repeatsPress(event: MouseEvent): boolean {
+const buttonOf = (event: Event) => (event.target as Element).closest("button");
+
+function hitsUnseenControl(event: MouseEvent): boolean {
   // A key's click has no count.
   if (!lastPress || event.detail === 0) return false;
-  const distance = Math.hypot(event.clientX - lastPress.clientX, event.clientY - lastPress.clientY);
-  const soon = event.timeStamp - lastPress.timeStamp < DOUBLE_TAP.milliseconds;
-  return event.detail > 1 || (byTouch && soon && distance < DOUBLE_TAP.pixels);
+  const { click, button, markup } = lastPress;
+  if (buttonOf(event) === button && button.outerHTML === markup) return false;
+  const distance = Math.hypot(event.clientX - click.clientX, event.clientY - click.clientY);
+  const doubled = event.detail > 1 || (byTouch && distance < DOUBLE_TAP_PIXELS);
+  return doubled && event.timeStamp - click.timeStamp < UNSEEN_MILLISECONDS;
 }
 
-function dropRepeatedClick(event: MouseEvent): void {
-  if (repeatsPress(event)) {
+function dropUnmeantClick(event: MouseEvent): void {
+  if (hitsUnseenControl(event)) {
     event.preventDefault();
     event.stopPropagation();
   } else if (event.type === "click") {
-    lastPress = event.detail > 0 && (event.target as Element).closest("button") ? event : undefined;
+    const button = buttonOf(event);
+    lastPress = event.detail > 0 && button ? { click: event, button, markup: button.outerHTML } : undefined;
   }
 }
 
@@ -38,7 +46,7 @@ export function onCommand(give: (command: string) => void): void {
     byTouch = pointerType === "touch";
   });
   // The second mousedown would move the focus, or select the text that has taken the button's place.
-  for (const type of ["mousedown", "click"] as const) addEventListener(type, dropRepeatedClick, { capture: true });
+  for (const type of ["mousedown", "click"] as const) addEventListener(type, dropUnmeantClick, { capture: true });
   document.addEventListener("click", ({ target }) => {
     const command = (target as Element).closest<HTMLElement>("button[data-command]")?.dataset.command;
     if (command !== undefined) give(command);

@@ -50,9 +50,26 @@ export function fill(id: string, children: Child[], refuge?: HTMLElement): void 
   if (focused >= 0) (buttons()[focused] ?? buttons().at(-1) ?? refuge)?.focus({ preventScroll: true });
 }
 
+let moving = true;
+
+/** Runs moves that nobody watches, such as those of a save, with no scrolling or animation. */
+export function withoutMotion<T>(action: () => T): T {
+  moving = false;
+  try {
+    return action();
+  } finally {
+    moving = true;
+  }
+}
+
 export function animate(element: Element, frames: PropertyIndexedKeyframes, duration: number): void {
-  if (!matchMedia("(prefers-reduced-motion: reduce)").matches)
+  if (moving && !matchMedia("(prefers-reduced-motion: reduce)").matches)
     element.animate(frames, { duration, easing: "ease-out" });
+}
+
+/** Scrolls no further than it takes to show the element. */
+export function reveal(element: Element): void {
+  if (moving) element.scrollIntoView({ block: "nearest" });
 }
 
 export function say(text: string, { rejected = false } = {}): void {
@@ -61,13 +78,6 @@ export function say(text: string, { rejected = false } = {}): void {
   notice.classList.toggle("rejected", rejected);
   if (!rejected) return;
   // In its own place, where it covers no control.
-  notice.scrollIntoView({ block: "nearest" });
+  reveal(notice);
   animate(notice, { translate: ["0", "-6px", "6px", "-3px", "0"] }, 250);
-}
-
-/** Starts the page on its own spec. crosshost calls the same function, with each case's spec, to play it. */
-export function launch<Spec>(spec: Spec, mount: (spec: Spec) => () => unknown): void {
-  Object.assign(window, { crosshostMount: mount });
-  document.querySelector("#again")?.addEventListener("click", () => mount(spec));
-  mount(spec);
 }

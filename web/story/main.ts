@@ -1,7 +1,7 @@
 import published from "../../fixtures/story/spec.json";
-import { MAX_AFFINITY, type Need, Story, type StorySpec, type StoryView } from "../../ts-core/story";
+import { MAX_AFFINITY, type Need, Story, type StoryResult, type StorySpec, type StoryView } from "../../ts-core/story";
 import { runGame } from "../shared/game";
-import { byId, el, fill, say } from "../shared/page";
+import { byId, el, fill, reveal, say } from "../shared/page";
 
 /** The scenes that each drawing stands for. Any other gets the pier. */
 const DRAWINGS = {
@@ -21,7 +21,7 @@ const REJECTIONS = {
 let story: Story;
 
 function needText(need: Need): string {
-  if (need.kind === "flags") return `${need.wanted ? "Needs in your notebook" : "Ruled out"}: ${need.note}`;
+  if (need.kind === "flags") return `${need.wanted ? "Needs" : "Ruled out"}: ${need.note}`;
   const { kind, name, bound, current } = need;
   if (kind === "items") return `Needs: ${name}${bound > 1 ? ` × ${bound} (you have ${current})` : ""}`;
   return `Needs: ${name}'s trust at ${bound} or ${kind === "atLeast" ? "more" : "less"} (now ${current})`;
@@ -58,7 +58,7 @@ function draw(): void {
   fill("characters", characters.map(characterRow));
   fill(
     "inventory",
-    inventory.map(({ name, quantity }) => el("li", {}, name, quantity > 1 && ` × ${quantity}`)),
+    inventory.map(({ name, quantity }) => el("li", {}, name, quantity > 1 && `\u00a0×\u00a0${quantity}`)),
   );
   fill("notes", notes.map((note) => el("li", {}, note)).reverse());
 }
@@ -70,20 +70,21 @@ function changesOfTrust(before: StoryView, after: StoryView): string[] {
   });
 }
 
-function give(command: string): void {
+function give(command: unknown): StoryResult {
   const before = story.view();
   const result = story.step(command);
   if (!result.ok) {
     const needs = before.choices.find(({ id }) => id === command)?.needs ?? [];
     say([REJECTIONS[result.reason], ...needs.slice(0, 1).map(needText)].join(" "), { rejected: true });
-    return;
+    return result;
   }
   draw();
   const after = story.view();
   say(changesOfTrust(before, after).join(" "));
   // Not the button that begins again, or one Enter too many would wipe the ending.
   if (after.ending !== null) byId("passage").focus({ preventScroll: true });
-  byId("passage").scrollIntoView({ block: "nearest" });
+  reveal(byId("passage"));
+  return result;
 }
 
 function mount(spec: StorySpec): () => unknown {
@@ -96,6 +97,7 @@ function mount(spec: StorySpec): () => unknown {
 
 byId("replay").addEventListener("click", () => {
   byId("again").click();
-  byId("choices").querySelector("button")?.focus();
+  byId("choices").querySelector("button")?.focus({ preventScroll: true });
+  reveal(byId("again"));
 });
-runGame<StorySpec>("story", published, { mount, give });
+runGame<StorySpec>("story", published, { mount, give, noun: "story" });

@@ -4,10 +4,11 @@ import {
   TRIGGER_PREFIX,
   Tutorial,
   type TutorialAction,
+  type TutorialResult,
   type TutorialSpec,
 } from "../../ts-core/tutorial";
 import { runGame } from "../shared/game";
-import { art, byId, el, fill, say, titled } from "../shared/page";
+import { art, byId, el, fill, reveal, say, titled } from "../shared/page";
 
 /** What the player does to cause each event that the island has something for. */
 const DEEDS = new Map([
@@ -108,11 +109,13 @@ function draw(): void {
   drawIsland(statuses);
 }
 
-function give(command: string): void {
+function give(command: unknown): TutorialResult {
   const result = tutorial.step(command);
   draw();
   if (result.ok) say(ACTIONS[result.reason] + (result.step && `: ${titled(result.step)}.`));
   else say(REJECTIONS[result.reason.replace(/:.*/s, "")] ?? result.reason, { rejected: true });
+  if (result.ok) reveal(byId("coach"));
+  return result;
 }
 
 function mount(chosen: TutorialSpec): () => unknown {
@@ -123,4 +126,4 @@ function mount(chosen: TutorialSpec): () => unknown {
   return () => tutorial.snapshot();
 }
 
-runGame<TutorialSpec>("tutorial", published, { mount, give });
+runGame<TutorialSpec>("tutorial", published, { mount, give, noun: "game" });
