@@ -103,11 +103,15 @@ function narrate(command: unknown, before: AshdeckSnapshot, after: AshdeckSnapsh
 function give(command: unknown): AshdeckResult {
   const before = fight.snapshot();
   const result = fight.step(command);
-  history.push(command);
-  draw();
+  // Running out of turns ends the fight with a rejection.
+  const ended = !before.over && fight.snapshot().over;
+  if (result.ok || ended) {
+    history.push(command);
+    draw();
+  }
   if (result.ok) narrate(command, before, fight.snapshot());
   else say(REJECTIONS[result.reason], { rejected: true });
-  if (!before.over && fight.snapshot().over) reveal(byId("again"));
+  if (ended) reveal(byId("again"));
   return result;
 }
 

@@ -111,10 +111,13 @@ function draw(): void {
 
 function give(command: unknown): TutorialResult {
   const result = tutorial.step(command);
-  draw();
-  if (result.ok) say(ACTIONS[result.reason] + (result.step && `: ${titled(result.step)}.`));
-  else say(REJECTIONS[result.reason.replace(/:.*/s, "")] ?? result.reason, { rejected: true });
-  if (result.ok) reveal(byId("coach"));
+  if (result.ok) {
+    draw();
+    say(ACTIONS[result.reason] + (result.step && `: ${titled(result.step)}.`));
+    reveal(byId("coach"));
+  } else {
+    say(REJECTIONS[result.reason.replace(/:.*/s, "")] ?? result.reason, { rejected: true });
+  }
   return result;
 }
 
