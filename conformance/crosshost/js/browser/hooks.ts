@@ -102,13 +102,12 @@ async function mountObject(port: Exports, name: string, binding: Binding, specs:
       const member = names.find((one) => one in own);
       const route = layout?.route ? routesOf(port)[layout.route]?.port.replace(/.*:/, "") : undefined;
       // A property, a static method or an iterator is reached on the page's own object.
-      const isMethod = member
-        ? typeof own[member] === "function"
-        : !call.startsWith("__") && !(call in own.constructor);
+      const isStatic = own.constructor !== Object && Object.hasOwn(Object(own.constructor), call);
+      const isMethod = member ? typeof own[member] === "function" : !call.startsWith("__") && !isStatic;
       if (!route && !layout?.returns && !isMethod) return undefined;
       return (given) => {
         const values = withOptions(given, layout, (member && !route && own[member]?.length) || 0);
-        return deliver(takesActions ? values[0] : { call: route ?? member ?? names[0], args: values });
+        return deliver(takesActions && layout === reducer ? values[0] : { call: route ?? member ?? names[0], args: values });
       };
     },
   };

@@ -262,7 +262,8 @@ export function boundPort(bundle: Exports, name: string, binding: Binding, page?
           return withOrder(withOwn(result, layout), layout?.ordered);
         };
         const isOfMain = page && (command.on === undefined || objects.all.get(command.on) === main);
-        const receive = isOfMain && command.call !== undefined && page.receiverOf(command.call, layout);
+        const member = command.call ?? (layout?.returns && command.set);
+        const receive = isOfMain && member && page.receiverOf(member, layout);
         if (receive) {
           keep(heldAs(null));
           const named = (returned: unknown) => keep(main && layout?.returns === "state" ? main : heldAs(returned));
