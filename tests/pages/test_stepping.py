@@ -41,7 +41,9 @@ export function reduce(state, action) {
   return { total: state.total + action.n };
 }
 """
-REDUCER_CALLS = """calls = { __init__.port = "open", apply = { port = "reduce", returns = "state" }, rich.port = "isRich" }"""
+REDUCER_CALLS = (
+    """calls = { __init__.port = "open", apply = { port = "reduce", returns = "state" }, rich.port = "isRich" }"""
+)
 BANK_CASES = [
     {"name": "saves", "spec": {"start": 2}, "commands": [{"call": "apply", "args": [{"n": n}]} for n in (1, -1, 5)]}
 ]
@@ -55,8 +57,9 @@ class Cart:
         self.owner = owner
         self.lines: list[Line] = []
 
-    def add_item(self, name: str) -> None:
+    def add_item(self, name: str) -> Line:
         self.lines.append(Line(name))
+        return self.lines[-1]
 
     def clear(self) -> None:
         self.lines = []
@@ -66,7 +69,7 @@ class Line { cached = 1; constructor(public name: string) {} }
 export class Cart {
   lines: Line[] = [];
   constructor(public owner: string) {}
-  addItem(name: string) { this.lines.push(new Line(name)); }
+  addItem(name: string) { this.lines.push(new Line(name)); return this.lines.at(-1); }
   clear() { this.lines = []; }
 }
 """

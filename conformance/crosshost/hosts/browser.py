@@ -27,6 +27,8 @@ Tab = Literal["runner", "stage", "stepper"]
 
 # A call runs cases for a slice of time (js/browser/page.ts), and then carries the answers back.
 _SECONDS_BEYOND_A_CASE = 0.5
+# A page may draw after every step, which the suite's `timeout` is not meant for.
+_SECONDS_TO_DRAW = 0.01
 _CALL = "const [name, argument, done] = arguments; crosshost[name](argument).then(done, (e) => done(String(e)));"
 _SIGNAL = re.compile(rb"crosshost-(step|print):([^;\s]*);")
 
@@ -157,8 +159,9 @@ class BrowserHost:
         self.driver.process.on_output = log.read
         name, argument, index = "run", request.decode(), 0
         while index < len(batch.cases):
+            drawing = _SECONDS_TO_DRAW * len(batch.cases[index].commands) if tab == "stepper" else 0
             try:
-                reply = self.call(name, argument, batch.seconds(index, careful) + _SECONDS_BEYOND_A_CASE, tab)
+                reply = self.call(name, argument, batch.seconds(index, careful) + drawing + _SECONDS_BEYOND_A_CASE, tab)
             except HostFault as error:
                 self.driver.process.take_output()
                 fault = batch.timed_out() if error.kind == "timeout" else error

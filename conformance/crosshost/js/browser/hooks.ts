@@ -107,7 +107,9 @@ async function mountObject(port: Exports, name: string, binding: Binding, specs:
       if (!route && !layout?.returns && !isMethod) return undefined;
       return (given) => {
         const values = withOptions(given, layout, (member && !route && own[member]?.length) || 0);
-        return deliver(takesActions && layout === reducer ? values[0] : { call: route ?? member ?? names[0], args: values });
+        return deliver(
+          takesActions && layout === reducer ? values[0] : { call: route ?? member ?? names[0], args: values },
+        );
       };
     },
   };
