@@ -29,6 +29,7 @@ from crosshost.triage.first_look import first_look
 from crosshost.triage.hints import hint
 from crosshost.triage.locate.sketches import RESOLUTION
 from crosshost.triage.locator import Location, Locator
+from crosshost.triage.long_runs import needs_a_long_run
 from crosshost.triage.order import most_ordinary_first, rank
 from crosshost.triage.own_scripts import own_scripts
 from crosshost.triage.repair.confirm import may_be_a_share, mends_to_the_end
@@ -73,6 +74,7 @@ class SuiteExplainer:
         self._causes = CauseSorter(judge.session, judge.suite)
         self._traced = 0
         self._has_looked = False
+        self._interface = judge.interface
         # For each look, the functions in which its failures were seen to go wrong.
         self._functions: dict[Signature, set[str]] = {}
         # The edits that mend this suite's faults.
@@ -110,13 +112,16 @@ class SuiteExplainer:
         """By a bucket's id(), the reference's files in which its failures go wrong, where that is known."""
         files: dict[int, set[Path]] = defaultdict(set)
         chosen = [one for one in buckets if can_be_traced(one.first) and not (one.first.convention or one.first.known)]
+        chosen.sort(key=lambda bucket: needs_a_long_run(bucket, self._interface))
         with self._guarded("no line could be blamed"), share_of_the_time(self._session, _SHARE_OF_A_FIRST_LOOK):
-            costly = [
+            located = [
                 (bucket, locator)
                 for bucket in list(filter(self._has_time_for, chosen))[:_MAX_EDITED]
-                if (locator := self._locator(bucket.first.hosts, lenient=True)) and locator.is_costly(bucket.first)
+                if (locator := self._locator(bucket.first.hosts, lenient=True))
             ]
-            for bucket, evidence in first_look(costly):
+            if not any(locator.is_costly(bucket.first) for bucket, locator in located):
+                return files
+            for bucket, evidence in first_look(located):
                 self._has_looked = True
                 if evidence.functions:
                     files[id(bucket)].update(Path(one.file).resolve() for one in evidence.ran_in_python)

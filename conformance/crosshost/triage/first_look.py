@@ -9,6 +9,7 @@ one's patch then runs out of time, and both findings still name their lines.
 
 from collections.abc import Iterator, Sequence
 
+from crosshost.check.failure import Failure
 from crosshost.triage.buckets import Bucket
 from crosshost.triage.by_function import apart_by_function
 from crosshost.triage.locate.evidence import Evidence
@@ -17,9 +18,12 @@ from crosshost.triage.locator import Locator
 
 def first_look(buckets: Sequence[tuple[Bucket, Locator]]) -> Iterator[tuple[Bucket, Evidence]]:
     """Each bucket's simplest failure comes first, and then that of each further function in which it goes wrong."""
-    traced = []
+    traced: list[tuple[Bucket, Locator, Failure]] = []
     for bucket, locator in buckets:
         simplest = locator.simplest_first(bucket.failures)[0]
+        # The patch of a short case may mend the long ones, which then need no trace.
+        if locator.is_long(simplest) and any(not locator.is_long(one) for *_, one in traced):
+            continue
         if locator.scorer.fails_unedited(simplest) and (evidence := locator.evidence_of(simplest)):
             traced.append((bucket, locator, simplest))
             yield bucket, evidence

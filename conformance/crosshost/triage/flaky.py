@@ -13,6 +13,7 @@ from itertools import takewhile
 from crosshost.check.failure import Failure
 from crosshost.check.judge import Judge
 from crosshost.hosts.deadline import OutOfTime, check_deadline
+from crosshost.mutation.switched_reference import LONG_CASE
 from crosshost.suite.case import Case
 from crosshost.suite.model import REFERENCE, is_browser
 from crosshost.triage.buckets import Bucket, signature
@@ -20,6 +21,8 @@ from crosshost.values.trace import Trace
 
 # A probe restarts hosts, so only this many of a suite's looks get one.
 _MAX_PROBED = 20
+# A long case takes seconds to repeat.
+_MAX_LONG_PROBED = 1
 # A case is repeated this often, or less if it is long or its frames are large.
 _REPEATS = 12
 _MAX_REPEATED_STEPS = 2_000
@@ -35,9 +38,12 @@ def told_apart(judge: Judge, buckets: Sequence[Bucket]) -> list[Bucket]:
     probed: dict[Hashable, Failure] = {}
     # Known ones come last, so that they never crowd a new one out.
     buckets = sorted(buckets, key=lambda bucket: bool(bucket.first.known))
+    long_probes = 0
     for number, bucket in enumerate(buckets):
         first, look = bucket.first, signature(bucket.first)
-        if look not in probed and len(probed) < _MAX_PROBED:
+        is_long = (first.step or 0) > LONG_CASE
+        if look not in probed and len(probed) < _MAX_PROBED and not (is_long and long_probes >= _MAX_LONG_PROBED):
+            long_probes += is_long
             judge.session.progress(f"{judge.suite.name}: examining failures", number, None)
             with suppress(OutOfTime):
                 first = probed[look] = _examined(judge, first)

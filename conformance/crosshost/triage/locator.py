@@ -137,7 +137,7 @@ class Locator:
 
     def _complexity(self, failure: Failure) -> tuple[object, ...]:
         case, is_drawn = self._case_of(failure), failure.case.name.startswith(("generated-", "fuzz-"))
-        return failure.is_mixed, failure.is_large, is_drawn, len(case.commands), size(case)
+        return failure.is_mixed, failure.is_large or self.is_long(failure), is_drawn, len(case.commands), size(case)
 
     def locate(
         self,

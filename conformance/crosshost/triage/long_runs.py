@@ -11,6 +11,8 @@ from typing import NamedTuple
 from crosshost.hosts.supervisor import Traces
 from crosshost.mutation.switched_reference import LONG_CASE
 from crosshost.suite.case import Case
+from crosshost.suite.interface import Interface
+from crosshost.triage.buckets import Bucket
 from crosshost.values.stored import dump
 from crosshost.values.trace import Trace
 
@@ -63,3 +65,8 @@ class LongRuns:
                 if len(run.trace.frames) == run.trace.length:
                     return run.trace.until(len(case.commands))
         return None
+
+
+def needs_a_long_run(bucket: Bucket, interface: Interface) -> bool:
+    """Whether even its earliest failure comes late in a case."""
+    return not interface.independent_steps and all((failure.step or 0) > LONG_CASE for failure in bucket.failures)

@@ -47,6 +47,7 @@ from crosshost.triage.fault import (
     strength_of,
 )
 from crosshost.triage.field_findings import FieldLook, field_faults, with_field_sentence
+from crosshost.triage.long_runs import needs_a_long_run
 from crosshost.triage.order import has_time_for, kind_of_inputs, most_ordinary_first, rank
 from crosshost.triage.shrink.passes import host_survives
 from crosshost.triage.shrink.vocabulary import Vocabulary
@@ -232,8 +233,14 @@ class Triage:
         waiting = explainer.by_cause(flaky.told_apart(judge, sorted(waiting, key=lambda one: rank(one.first))))
         order = {id(failure): at for at, bucket in enumerate(waiting) for failure in bucket.failures}
         # A wrong value says more than a hang or a crash, which may follow from it. A common fault says most.
+        # What explains a short case costs less, and often covers the long ones too.
         waiting.sort(
-            key=lambda bucket: (bucket.first.kind != "divergence", min(map(rank, bucket.failures)), -bucket.count)
+            key=lambda one: (
+                one.first.kind != "divergence",
+                needs_a_long_run(one, judge.interface),
+                min(map(rank, one.failures)),
+                -one.count,
+            )
         )
         faults = explainer.with_late_patches(find_faults(waiting, explainer))
         faults.sort(key=lambda fault: (fault.first.kind == "timeout", order[id(fault.first)]))
