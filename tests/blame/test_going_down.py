@@ -179,3 +179,28 @@ def test_each_fault_of_a_large_port_has_its_line_though_the_first_search_uses_up
     project.record()
     found = {one["blame"]["at"][0]: sorted(one["cases"]) for one in project.verify(module="hurried").findings()}
     assert found == {"f.ts:2": ["c1", "c2"], "f.ts:5": ["c11", "c12"]}
+
+
+SHRINKING_HANGS = """
+    import time
+    from crosshost.cli import main
+    from crosshost.commands import explaining
+    from crosshost.triage.pipeline import Triage
+
+    def hang(*_):
+        explaining._GRACE_SECONDS = -10**6
+        time.sleep(600)
+
+    Triage._shrunk = hang
+    main()
+"""
+
+
+def test_the_line_and_the_patch_outlast_shrinking_that_overruns_the_time(tmp_path):
+    python = "def f(age):\n    return age >= 18\n"
+    port = "export function f(age: number) {\n  return age > 18;\n}\n"
+    project = Project(tmp_path).add("f", python, port, cases={f"c{n}": [[n]] for n in (3, 18, 40)}, export="f")
+    project.write("hurried.py", SHRINKING_HANGS)
+    project.record()
+    result = project.verify(module="hurried")
+    assert "+  return age >= 18;" in result.finding()["blame"]["patch"] and "not shrunk" in result.out

@@ -2,7 +2,7 @@
 
 Whatever happens meanwhile, the suite gets a report with its verdict. Triage works on a thread of its own, and is asked
 to stop through `session.deadline`, so that it can hand over what it has finished. If it doesn't answer, say since the
-port hangs in an experiment, the session's processes are killed, and the report is the verdict with a note.
+port hangs in an experiment, the session's processes are killed, and the report is the last that was whole, with a note.
 """
 
 import math
@@ -62,6 +62,8 @@ def explained(
         session.abandon()
         # With its processes gone, the thread soon fails. It should be out of the temporary folder before that goes.
         wait([outcome], _POLL_SECONDS)
+        if triage.before_shrinking:
+            return with_note(triage.before_shrinking, f"the cases are not shrunk, since {reason or _OUT_OF_TIME}")
         return unexplained(verdict, reason or _OUT_OF_TIME)
     session.deadline = math.inf
     if error := outcome.exception():

@@ -152,6 +152,8 @@ class Triage:
         self.named_cases = vocabulary is None
         # For each suite that is to be explained after this one, the rank of its first finding.
         self.waiting: Sequence[float] = ()
+        # The report with its lines and patches, in case that shrinking or replaying overruns the deadline.
+        self.before_shrinking: Report | None = None
         self._has_reference = has_reference
         self._vocabulary = vocabulary
         self._buckets = Buckets(finer_key)
@@ -245,15 +247,20 @@ class Triage:
         faults = explainer.with_late_patches(find_faults(waiting, explainer))
         faults.sort(key=lambda fault: (fault.first.kind == "timeout", order[id(fault.first)]))
         faults = _in_order(faults)
-        if self._has_reference and (self._vocabulary or judge.hosts):
-            faults = self._shrunk(faults, explainer.stand_ins)
-        faults = [explainer.reworded(fault, fault.shown(named=self.named_cases)) for fault in faults]
         # One on more ordinary inputs than the earlier finding will speak for both, so it needs words of its own.
         counted_only = [
             explainer.reworded(fault, fault.first) if _is_more_ordinary(fault, shown) else fault
             for fault in _in_order(join_faults(counted_only))
         ]
-        return [*faults_by_look(conventions), *faults, *counted_only]
+
+        def worded(faults: Sequence[Fault]) -> list[Fault]:
+            own = (explainer.reworded(fault, fault.shown(named=self.named_cases)) for fault in faults)
+            return [*faults_by_look(conventions), *own, *counted_only]
+
+        if self._has_reference and (self._vocabulary or judge.hosts):
+            self.before_shrinking = self._described(worded(faults), may_run=False)
+            faults = self._shrunk(faults, explainer.stand_ins)
+        return worded(faults)
 
     def _shrunk(self, faults: Sequence[Fault], covers: Callable[[Fault, Sequence[Failure]], list[bool]]) -> list[Fault]:
         """Each fault with its smallest case. Faults that shrink to one case and one difference are joined."""
