@@ -179,6 +179,8 @@ class RepairSearch:
         if not (score.is_clean or self._may_meet_a_second_fault(edit, score) or self._is_clean_with_others(edit)):
             return None
         is_likely = edit.remedy or any((edit.script, line) in self._parted_at for line in edit.lines)
+        # A wrong bound in a `return` may have only one input that fails.
+        is_likely = is_likely or (edit.has_reason and self.is_at_the_end(edit) and not score.still_failing)
         if not is_likely and score.mended < min(_FEWEST_MENDED, len(self.varied) / 4):
             return None
         # What still fails may have another bug. But an edit with nothing else to speak for it must leave no doubt.
