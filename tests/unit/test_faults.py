@@ -8,7 +8,7 @@ from crosshost.suite.case import Case
 from crosshost.triage.buckets import Bucket
 from crosshost.triage.by_function import apart_by_function
 from crosshost.triage.fault import Look, Strength, faults_by_look, join_findings, join_suites
-from crosshost.triage.pipeline import find_faults
+from crosshost.triage.loop import find_faults
 from support.made_up import failure
 
 

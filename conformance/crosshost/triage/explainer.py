@@ -1,4 +1,4 @@
-"""Finds the explanations for one suite's loop (see pipeline.py), and gives each fault its cause and its blame."""
+"""Finds the explanations for one suite's loop (see loop.py), and gives each fault its cause and its blame."""
 
 import math
 from collections import defaultdict

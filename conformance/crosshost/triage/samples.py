@@ -32,14 +32,14 @@ from crosshost.check.matcher import Matcher
 from crosshost.check.variation import varied_cases
 from crosshost.errors import InputError
 from crosshost.hosts.deadline import check_deadline
-from crosshost.hosts.host import Batch, Shortcut
+from crosshost.hosts.host import Batch
 from crosshost.hosts.session import Session
 from crosshost.hosts.supervisor import Supervisor, Traces
 from crosshost.mutation.switched_reference import SwitchedReference, shared_reference
 from crosshost.suite.case import Case
 from crosshost.suite.model import REFERENCE, Suite
 from crosshost.triage.long_runs import LongRuns
-from crosshost.values.paths import overlap
+from crosshost.triage.mending import Mending
 from crosshost.values.stored import dump
 from crosshost.values.trace import ALL_FRAMES, Trace
 from crosshost.worker.messages import AreOffered
@@ -180,11 +180,18 @@ class Scorer:
         step = self._matcher.first_difference(python, port)
         return port.length if step is None and port.fault else step
 
-    def mending(self, failures: Sequence[Failure]) -> "Mending":
+    def mending(self, failures: Sequence[Failure]) -> Mending:
         check_deadline(self._session)
         cases = list(map(self.case_of, failures))
         expected = self._on_reference(cases, self._keep or 1)
-        return Mending(self, self._matcher, self._session.translate(Batch(self._suite, cases)), failures, expected)
+        return Mending(
+            self.run,
+            self.unedited,
+            self._matcher,
+            self._session.translate(Batch(self._suite, cases)),
+            failures,
+            expected,
+        )
 
     def are_mended(self, failures: Sequence[Failure], port: Suite) -> list[bool]:
         """For a port with a bundle of its own. No failure runs on it twice."""
@@ -411,67 +418,3 @@ def _outcome(trace: Trace, step: int) -> Hashable:
     errors = {"": trace.raised.get(step), **trace.getter_errors.get(step, {})}
     classes = tuple((name, error.classes[0]) for name, error in errors.items() if error)
     return trace.digest(step), classes, tuple(trace.details.get(step, {}).items())
-
-
-class Mending:
-    """Tells which of some failures a port mends."""
-
-    def __init__(
-        self,
-        scorer: Scorer,
-        matcher: Matcher,
-        batch: Batch,
-        failures: Sequence[Failure],
-        expected: Callable[[], Traces],
-    ):
-        self._scorer, self._matcher, self._batch = scorer, matcher, batch
-        self._failures, self._expected = failures, expected
-
-    def _traces(self, port: Suite) -> Traces:
-        return self._scorer.run(Batch(port, self._batch.cases, self._batch.binding), ALL_FRAMES if port.rules else 1)
-
-    def mended_by(self, port: Suite) -> list[bool]:
-        traces = self._traces(port)
-        return list(map(self._is_mended, self._failures, self._expected(), traces))
-
-    @property
-    def longest(self) -> int:
-        return max(len(case.commands) for case in self._batch.cases)
-
-    def _last_step(self, shortcut: Shortcut, port: Suite) -> Trace | None:
-        (trace,) = self._scorer.run(Batch(port, self._batch.cases, self._batch.binding, shortcut), 1)
-        is_whole = trace and (trace.fault or trace.length == self.longest + 1)
-        return trace.last_step() if trace and is_whole else None
-
-    def mends_the_last_step(self, shortcut: Shortcut, port: Suite) -> bool:
-        """For a single failure. It is no proof, since the earlier steps go unseen."""
-        (expected,) = self._expected()
-        return self._is_mended(self._failures[0], expected and expected.last_step(), self._last_step(shortcut, port))
-
-    def fails_as_before(self, shortcut: Shortcut, port: Suite | None = None) -> bool:
-        """For a single failure: whether an unedited port ends by the shortcut as it does without."""
-        (whole,) = self._traces(self._scorer.unedited)
-        short = self._last_step(shortcut, port or self._scorer.unedited)
-        if not whole or not short or whole.fault or short.fault:
-            return bool(whole and short and whole.fault and short.fault and whole.fault.step == short.fault.step)
-        return whole.last_step().digests == short.digests
-
-    def _is_mended(self, failure: Failure, expected: Trace | None, actual: Trace | None) -> bool:
-        if not expected or not actual or actual.fault or actual.length != expected.length:
-            return False
-        step, last = self._matcher.first_difference(expected, actual), expected.length - 1
-        if expected.left_unrun(last) or any(
-            actual.left_unrun(at) and not expected.left_unrun(at) for at in actual.raised
-        ):
-            return False
-        if step is None or step < last:
-            return step is None
-        # The failure may be one cause's share of a frame that has other causes too.
-        mismatch, left = failure.mismatch, self._matcher.leaves(expected, actual, last)
-        before = (
-            self._matcher.comparer.glance(mismatch.expected, mismatch.actual)
-            if mismatch.expected and mismatch.actual
-            else []
-        )
-        own = [difference.steps for difference in mismatch.differences]
-        return all(one in before and not any(overlap(one.steps, path) for path in own) for one in left)

@@ -13,8 +13,8 @@ from functools import cached_property
 from crosshost.hosts.host import Shortcut
 from crosshost.mutation.switched_reference import LONG_CASE
 from crosshost.suite.model import Suite
+from crosshost.triage.mending import Mending
 from crosshost.triage.repair.edit import Edit
-from crosshost.triage.samples import Mending
 
 # The steps that one search may run for screening. A step with no frame takes microseconds.
 _STEPS = 1_000_000

@@ -21,11 +21,12 @@ from crosshost.suite.tokens import tokens_of
 from crosshost.triage.locate.evidence import Evidence
 from crosshost.triage.locate.scoring_cases import spread
 from crosshost.triage.locate.tracer import Tracer
+from crosshost.triage.mending import Mending
 from crosshost.triage.repair.conditions import only_turns_code_off, reaches_both_ways
 from crosshost.triage.repair.edit import Edit
 from crosshost.triage.repair.screen import Screen
 from crosshost.triage.repair.trials import Trials
-from crosshost.triage.samples import Mending, Sample, Score, Scorer
+from crosshost.triage.samples import Sample, Score, Scorer
 
 # Each number of edits goes into one bundle, which is built only if those before it gave no result.
 _ROUNDS = (250, 550, 1400)
