@@ -22,7 +22,8 @@ export interface Mounted {
   hooks: Hooks;
   /** Takes a command in the port's terms. If it is for the page, `deliver` gets it in the page's. */
   step(stored: unknown, deliver: Deliver): unknown;
-  state(): Promise<unknown>;
+  /** A promise only if the page's snapshot is one, since waiting takes longer than most steps. */
+  state(): unknown;
 }
 
 /** A case's spec as it is written, and as the port takes it. */
@@ -47,6 +48,14 @@ export async function mountDefined(hasFailed = () => false): Promise<void> {
 /** A dialog would stop the page until someone answers it. */
 export function answerDialogs(): void {
   Object.assign(window, { alert() {}, confirm: () => true });
+}
+
+export const isPromise = (value: unknown): value is PromiseLike<unknown> =>
+  typeof (value as PromiseLike<unknown>)?.then === "function";
+
+function onceRead(hooks: Hooks, use: (snapshot: unknown) => unknown): unknown {
+  const read = hooks.snapshot();
+  return isPromise(read) ? read.then(use) : use(read);
 }
 
 async function callMount(written: unknown, args: unknown[]): Promise<Hooks> {
@@ -81,7 +90,7 @@ export async function mountPage(
   return {
     hooks: binding && binding.kind !== "machine" ? { snapshot: hooks.snapshot } : hooks,
     step: (stored, deliver) => deliver(restore(stored)),
-    state: async () => view(await hooks.snapshot()),
+    state: () => onceRead(hooks, view),
   };
 }
 
@@ -122,10 +131,11 @@ async function mountObject(port: Exports, name: string, binding: Binding, specs:
       deliver = to;
       return machine.step(stored);
     },
-    async state() {
-      main.value = await hooks.snapshot();
-      return hooks.step ? withoutArguments(machine.snapshot()) : main.value;
-    },
+    state: () =>
+      onceRead(hooks, (value) => {
+        main.value = value;
+        return hooks.step ? withoutArguments(machine.snapshot()) : value;
+      }),
   };
 }
 

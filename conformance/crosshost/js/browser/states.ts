@@ -16,12 +16,12 @@ import {
   stackOf,
   thrownByGetters,
 } from "../core/machine";
-import type { Answer } from "../core/runner";
+import { type Answer, joinDigests } from "../core/runner";
 import type { RunRequest } from "../core/service";
 import { restore } from "../core/stored";
 import { stubCalls } from "../core/stubs";
 import { beginSurroundings, endSurroundings } from "../core/surroundings";
-import { mountPage, UnfitPage, withoutArguments } from "./hooks";
+import { isPromise, mountPage, UnfitPage, withoutArguments } from "./hooks";
 
 export interface StatesRequest extends RunRequest {
   side: "port" | "page";
@@ -42,9 +42,6 @@ interface Subject {
   state(): unknown;
 }
 
-const isPromise = (value: unknown): value is PromiseLike<unknown> =>
-  typeof (value as PromiseLike<unknown>)?.then === "function";
-
 function ofPort({ bundle, name }: LoadedPort, { batch: { binding } }: StatesRequest, spec: unknown): Subject {
   const prepared = binding ? (stored: unknown) => stored : (stored: unknown) => restore(stored);
   const machine = (binding ? boundPort(bundle, name, binding) : machineBuilder(bundle, name))(prepared(spec));
@@ -62,8 +59,8 @@ export async function answerStates(
   const [specIndex, commands] = batch.cases[index] as [number, unknown[]];
   const answer: Answer = { digests: "" };
   const hashes: number[] = [];
-  // The steps that went through the page's `step`.
-  const delivered: number[] = [];
+  // How many commands went through the page's `step`.
+  let delivered = 0;
   let [step, doing] = [0, "its crosshostMount"];
 
   async function ofPage(spec: unknown): Promise<Subject> {
@@ -72,21 +69,27 @@ export async function answerStates(
     const { hooks, ...page } = await mountPage(port.bundle, port.name, batch.binding, specs);
     if (!hooks.step) throw new UnfitPage("its crosshostMount returns `step` for some specs, but not for this one");
     const deliver = (command: unknown) => {
-      delivered.push(step);
+      delivered++;
       return hooks.step?.(command);
     };
     return { step: (stored) => page.step(stored, deliver), state: page.state };
   }
 
-  async function give(subject: Subject, command: unknown): Promise<void> {
-    const seconds = (command as { "#wait"?: number } | null)?.["#wait"];
+  function noteRaised(error: unknown): undefined {
+    if (isExhaustion(error) || error instanceof ValueProblem) throw error;
+    answer.raised ??= [];
+    answer.raised.push([step, classesOf(error), keep ? messageOf(error) : "", keep ? stackOf(error) : ""]);
+  }
+
+  /** Gives a promise only if there is something to wait for. */
+  function give(subject: Subject, command: unknown): Promise<unknown> | undefined {
+    const seconds = typeof command === "object" ? (command as { "#wait"?: number } | null)?.["#wait"] : undefined;
+    if (seconds !== undefined) return time.wait(seconds);
     try {
-      const result = seconds === undefined ? subject.step(command) : await time.wait(seconds);
-      if (isPromise(result)) await time.finish(result);
+      const result = subject.step(command);
+      return isPromise(result) ? time.finish(result).catch(noteRaised) : undefined;
     } catch (error) {
-      if (isExhaustion(error) || error instanceof ValueProblem) throw error;
-      answer.raised ??= [];
-      answer.raised.push([step, classesOf(error), keep ? messageOf(error) : "", keep ? stackOf(error) : ""]);
+      return noteRaised(error);
     }
   }
 
@@ -99,15 +102,15 @@ export async function answerStates(
       if (step) {
         if (request.careful) announce(step);
         doing = "its `step`";
-        await give(subject, commands[step - 1]);
+        const work = give(subject, commands[step - 1]);
+        if (work) await work;
       }
       const uncaught = port.defers || request.patient ? await time.afterStep(false) : undefined;
       // A page may dispatch a command and throw later, as it renders. The harness knows whether the step may raise.
       if (uncaught && answer.raised?.at(-1)?.[0] !== step) {
         doing = "it";
         if (!step) throw uncaught.error;
-        answer.raised ??= [];
-        answer.raised.push([step, classesOf(uncaught.error), messageOf(uncaught.error), stackOf(uncaught.error)]);
+        noteRaised(uncaught.error);
       }
       const refusal = takeRefusal();
       if (refusal) throw new UnfitPage(`the step can't be run: ${refusal[1]}`);
@@ -119,7 +122,7 @@ export async function answerStates(
         answer.frames ??= [];
         answer.frames.push(lastText());
       }
-      stubCalls.length = thrownByGetters.length = 0;
+      if (stubCalls.length || thrownByGetters.length) stubCalls.length = thrownByGetters.length = 0;
     }
   } catch (error) {
     answer.crash = crashOf(error, step, doing);
@@ -135,8 +138,8 @@ export async function answerStates(
   endSurroundings();
   takeRefusal();
   takeDetails();
-  answer.digests = hashes.map((hash) => (hash >>> 0).toString(16).padStart(8, "0")).join(" ");
-  answer.probe = delivered.length;
+  answer.digests = joinDigests(hashes);
+  answer.probe = delivered;
   return JSON.stringify(answer);
 }
 

@@ -74,7 +74,7 @@ const DIGEST_WIDTH = "0123abcd ".length;
 const decoder = new TextDecoder();
 let spelt = new Uint8Array(0);
 
-function joinDigests(hashes: number[]): string {
+export function joinDigests(hashes: number[]): string {
   const length = hashes.length * DIGEST_WIDTH;
   if (spelt.length < length) spelt = new Uint8Array(2 * length).fill(0x20);
   const bytes = spelt;
