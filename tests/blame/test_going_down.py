@@ -143,10 +143,14 @@ def test_a_guard_is_no_difference_from_the_condition_that_it_inverts(tmp_path):
 TIME_ENDS_AT_THE_FIRST_EDIT = """
     import time
     from crosshost.cli import main
+    from crosshost.commands import explaining
     from crosshost.triage.locator import Locator, OutOfTime
 
     def use_up_the_time(locator, *_, **__):
         locator._session.deadline = time.monotonic()
+        if OVERRUNS:
+            explaining._GRACE_SECONDS = -10**6
+            time.sleep(600)
         raise OutOfTime
 
     Locator._experiment = use_up_the_time
@@ -154,7 +158,8 @@ TIME_ENDS_AT_THE_FIRST_EDIT = """
 """
 
 
-def test_each_fault_of_a_large_port_has_its_line_though_the_first_search_uses_up_the_time(tmp_path):
+@pytest.mark.parametrize("overruns", [False, True])
+def test_each_fault_of_a_large_port_has_its_line_though_the_first_search_uses_up_the_time(tmp_path, overruns):
     python = """
         def low(n):
             return n + 3
@@ -175,7 +180,7 @@ def test_each_fault_of_a_large_port_has_its_line_though_the_first_search_uses_up
     """
     cases = {f"c{n}": [[n]] for n in (1, 2, 11, 12, 30)}
     project = Project(tmp_path).add("f", python, port + "// padding\n" * 4000, cases=cases, export="f")
-    project.write("hurried.py", TIME_ENDS_AT_THE_FIRST_EDIT)
+    project.write("hurried.py", TIME_ENDS_AT_THE_FIRST_EDIT.replace("OVERRUNS", str(overruns)))
     project.record()
     found = {one["blame"]["at"][0]: sorted(one["cases"]) for one in project.verify(module="hurried").findings()}
     assert found == {"f.ts:2": ["c1", "c2"], "f.ts:5": ["c11", "c12"]}
@@ -203,4 +208,4 @@ def test_the_line_and_the_patch_outlast_shrinking_that_overruns_the_time(tmp_pat
     project.write("hurried.py", SHRINKING_HANGS)
     project.record()
     result = project.verify(module="hurried")
-    assert "+  return age >= 18;" in result.finding()["blame"]["patch"] and "not shrunk" in result.out
+    assert "+  return age >= 18;" in result.finding()["blame"]["patch"] and "ended early" in result.out

@@ -219,3 +219,16 @@ def test_a_mistake_under_calls_is_an_error(tmp_path, old, new, message):
     result = project.run("fuzz", "--explain", "0")
     assert result.exit == 2, result.text
     assert message in result.text
+
+
+def test_a_state_that_cannot_be_read_for_want_of_a_twin_is_no_agreement(tmp_path):
+    """In a pattern suite, a missing export is no error."""
+    project = Project(tmp_path)
+    project.write("lib/box.py", "class Box:\n    @property\n    def size(self) -> int:\n        return 1\n")
+    project.write("src/box.mjs", "export const open = () => ({});\n")
+    calls = '{ __init__ = { port = "open" }, size = { port = "sizeOf" } }'
+    project.configure(f'[tool.crosshost.suites.lib]\nreference = "lib.*:Box"\nport = "src/*.mjs"\ncalls = {calls}\n')
+    project.write_cases("lib.box", {"new": []})
+    project.run("record")
+    result = project.verify()
+    assert result.exit == 3 and 'the port lacks "sizeOf"' in result.out, result.text

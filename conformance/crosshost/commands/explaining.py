@@ -62,8 +62,8 @@ def explained(
         session.abandon()
         # With its processes gone, the thread soon fails. It should be out of the temporary folder before that goes.
         wait([outcome], _POLL_SECONDS)
-        if triage.before_shrinking:
-            return with_note(triage.before_shrinking, f"the cases are not shrunk, since {reason or _OUT_OF_TIME}")
+        if triage.so_far:
+            return with_note(triage.so_far, f"explaining ended early, since {reason or _OUT_OF_TIME}")
         return unexplained(verdict, reason or _OUT_OF_TIME)
     session.deadline = math.inf
     if error := outcome.exception():

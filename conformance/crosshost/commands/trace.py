@@ -9,7 +9,6 @@ from crosshost.check.failure import Failure
 from crosshost.check.fixtures import same_inputs
 from crosshost.check.judge import Judge
 from crosshost.check.matcher import Matcher
-from crosshost.check.unrun import refusal_gaps
 from crosshost.errors import Exit, InputError, did_you_mean
 from crosshost.golden import Entry, Reader
 from crosshost.hosts.session import Session
@@ -17,7 +16,7 @@ from crosshost.hosts.supervisor import Supervisor
 from crosshost.suite.case import GENERATED_NAME, Case
 from crosshost.suite.given_case import given_case
 from crosshost.suite.model import Suite
-from crosshost.triage.conventions import twinless_gaps
+from crosshost.triage.conventions import unrun_gaps
 from crosshost.values.trace import ALL_FRAMES, Trace
 
 
@@ -58,7 +57,7 @@ def trace_case(session: Session, suite: Suite, hosts: Sequence[str], name: str) 
     }
     if golden and golden.frames and any(failure.kind == "stale" for failure in failures):
         traces["golden file"] = golden
-    unrun = {gap.host or "": gap.message for gap in (*twinless_gaps(judge), *refusal_gaps(judge))}
+    unrun = {gap.host or "": gap.message for gap in unrun_gaps(judge)}
     return TracedCase(case, traces, failures, unrun | judge.tally.reasons, judge.matcher)
 
 

@@ -21,7 +21,7 @@ def is_late(session: Session) -> bool:
 def share_of_the_time(session: Session, share: float) -> Iterator[None]:
     """Within it, the session is late once this share of the time that is left has gone."""
     now = time.monotonic()
-    session.deadline_of_part = now + share * max(session.deadline - now, 0)
+    session.deadline_of_part = now + share * max(session.deadline - now, 0) if share else -math.inf
     try:
         yield
     finally:

@@ -8,6 +8,7 @@ from crosshost.suite.conventions import file_of
 from crosshost.suite.interface import Interface
 from crosshost.suite.model import Suite
 from crosshost.values.canonical import parse
+from crosshost.values.trace import NO_TWIN
 from crosshost.words import is_named
 
 
@@ -21,6 +22,10 @@ def members_of_port(node: Supervisor, suite: Suite, interface: Interface) -> lis
             return None
         if trace is None or trace.fault:
             return None
+        # A property's twin is looked for as soon as the new object's state is read.
+        if (error := trace.raised.get(0)) and error.classes[0] == NO_TWIN:
+            others = [port for port in suite.conventions.routes.values() if port != error.message]
+            _require_routes(suite, interface, others)
         if trace.length == 2 and type(names := parse(trace.frames[0]).get("result")) is list:
             _require_routes(suite, interface, names)
             return names

@@ -90,6 +90,8 @@ class FamilyEntries:
     def _fits(self, key: str, entry: str) -> bool:
         if entry in self._for_functions or (key != "calls" and entry in self._for_modules):
             return True
+        if entry == "__init__" and ":" in self._table["reference"]:
+            return True  # Every class has one, written or not.
         if key == "skip" and "*" in entry:
             return True  # As in a plain suite, it may be there for what is yet to be written.
         owner, _, name = entry.rpartition(".")

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from crosshost.check.failure import Failure, is_typo
 from crosshost.check.judge import Judge
-from crosshost.check.unrun import twinless_functions
+from crosshost.check.unrun import refusal_gaps, twinless_functions
 from crosshost.findings import Gap
 from crosshost.suite.conventions import camel_case
 from crosshost.suite.likeness import likely_twin
 from crosshost.suite.model import REFERENCE
+from crosshost.values.trace import NO_TWIN
 from crosshost.words import listed
 
 _CAMEL_CASE = 'names = "camelCase"'
@@ -22,7 +23,19 @@ def _public_members(judge: Judge) -> list[str]:
     return [name for name in judge.session.port_members(judge.suite) or () if name[0] != "_" and name != "default"]
 
 
-def twinless_gaps(judge: Judge) -> Iterator[Gap]:
+def unrun_gaps(judge: Judge) -> list[Gap]:
+    """There is at least one if any host left any step unrun, whatever its reason was."""
+    gaps = [*_twinless_gaps(judge), *refusal_gaps(judge)]
+    for host, reasons in judge.tally.unrun.items():
+        if host != REFERENCE and not any(gap.host in (host, None) for gap in gaps):
+            name, reason = next(iter(reasons.items()))
+            what = f"{name}()" if name else "the constructor, or the reading of the state,"
+            why = f'the port lacks "{reason.message}"' if reason.classes[0] == NO_TWIN else reason.message
+            gaps.append(Gap(judge.suite.name, host, f"{what} did not run: {why}"))
+    return gaps
+
+
+def _twinless_gaps(judge: Judge) -> Iterator[Gap]:
     suite, operations = judge.suite, judge.interface.operations
     for host, names in twinless_functions(judge).items():
         if host == REFERENCE:

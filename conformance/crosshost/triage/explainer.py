@@ -60,6 +60,7 @@ class SuiteExplainer:
         has_reference: bool,
         has_time_for: Callable[[Bucket], bool],
         by_convention: Sequence[Failure] = (),
+        has_looked: bool = False,
     ):
         """An experiment that goes wrong adds to `notes`. `by_convention` has a failure for each convention."""
         self._lenient_suite = (
@@ -68,12 +69,15 @@ class SuiteExplainer:
             else None
         )
         self._has_time_for = has_time_for
+        # Whether a first look has traced some failure.
+        self.has_looked = has_looked
         self._session, self._suite, self._notes = judge.session, judge.suite, notes
         self._has_reference = has_reference
         self._can_locate = has_reference and bool(judge.hosts and judge.suite.port)
         self._causes = CauseSorter(judge.session, judge.suite)
         self._traced = 0
-        self._has_looked = False
+        # By a bucket's id(), the reference's files in which its failures go wrong, as far as a first look tells.
+        self._guilty_files: dict[int, set[Path]] = defaultdict(set)
         self._interface = judge.interface
         # For each look, the functions in which its failures were seen to go wrong.
         self._functions: dict[Signature, set[str]] = {}
@@ -98,7 +102,7 @@ class SuiteExplainer:
         # Once it is late, only what a first look has traced can still give a line.
         if (
             not self._can_locate
-            or (is_late(session) and not self._has_looked)
+            or (is_late(session) and not self.has_looked)
             or not (scripts := own_scripts(session, suite))
         ):
             return None
@@ -108,9 +112,7 @@ class SuiteExplainer:
             suite = session.shared((despite_noise, suite), partial(despite_noise, suite))
         return session.shared((Locator, suite, zone), lambda: Locator(session, suite, scripts, zone))
 
-    def _first_look(self, buckets: Sequence[Bucket]) -> dict[int, set[Path]]:
-        """By a bucket's id(), the reference's files in which its failures go wrong, where that is known."""
-        files: dict[int, set[Path]] = defaultdict(set)
+    def first_look(self, buckets: Sequence[Bucket]) -> None:
         chosen = [one for one in buckets if can_be_traced(one.first) and not (one.first.convention or one.first.known)]
         chosen.sort(key=lambda bucket: needs_a_long_run(bucket, self._interface))
         with self._guarded("no line could be blamed"), share_of_the_time(self._session, _SHARE_OF_A_FIRST_LOOK):
@@ -120,20 +122,19 @@ class SuiteExplainer:
                 if (locator := self._locator(bucket.first.hosts, lenient=True))
             ]
             if not any(locator.is_costly(bucket.first) for bucket, locator in located):
-                return files
+                return
             for bucket, evidence in first_look(located):
-                self._has_looked = True
+                self.has_looked = True
                 if evidence.functions:
-                    files[id(bucket)].update(Path(one.file).resolve() for one in evidence.ran_in_python)
-        return files
+                    self._guilty_files[id(bucket)].update(Path(one.file).resolve() for one in evidence.ran_in_python)
 
     def by_cause(self, buckets: list[Bucket]) -> list[Bucket]:
         diverging = [bucket for bucket in buckets if bucket.first.kind == "divergence"]
-        files = self._first_look(buckets)
         if self._has_reference:
             with self._guarded("the search for causes stopped early"):
                 self._causes.experiment(
-                    list(filter(self._has_time_for, sorted(diverging, key=lambda one: rank(one.first)))), files
+                    list(filter(self._has_time_for, sorted(diverging, key=lambda one: rank(one.first)))),
+                    self._guilty_files,
                 )
         with self._guarded("causes could not be named"):
             return [*(one for one in buckets if one.first.kind != "divergence"), *self._causes.sorted(diverging)]

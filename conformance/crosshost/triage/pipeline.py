@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from crosshost.check.caveats import caveats_of
 from crosshost.check.failure import Failure
 from crosshost.check.judge import Judge
-from crosshost.check.unrun import function_summaries, refusal_gaps
+from crosshost.check.unrun import function_summaries
 from crosshost.compare.uncompared import uncompared_notes
 from crosshost.findings import (
     Explored,
@@ -22,12 +22,12 @@ from crosshost.findings import (
     SuiteCoverage,
     SuiteSummary,
 )
-from crosshost.hosts.deadline import is_late
+from crosshost.hosts.deadline import is_late, share_of_the_time
 from crosshost.suite.field_rules import schema_in
 from crosshost.suite.model import REFERENCE
 from crosshost.triage import flaky
 from crosshost.triage.buckets import Bucket, Buckets, finer_key, signature
-from crosshost.triage.conventions import twinless_gaps
+from crosshost.triage.conventions import unrun_gaps
 from crosshost.triage.describe import describe, describe_page
 from crosshost.triage.fault import (
     Fault,
@@ -68,8 +68,8 @@ class Triage:
         self.named_cases = vocabulary is None
         # For each suite that is to be explained after this one, the rank of its first finding.
         self.waiting: Sequence[float] = ()
-        # The report with its lines and patches, in case that shrinking or replaying overruns the deadline.
-        self.before_shrinking: Report | None = None
+        # The report after the last stage that ended, in case that the next overruns the deadline.
+        self.so_far: Report | None = None
         self._has_reference = has_reference
         self._vocabulary = vocabulary
         self._buckets = Buckets(finer_key)
@@ -138,17 +138,26 @@ class Triage:
         judge, counted_only = self.judge, list[Fault]()
         buckets = self._without_refuted_conventions()
         conventions, waiting = without_doubt(buckets, judge.suite)
-        explainer = SuiteExplainer(
+        new_explainer = partial(
+            SuiteExplainer,
             judge,
             self.notes,
             has_reference=self._has_reference,
             has_time_for=self._has_time_for,
             by_convention=[bucket.first for bucket in buckets if bucket.first.convention],
         )
+        explainer = new_explainer()
         for patch in explainer.patches_of(shown):
             if taken := take_covered(patch, waiting):
                 counted_only.append(replace(fault_of(patch, taken), blame=patch.location.blame))
-        waiting = explainer.by_cause(flaky.told_apart(judge, sorted(waiting, key=lambda one: rank(one.first))))
+        waiting = flaky.told_apart(judge, sorted(waiting, key=lambda one: rank(one.first)))
+        explainer.first_look(waiting)
+        if explainer.has_looked:
+            # With no time, the loop runs nothing, and uses only what the first look has traced.
+            with share_of_the_time(judge.session, 0):
+                traced = _in_order(find_faults(waiting, new_explainer(has_looked=True)))
+            self.so_far = self._described([*faults_by_look(conventions), *traced, *counted_only], may_run=False)
+        waiting = explainer.by_cause(waiting)
         order = {id(failure): at for at, bucket in enumerate(waiting) for failure in bucket.failures}
         # A wrong value says more than a hang or a crash, which may follow from it. A common fault says most.
         # What explains a short case costs less, and often covers the long ones too.
@@ -174,7 +183,7 @@ class Triage:
             return [*faults_by_look(conventions), *own, *counted_only]
 
         if self._has_reference and (self._vocabulary or judge.hosts):
-            self.before_shrinking = self._described(worded(faults), may_run=False)
+            self.so_far = self._described(worded(faults), may_run=False)
             faults = self._shrunk(faults, explainer.stand_ins)
         return worded(faults)
 
@@ -224,7 +233,7 @@ class Triage:
             fault.is_cut_short and not fault.first.known and not fault.convention for fault in faults
         ):
             summary = replace(summary, notes=(*summary.notes, _unexplained_note(unexplained)))
-        gaps = (*self._unchecked(), *twinless_gaps(judge), *refusal_gaps(judge), *self.gaps)
+        gaps = (*self._unchecked(), *unrun_gaps(judge), *self.gaps)
         return Report((summary,), tuple(findings), tuple(known), gaps, tuple(caveats_of(judge)))
 
     def _unchecked(self) -> Iterator[Gap]:
