@@ -110,3 +110,19 @@ def test_installed_npm_packages_are_not_the_ports_own(tmp_path):
         "file": {project.root / "port.ts", folders["workspace"] / "index.js"},
         "package": {folders["pnpm"] / "index.js"},
     }
+
+
+def test_a_port_that_loops_as_it_loads_is_traced_after_a_hang(project):
+    python = "def f(n):\n    while n < 5:\n        n += 1\n    return n\n"
+    port = """const table = [0];
+    const fill = () => { for (let at = 1; at < 9; at++) table.push(at); };
+    fill();
+    export function f(n: number) {
+      while (n < table[5]) {
+        n -= 1;
+      }
+      return n;
+    }"""
+    project.add("f", python, port, cases={"low": [[1]], "high": [[7]]}, export="f", settings="timeout = 2").record()
+    result = project.verify()
+    assert result.finding()["blame"]["at"][0] == "f.ts:6" and "could not" not in result.out, result.text

@@ -6,7 +6,7 @@ import { globalsHaveChanged } from "../core/globals";
 import { answer, type LoadRequest, load, type RunRequest } from "../core/service";
 import { installGuards } from "./confinement";
 import { nodeEventLoop } from "./event-loop";
-import { installProbe } from "./probe";
+import { beginLoading, installProbe } from "./probe";
 import { logReads } from "./read-log";
 import { installNodeSurroundings } from "./surroundings";
 
@@ -42,8 +42,10 @@ const probe = installProbe();
 async function serve(): Promise<never> {
   for (;;) {
     const request = receive();
-    if (request.op === "load") send(JSON.stringify(await load(request)));
-    else if (request.op === "globals") send(JSON.stringify({ changed: globalsHaveChanged() }));
+    if (request.op === "load") {
+      beginLoading();
+      send(JSON.stringify(await load(request)));
+    } else if (request.op === "globals") send(JSON.stringify({ changed: globalsHaveChanged() }));
     else if (request.op === "offsets") {
       send(JSON.stringify({ offsets: request.instants.map((instant) => new Date(instant).getTimezoneOffset()) }));
     } else {

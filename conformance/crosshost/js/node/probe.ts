@@ -47,6 +47,11 @@ const calls = Object.assign(tracing, {
   },
 });
 
+/** A module's own loops must not inherit the last step's count, which a hang has left at the limit, nor its edit. */
+export function beginLoading(): void {
+  turns = calls.edit = 0;
+}
+
 export function installProbe(): Probe {
   Object.defineProperty(globalThis, "__crosshost", { value: calls });
   return {
