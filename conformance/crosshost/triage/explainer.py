@@ -242,7 +242,10 @@ class SuiteExplainer:
         if latest.repair.edit not in edits or len(edits) < 2 or is_late(self._session):
             return []
         port = latest.locator.trials.port_with(edits)
-        return [replace(latest, repair=replace(latest.repair, port=port, may_be_offered=False))] if port else []
+        if not port:
+            return []
+        parts = [one for one in self._edits if one.hosts == latest.hosts and one.repair.edit != latest.repair.edit]
+        return [replace(latest, repair=replace(latest.repair, port=port, may_be_offered=False), parts=parts)]
 
     def _fits(self, cause: Cause | None, failure: Failure) -> bool:
         """So that shrinking doesn't turn a case into one of another fault."""

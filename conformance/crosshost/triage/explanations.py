@@ -56,9 +56,13 @@ class PortEdit(Experiment):
     """Covers the failures that an edit of the port mends."""
 
     repair: Repair
+    # For several edits together: the others among them. What one of those mends alone is that one's fault.
+    parts: Sequence["PortEdit"] = ()
 
     def _covered(self, failures: Sequence[Failure]) -> list[Failure]:
         scorer = self.locator.scorer
+        for part in self.parts:
+            failures = [one for one, is_its in zip(failures, part.covers(failures), strict=True) if not is_its]
         answers = scorer.are_mended(failures, self.repair.port)
         mended = [failure for failure, is_mended in zip(failures, answers, strict=True) if is_mended]
         # A case that fails only in a browser, or after other cases, passes with any edit.
