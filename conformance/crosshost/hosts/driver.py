@@ -18,7 +18,7 @@ from crosshost.hosts.process import HostFault, Process
 from crosshost.hosts.workspace import Workspace
 from crosshost.hosts.zone_check import PROBED_INSTANTS, require_zone
 from crosshost.suite.zones import UTC
-from crosshost.toolchain.browsers import Browser, browsers_to_try
+from crosshost.toolchain.browsers import IMPORTING_SELENIUM, Browser, browsers_to_try
 
 if TYPE_CHECKING:
     from selenium.webdriver.remote.remote_connection import RemoteConnection
@@ -198,14 +198,16 @@ class Driver:
         return self._send("newSession", {"capabilities": {"alwaysMatch": options.to_capabilities()}})
 
     def _send(self, command: str, parameters: dict[str, Any]) -> Any:
-        from selenium.webdriver.remote.errorhandler import ErrorHandler
+        with IMPORTING_SELENIUM:
+            from selenium.webdriver.remote.errorhandler import ErrorHandler
 
         response = self.connection.execute(command, parameters)  # type: ignore[no-untyped-call]
         ErrorHandler().check_response(response)
         return response["value"]
 
     def _chromium_options(self) -> Any:
-        from selenium.webdriver.chrome.options import Options
+        with IMPORTING_SELENIUM:
+            from selenium.webdriver.chrome.options import Options
 
         options = Options()
         as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
@@ -216,7 +218,8 @@ class Driver:
         return options
 
     def _firefox_options(self) -> Any:
-        from selenium.webdriver.firefox.options import Options
+        with IMPORTING_SELENIUM:
+            from selenium.webdriver.firefox.options import Options
 
         options = Options()
         options.add_argument("-headless")
@@ -255,9 +258,10 @@ class Driver:
 
 
 def _connection(port: int) -> "RemoteConnection":
-    from selenium.webdriver.common.proxy import Proxy, ProxyType
-    from selenium.webdriver.remote.client_config import ClientConfig
-    from selenium.webdriver.remote.remote_connection import RemoteConnection
+    with IMPORTING_SELENIUM:
+        from selenium.webdriver.common.proxy import Proxy, ProxyType
+        from selenium.webdriver.remote.client_config import ClientConfig
+        from selenium.webdriver.remote.remote_connection import RemoteConnection
 
     config = ClientConfig(
         f"http://127.0.0.1:{port}",

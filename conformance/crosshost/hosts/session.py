@@ -26,6 +26,7 @@ from crosshost.suite.field_rules import schema_in
 from crosshost.suite.interface import Interface
 from crosshost.suite.model import REFERENCE, Project, Reference, Suite, is_browser
 from crosshost.suite.zones import UTC, bare_host, in_zone, zone_of
+from crosshost.toolchain.browsers import IMPORTING_SELENIUM
 from crosshost.toolchain.bundler import Bundler
 from crosshost.worker.messages import Translate, Variant
 
@@ -173,7 +174,8 @@ class Session:
             self._interface_later(suite)
         if browsers:
             # They can't start before this import ends, so this thread must not compete with it.
-            import_module("selenium.webdriver.remote.remote_connection")
+            with IMPORTING_SELENIUM:
+                import_module("selenium.webdriver.remote.remote_connection")
 
     def shared(self, key: Hashable, make: Callable[[], T]) -> T:
         """What is made once for a key, and kept until the session ends."""

@@ -7,10 +7,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Lock
 
 from crosshost.errors import UnavailableError, did_you_mean
 from crosshost.toolchain.install import INSTALL_SECONDS, announce, exclusively
 from crosshost.toolchain.tool import executable, first_working, from_setting, remembered, run
+
+# Two threads that import different modules of selenium at once can deadlock.
+IMPORTING_SELENIUM = Lock()
 
 SELENIUM_MANAGER_SECONDS = 180
 APPLICATION_FOLDERS = ("/Applications", "~/Applications")
@@ -211,8 +215,9 @@ def _install_from_debian(family: _Family) -> None:
 
 
 def _ask_selenium_manager(family: _Family, binary: Path | None, hint: str) -> Browser:
-    from selenium.common import WebDriverException
-    from selenium.webdriver.common.selenium_manager import SeleniumManager
+    with IMPORTING_SELENIUM:
+        from selenium.common import WebDriverException
+        from selenium.webdriver.common.selenium_manager import SeleniumManager
 
     missing = family.driver if binary else family.name
     failure = f"{missing} was not found, and Selenium Manager could not get it"
