@@ -32,7 +32,7 @@ FocusFields = Mapping[str, Any] | None
 # A bisection costs several bundles, so a port gets only this many.
 _MOST_BISECTIONS = 3
 # From this many steps, to look for a case among the earlier ones is cheaper than to run it.
-_LONG_CASE = 50
+_STEPS_WORTH_REUSING = 50
 _ACTS_OTHERWISE = "it acts otherwise with probes in it"
 
 
@@ -59,7 +59,7 @@ class _PlainSide:
         def result() -> Traces:
             for (key, case), trace in zip(new.items(), started.result() if started else (), strict=True):
                 self._traces[key] = trace
-                if trace and not trace.fault and len(case.commands) >= _LONG_CASE:
+                if trace and not trace.fault and len(case.commands) >= _STEPS_WORTH_REUSING:
                     self._long.append((case, trace))
             return [self._traces[key] for key in keys]
 
